@@ -1,0 +1,40 @@
+"""The graphs and tables that benchmarks and tests run on."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import fastsrc
+
+SHARED = Path(os.environ.get("FASTSRC_SHARED", Path(__file__).parents[2] / "shared"))
+PAPER_V = [[0.3, 0.1, 0.1], [0.1, 0.3, 0.1], [0.1, 0.1, 0.3]]
+PAPER_PRIOR = [0.3, 0.4, 0.3]
+WORKLOADS = ["celegans_gap_253", "wikipedia_unlabelled", "cora", "sbm_300", "sbm_2000"]
+
+
+def shared_file(relative: str) -> Path:
+    """A file of the shared data; without it a test skips, or fails in CI."""
+    path = SHARED / relative
+    if not path.exists():
+        report = pytest.fail if os.environ.get("CI") else pytest.skip
+        report(f"{relative} is absent: set FASTSRC_SHARED to the folder of the shared data")
+    return path
+
+
+def load_graph(name: str) -> tuple[sparse.csr_array, np.ndarray]:
+    """A shared graph, or ``sbm_N`` for the paper's blockmodel on N vertices."""
+    if name.startswith("sbm_"):
+        return fastsrc.simulate.sbm(int(name[4:]), PAPER_V, PAPER_PRIOR, rng=0)
+    with np.load(shared_file(f"data/graphs/{name}.npz")) as data:
+        n = int(data["n"])
+        weights = data["weight"] if "weight" in data else np.ones(len(data["row"]))
+        A = sparse.csr_array((weights.astype(float), (data["row"], data["col"])), shape=(n, n))
+        return A, data["y"] if "y" in data else np.arange(n) % 5
+
+
+def default_s(n: int) -> int:
+    """The sparsity level for leave-one-out on n labelled vertices."""
+    return int((n - 1) / np.log(n - 1))

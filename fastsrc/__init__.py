@@ -1,0 +1,53 @@
+"""Label a graph's vertices by sparse representation.
+
+>>> import fastsrc
+>>> A, y = fastsrc.simulate.sbm(200, [[0.4, 0.05], [0.05, 0.4]], [0.5, 0.5], rng=0)
+>>> fastsrc.loo_error(A, y, method="screen")
+0.0
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from fastsrc import backend, simulate
+    from fastsrc._evaluation.calls import loo, loo_error, predict, predict_vertices
+    from fastsrc._evaluation.results import LOOResult, Result
+    from fastsrc._methods.screen import Screen
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LOOResult",
+    "Result",
+    "Screen",
+    "backend",
+    "loo",
+    "loo_error",
+    "predict",
+    "predict_vertices",
+    "simulate",
+]
+
+# Names load at first use, so that importing the package does not load Numba.
+_HOMES = {
+    "_evaluation.calls": ("loo", "loo_error", "predict", "predict_vertices"),
+    "_evaluation.results": ("LOOResult", "Result"),
+    "_methods.screen": ("Screen",),
+}
+_SUBMODULES = ("backend", "simulate")
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return _import_module(f"fastsrc.{name}")
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(_import_module(f"fastsrc.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'fastsrc' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,68 @@
+"""Checks of option values, and how the package warns and asks for an extra."""
+
+import math
+import sys
+import warnings
+from collections.abc import Collection
+from importlib import import_module
+from numbers import Integral, Real
+from types import FrameType, ModuleType
+from typing import Any
+
+import numpy as np
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    """Require one of a few strings."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name}={value!r} is unknown; use one of {listed(choices)}")
+
+
+def check_flag(name: str, value: Any) -> None:
+    """Require True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def check_count(name: str, value: Any, least: int = 1, otherwise: str = "") -> None:
+    """Require a whole number of at least ``least``; ``otherwise`` names the other valid values."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < least:
+        kind = ValueError if whole or isinstance(value, str) else TypeError
+        raise kind(f"{name} must be a whole number of at least {least}{otherwise}, not {value!r}")
+
+
+def check_number(name: str, value: Any, *, positive: bool = False, signed: bool = False) -> None:
+    """Require a finite number, which is at least 0 unless ``positive`` or ``signed``."""
+    bound = "" if signed else " above 0" if positive else " of at least 0"
+    message = f"{name} must be a finite number{bound}, not {value!r}"
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(message)
+    number = float(value)
+    if not math.isfinite(number) or (number < 0 and not signed) or (number == 0 and positive):
+        raise ValueError(message)
+
+
+def listed(values: Collection[Any], most: int = 30) -> str:
+    """The first few values, for a message."""
+    shown = [repr(v.item() if isinstance(v, np.generic) else v) for v in list(values)[:most]]
+    return ", ".join(shown + ["…"] * (len(values) > most))
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first line outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("fastsrc."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def import_extra(module: str, package: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"this needs {package}; install it with: pip install {package}"
+        ) from error

@@ -1,0 +1,41 @@
+"""From scores to a class: one rule for every method."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._inputs.task import Task
+from fastsrc._kernels.scoring import TIE
+from fastsrc._kernels.tolerances import SCORE
+from fastsrc._methods.base import Scored
+
+
+class Decided(NamedTuple):
+    """A row per query."""
+
+    predicted: NDArray[np.int64]
+    scores: NDArray[np.float64]
+    margin: NDArray[np.float64]
+    status: NDArray[np.int8]
+    concentration: NDArray[np.float64] | None
+
+
+def decide(task: Task, scored: Scored) -> Decided:
+    """The best score wins; a tie goes to the class with more atoms, then to the first."""
+    sizes = task.class_sizes()
+    scores = np.where(sizes > 0, scored.scores, -np.inf)
+    ranked = np.sort(scores, axis=1)
+    best, second = ranked[:, -1], ranked[:, -2] if task.n_classes > 1 else -np.inf
+    predicted = np.argmax(sizes * (scores >= best[:, None] - SCORE), axis=1)
+    status = np.maximum(scored.status, np.int8(TIE) * (second >= best - SCORE))
+    return Decided(predicted, scores, best - second, status, _concentration(scored, sizes))
+
+
+def _concentration(scored: Scored, sizes: NDArray[np.int64]) -> NDArray[np.float64] | None:
+    """Rescale the largest class's share of the code from [1 / K, 1] to [0, 1]."""
+    if scored.concentration is None:
+        return None
+    share, present = scored.concentration, np.count_nonzero(sizes, axis=1)
+    index = (present * share - 1) / np.maximum(present - 1, 1)
+    return np.where(present > 1, index, share).clip(0, 1)

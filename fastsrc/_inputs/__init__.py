@@ -1,0 +1,1 @@
+"""Matrices, graphs and labels become one checked, canonical form, once."""

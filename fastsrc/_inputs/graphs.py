@@ -1,0 +1,84 @@
+"""How a matrix is read: which part of an adjacency matrix stands for each vertex."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._checks import check_choice, check_flag
+from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The options that say how ``A`` and ``y`` are read."""
+
+    kind: str = "graph"
+    direction: str = "out"
+    weighted: bool = True
+    loops: str = "keep"
+    unlabeled: Any = None
+
+    def __post_init__(self) -> None:
+        check_choice("kind", self.kind, ("graph", "features", "kernel"))
+        check_choice("direction", self.direction, ("out", "in", "both", "undirected"))
+        check_flag("weighted", self.weighted)
+        check_choice("loops", self.loops, ("keep", "drop", "add"))
+        if self.kind != "graph" and (self.direction, self.loops) != ("out", "keep"):
+            raise ValueError(
+                f'direction and loops apply only to kind="graph"; omit them for "{self.kind}"'
+            )
+        if self.kind == "kernel" and not self.weighted:
+            raise ValueError('weighted=False does not apply to kind="kernel"; omit it')
+
+    def check_shape(self, matrix: Rows, name: str) -> None:
+        """Require a matrix that this kind can be."""
+        if 0 in matrix.shape:
+            raise ValueError(f"{name} is empty (shape {matrix.shape}); pass a row per observation")
+        if self.kind != "features" and matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(
+                f'{name} has shape {matrix.shape}, but kind="{self.kind}" needs a square matrix; '
+                'for a table with a row per observation, pass kind="features"'
+            )
+
+    def rows(self, matrix: Rows) -> Rows:
+        """A row per observation."""
+        if self.kind != "graph":
+            return matrix if self.weighted else edges_only(matrix)
+        adjacency = as_sparse(matrix)
+        if self.direction == "undirected":
+            adjacency = undirected(adjacency)
+        if not self.weighted:
+            adjacency = edges_only(adjacency)
+        halves = [] if self.direction == "in" else [adjacency]
+        if self.direction in ("in", "both"):
+            halves.append(adjacency.T.tocsr())
+        halves = [with_loops(half, self.loops) for half in halves]
+        return halves[0] if len(halves) == 1 else sparse.hstack(halves, format="csr")
+
+
+def undirected(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Keep the larger in magnitude of each edge's two directions; of ±w, the positive."""
+    transposed = adjacency.T.tocsr()
+    high, low = adjacency.maximum(transposed), adjacency.minimum(transposed)
+    low_wins = -low > high
+    result = high - high.multiply(low_wins) + low.multiply(low_wins)
+    result.sum_duplicates()
+    return result
+
+
+def with_loops(adjacency: sparse.csr_array, loops: str) -> sparse.csr_array:
+    """Keep the diagonal, drop it, or set it to the mean magnitude of the row's other edges."""
+    if loops == "keep":
+        return adjacency
+    others = adjacency - sparse.diags_array(adjacency.diagonal(), format="csr")
+    if loops == "drop":
+        return others
+    degrees = np.diff(others.indptr)
+    vertex = np.repeat(np.arange(len(degrees)), degrees)
+    # Powers of two keep the sum finite and the mean of equal weights exact.
+    shrink = 2.0**-32 if others.nnz and abs(others.data).max() > 1e290 else 1.0
+    sums = np.bincount(vertex, abs(others.data) * shrink, len(degrees))
+    means = np.where(degrees > 0, sums / np.maximum(degrees, 1) / shrink, 1.0)
+    return others + sparse.diags_array(means, format="csr")

@@ -1,0 +1,82 @@
+"""Labels of any sortable type become class numbers from 0, with -1 for unlabelled."""
+
+import sys
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import listed, warn
+from fastsrc._inputs.vertices import Ids, is_instance, value_array
+
+
+class Labels(NamedTuple):
+    """Row i is of class ``classes[numbers[i]]``, unless that number is -1."""
+
+    numbers: NDArray[np.int64]
+    classes: NDArray[Any]
+
+
+def checked_labels(y: Any, ids: Ids, unlabeled: Any) -> Labels:
+    """Read a sequence in row order, or a dict or Series keyed by id."""
+    if isinstance(y, Mapping) or is_instance(y, "pandas", "Series"):
+        rows = ids.rows(y.keys(), "y")
+        if len(np.unique(rows)) < len(rows):
+            raise ValueError("y names a vertex more than once; keep one label for each")
+        values = _values([value for _, value in y.items()])
+    else:
+        rows, values = np.arange(ids.count), _values(y)
+        if len(values) != ids.count:
+            raise ValueError(
+                f"y has {len(values)} labels for {ids.count} rows; give each row a label, "
+                "with None where it has none, or pass a dict by vertex id"
+            )
+    known = _is_label(values, unlabeled)
+    if not known.any():
+        raise ValueError("y has no labels; label at least one vertex")
+    numbers = np.full(ids.count, -1, np.int64)
+    classes, numbers[rows[known]] = _numbered(values[known])
+    if unlabeled is None and classes.dtype.kind in "if" and -1 in classes and 0 in classes:
+        warn(
+            "y holds both -1 and 0, and -1 counts as a class; if it means no label, pass unlabeled=-1"
+        )
+    return Labels(numbers, classes)
+
+
+def _values(y: Any) -> NDArray[Any]:
+    if isinstance(y, str | bytes | Set) or not isinstance(y, Iterable):
+        raise TypeError(f"y must be a sequence of labels or a dict by vertex id, not {y!r:.40}")
+    if getattr(y, "ndim", 1) != 1:
+        raise ValueError(f"y has shape {y.shape}; pass one label for each row, as with y.ravel()")  # type: ignore[attr-defined]
+    if isinstance(y, np.ma.MaskedArray):
+        y = y.tolist()
+    # As objects, or NumPy would turn ["a", nan] into text.
+    return y if isinstance(y, np.ndarray) else np.fromiter(y, object)
+
+
+def _is_label(values: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
+    if values.dtype != object:
+        return (values == values) & (True if unlabeled is None else values != unlabeled)
+    missing = getattr(sys.modules.get("pandas"), "NA", None)
+    marker = None if unlabeled is missing else unlabeled
+    try:
+        flags = [not (v is None or v is missing or v != v or v == marker) for v in values]
+    except ValueError:
+        raise ValueError("y holds arrays; pass one number or string for each row") from None
+    return np.array(flags, dtype=bool)
+
+
+def _numbered(values: NDArray[Any]) -> tuple[NDArray[Any], Any]:
+    if values.dtype != object:
+        return np.unique(values, return_inverse=True)
+    try:
+        classes = sorted(set(values))
+    except TypeError:
+        types = sorted({type(value).__name__ for value in values})
+        raise TypeError(
+            f"the labels cannot be sorted (their types are {listed(types)}); "
+            "use all numbers or all strings, one for each row"
+        ) from None
+    number = {value: k for k, value in enumerate(classes)}
+    return value_array(classes), [number[value] for value in values]

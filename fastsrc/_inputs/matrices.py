@@ -1,0 +1,124 @@
+"""Any array or sparse matrix becomes finite float64, without a change to the caller's data."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+# Either C-ordered, or CSR with sorted indices and no repeats or stored zeros. Both may share
+# memory with the caller's object, so nothing may write to them.
+Rows: TypeAlias = NDArray[np.float64] | sparse.csr_array
+
+
+def checked_matrix(matrix: Any, name: str) -> Rows:
+    """``matrix`` as float64 rows; ``name`` is what errors call it."""
+    if not sparse.issparse(matrix):
+        return checked_array(matrix, name, 2)
+    _check_shape_and_type(matrix, name, 2)
+    rows = _canonical_csr(matrix, name)
+    if not np.isfinite(rows.data).all():
+        entries = rows.tocoo()
+        bad = np.flatnonzero(~np.isfinite(entries.data))
+        raise _not_finite(name, entries.data[bad], (entries.row[bad[0]], entries.col[bad[0]]))
+    return rows
+
+
+def checked_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
+    """``values`` as a finite, C-ordered float64 array."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; replace them, as with {name}.filled(0)")
+    try:
+        array = np.asarray(values)
+        if array.dtype == object and array.ndim > 0:
+            array = np.array(array.tolist(), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers in rows of one length: {error}") from None
+    _check_shape_and_type(array, name, ndim)
+    array = np.require(array, np.float64, "CWA")
+    if not np.isfinite(array).all():
+        bad = ~np.isfinite(array)
+        raise _not_finite(name, array[bad], np.argwhere(bad)[0])
+    return array
+
+
+def as_sparse(rows: Rows) -> sparse.csr_array:
+    """Checked rows in sparse storage."""
+    if not isinstance(rows, np.ndarray):
+        return rows
+    # Several times faster than SciPy's own conversion, which goes through coordinates.
+    positions = np.flatnonzero(rows != 0)
+    n, m = rows.shape
+    starts = np.searchsorted(positions, np.arange(n + 1) * m)
+    return sparse.csr_array((rows.ravel()[positions], positions % m, starts), shape=(n, m))
+
+
+def as_dense(rows: Rows) -> NDArray[np.float64]:
+    """Checked rows in dense storage."""
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+
+def density(rows: Rows) -> float:
+    """The share of the entries that are not zero."""
+    entries = np.count_nonzero(rows) if isinstance(rows, np.ndarray) else rows.nnz
+    return float(entries / max(rows.shape[0] * rows.shape[1], 1))
+
+
+def check_same_width(X: Rows, Q: Rows, name: str = "Q") -> None:
+    """Require that the queries have the atoms' coordinates."""
+    if X.shape[1] != Q.shape[1]:
+        raise ValueError(
+            f"{name} has {Q.shape[1]} columns but X has {X.shape[1]}; "
+            "give both a row per observation, with the same features"
+        )
+
+
+def _check_shape_and_type(matrix: Any, name: str, ndim: int) -> None:
+    if matrix.dtype.kind == "c":
+        raise ValueError(f"{name} has complex values; pass abs({name}) or {name}.real")
+    if matrix.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be an array or sparse matrix of numbers, not {matrix.dtype}")
+    if matrix.ndim != ndim:
+        remedy = "a matrix with a row per observation" if ndim == 2 else "a flat vector"
+        raise ValueError(f"{name} has shape {matrix.shape}, but must be {ndim}-D; pass {remedy}")
+    if max(matrix.shape) >= 2**31:
+        raise ValueError(f"{name} has shape {matrix.shape}; keep each side under 2**31")
+
+
+def _canonical_csr(matrix: Any, name: str) -> sparse.csr_array:
+    # Rebuilt around float64 data before any sum, since narrow types overflow, and checked before
+    # any conversion, since SciPy trusts the indices.
+    try:
+        if matrix.format in ("csr", "csc", "bsr"):
+            parts = (matrix.data.astype(np.float64, copy=False), matrix.indices, matrix.indptr)
+            rows = getattr(sparse, f"{matrix.format}_array")(parts, shape=matrix.shape)
+            rows.check_format(full_check=True)
+            if rows.nnz == 0 and rows.indptr.any():
+                raise ValueError("indptr must not decrease")
+        else:
+            entries = matrix.tocoo()
+            parts = (entries.data.astype(np.float64), (entries.row, entries.col))  # type: ignore[assignment]
+            rows = sparse.coo_array(parts, shape=matrix.shape)
+    except ValueError as error:
+        raise ValueError(f"{name} is a malformed sparse matrix ({error}); rebuild it") from None
+    rows = rows.tocsr()
+    if not rows.has_canonical_format or not rows.data.all():
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    return edges_only(rows) if matrix.dtype == bool else rows
+
+
+def edges_only(rows: Rows) -> Rows:
+    """The same rows with 1 for every non-zero entry."""
+    if isinstance(rows, np.ndarray):
+        return (rows != 0).astype(np.float64)
+    return sparse.csr_array((np.ones(rows.nnz), rows.indices, rows.indptr), shape=rows.shape)
+
+
+def _not_finite(name: str, values: NDArray[np.float64], first: Any) -> ValueError:
+    kinds = ["NaN"] * bool(np.isnan(values).any()) + ["infinite"] * bool(np.isinf(values).any())
+    return ValueError(
+        f"{name} has {len(values)} {' or '.join(kinds)} {'entry' if len(values) == 1 else 'entries'}"
+        f", the first at ({', '.join(str(i) for i in first)}); remove them or replace them with 0"
+    )

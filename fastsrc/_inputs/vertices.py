@@ -1,0 +1,89 @@
+"""The caller's names for the rows of a matrix."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import listed
+from fastsrc._inputs.matrices import Rows, checked_matrix
+
+
+@dataclass(frozen=True)
+class Ids:
+    """Row i is called ``names[i]``, or i where there are no names."""
+
+    count: int
+    names: NDArray[Any] | None = None
+
+    def of(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        """The ids of some rows."""
+        return rows if self.names is None else self.names[rows]
+
+    def rows(self, ids: Iterable[Any], where: str) -> NDArray[np.int64]:
+        """The rows of some ids; ``where`` names the argument that holds them."""
+        ids = list(ids)
+        rows = np.fromiter(map(self._row, ids), np.int64, len(ids))
+        if (rows < 0).any():
+            strangers = [ids[i] for i in np.flatnonzero(rows < 0)]
+            examples = listed(self.of(np.arange(min(self.count, 4))), 3)
+            raise ValueError(
+                f"{where} names {listed(strangers, 5)}, but there is no such vertex; "
+                f"use the ids of the {self.count} vertices ({examples})"
+            )
+        return rows
+
+    def _row(self, key: Any) -> int:
+        if self.names is not None:
+            return self._row_by_name.get(key, -1)
+        is_number = isinstance(key, int | np.integer | Real) and not isinstance(key, bool)
+        return int(key) if is_number and 0 <= key < self.count and key == int(key) else -1
+
+    @cached_property
+    def _row_by_name(self) -> dict[Any, int]:
+        assert self.names is not None
+        rows = {name: row for row, name in enumerate(self.names.tolist())}
+        if len(rows) < self.count:
+            raise ValueError("some rows share an id; make the index unique, as with reset_index")
+        return rows
+
+
+def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
+    """The checked matrix of whatever was passed as ``name``, and the ids of its rows."""
+    names = None
+    if is_instance(A, "pandas", "DataFrame"):
+        names = value_array(A.index.tolist())
+        if kind != "features" and A.shape[0] == A.shape[1]:
+            A = _columns_in_row_order(A, name)
+    matrix = checked_matrix(A, name)
+    return matrix, Ids(matrix.shape[0], names)
+
+
+def _columns_in_row_order(frame: Any, name: str) -> Any:
+    # CSV files give numeric ids back as numbers in the index and as text in the header.
+    rows, columns = frame.index.map(str), frame.columns.map(str)
+    if columns.is_unique and rows.is_unique and set(rows) == set(columns):
+        return frame.iloc[:, columns.get_indexer(rows)]
+    raise ValueError(
+        f"the index ({listed(rows, 3)}) and the columns ({listed(columns, 3)}) of {name} must name "
+        f'the same vertices, once each; relabel them, pass {name}.to_numpy(), or use kind="features"'
+    )
+
+
+def is_instance(value: Any, module: str, class_name: str) -> bool:
+    """``isinstance`` for an optional package, without importing it."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def value_array(values: list[Any]) -> NDArray[Any]:
+    """A flat array of the same values, of a native dtype only where that changes none of them."""
+    if all(isinstance(value, int | float | str | np.generic) for value in values):
+        array = np.array(values)
+        if all(a == b for a, b in zip(array.tolist(), values, strict=True)):
+            return array
+    return np.fromiter(values, object, len(values))

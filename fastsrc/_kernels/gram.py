@@ -1,0 +1,140 @@
+"""The Gram matrix of a few chosen atoms, at unit norm and without the held-out coordinates."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._jit import allocating_kernel, kernel
+from fastsrc._kernels.arrays import (
+    BLOCK,
+    Indices,
+    Matrix,
+    Sparse,
+    Vector,
+    clear_upper,
+    padded,
+)
+from fastsrc._kernels.atoms import Atoms, Pair, Query, Workspace
+from fastsrc._kernels.cholesky import subtract_tile
+from fastsrc._kernels.lanes import LANES, load, pick, repeat, splat, store
+
+
+@allocating_kernel
+def chosen_gram(
+    atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, scratch: Matrix
+) -> None:
+    """Fill the upper triangle of ``gram`` for ``work.found[:size]``, and zero its padding."""
+    if query.shared:
+        # Contiguous copies, with a zero scale in the padding.
+        for a in range(gram.shape[1]):
+            j = work.found[a] = work.found[a] if a < size else np.uint32(0)
+            scratch[0, a] = work.scale[j] if a < size else 0.0
+            scratch[1, a], scratch[2, a] = work.removed[0, j], work.removed[1, j]
+        if len(atoms.counts) > 0:
+            _from_shared(atoms.counts, work.found, scratch, gram)
+        else:
+            _from_shared(atoms.gram, work.found, scratch, gram)
+    elif len(atoms.table) > 0:
+        _from_table(atoms.table, work.found, size, scratch, gram)
+    else:
+        _from_columns(chosen_columns(atoms.rows, query.held_out, work, size), gram)
+
+
+@kernel
+def _from_shared(products: NDArray[Any], chosen: Indices, copies: Matrix, gram: Matrix) -> None:
+    """Holding out a coordinate is a rank-one correction of the products that all queries share."""
+    scale, first, second = copies[0], copies[1], copies[2]
+    for a in range(len(gram)):
+        row, out = products[chosen[a]], gram[a]
+        own_scale, own_first, own_second = repeat(scale, a), repeat(first, a), repeat(second, a)
+        for b in range(a & -BLOCK, len(out), LANES):
+            product = pick(row, chosen, b) - own_first * load(first, b)
+            product -= own_second * load(second, b)
+            store(out, b, product * own_scale * load(scale, b))
+
+
+@kernel
+def _from_table(table: Matrix, chosen: Indices, size: int, panel: Matrix, gram: Matrix) -> None:
+    """Multiply out dense rows, transposed into ``panel`` a few coordinates at a time."""
+    clear_upper(gram)
+    for start in range(0, table.shape[1], len(panel)):
+        depth = min(len(panel), table.shape[1] - start)
+        for a in range(padded(size)):
+            for p in range(depth):
+                panel[p, a] = table[chosen[a], start + p] if a < size else 0.0
+        for a in range(0, size, BLOCK):
+            for b in range(a, size, LANES):
+                subtract_tile(gram, gram, panel, depth, a, b)
+    for a in range(size):
+        for b in range(a & -BLOCK, size, LANES):
+            store(gram[a], b, splat(0.0) - load(gram[a], b))
+
+
+@kernel
+def _from_columns(columns: Sparse, gram: Matrix) -> None:
+    """Add up the outer products of sparse columns."""
+    clear_upper(gram)
+    starts, atom, values = columns
+    for c in range(len(starts) - 1):
+        for p in range(starts[c], starts[c + 1]):
+            row, value = gram[atom[p]], values[p]
+            for q in range(p, starts[c + 1]):
+                row[atom[np.uint64(q)]] += value * values[np.uint64(q)]
+
+
+@allocating_kernel
+def chosen_columns(rows: Sparse, held_out: Pair, work: Workspace, size: int) -> Sparse:
+    """The non-empty columns of the atoms ``work.found[:size]``, at unit norm."""
+    entries = 0
+    for a in range(size):
+        j = np.int64(work.found[a])
+        entries += rows.starts[j + 1] - rows.starts[j]
+    starts = np.empty(entries + 2, np.int64)
+    atom, values = np.empty(entries, np.uint32), np.empty(entries, np.float64)
+    coordinates = np.empty(entries + 1, np.uint32)
+    count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values), coordinates)
+    return Sparse(starts[1 : count + 2], atom, values)
+
+
+@kernel
+def _transpose(
+    rows: Sparse, held_out: Pair, work: Workspace, size: int, out: Sparse, coordinates: Indices
+) -> int:
+    """A counting sort into columns numbered from 1 as they are met; returns their number."""
+    slots, starts = work.slots, out.starts
+    for p in range(len(starts)):
+        starts[p] = 0
+    count = 0
+    for a in range(size):
+        j = np.int64(work.found[a])
+        for p in range(rows.starts[j], rows.starts[j + 1]):
+            c = rows.indices[np.uint64(p)]
+            if c != held_out[0] and c != held_out[1]:
+                is_new = slots[c] == 0
+                coordinates[np.uint64(count)] = c
+                count += is_new
+                slots[c] += is_new * count
+                starts[slots[c]] += 1
+    for slot in range(count + 1):
+        starts[slot + 1] += starts[slot]
+    for a in range(size - 1, -1, -1):
+        j = np.int64(work.found[a])
+        for p in range(rows.starts[j], rows.starts[j + 1]):
+            slot = slots[rows.indices[np.uint64(p)]]
+            if slot > 0:
+                starts[slot] -= 1
+                out.indices[np.uint64(starts[slot])] = a
+                out.values[np.uint64(starts[slot])] = rows.values[np.uint64(p)] * work.scale[j]
+    for slot in range(count):
+        slots[coordinates[slot]] = 0
+    return count
+
+
+@kernel
+def stretch(lengths: Vector, chosen: Indices, size: int, gram: Matrix, products: Vector) -> None:
+    """Give the atoms their own lengths in place of unit norm."""
+    for a in range(size):
+        products[a] *= lengths[chosen[a]]
+        for b in range(a, size):
+            gram[a, b] *= lengths[chosen[a]] * lengths[chosen[b]]

@@ -1,0 +1,189 @@
+"""A SIMD register of float64 lanes, for loops that must keep their sums in registers.
+
+Each function's Python body is its definition, and runs when the JIT is off. The lowerings
+below emit the same operation on LLVM vectors, which LLVM maps to the processor at hand.
+Lanes add, subtract and multiply with one another through the usual operators.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+# Eight sums of this width must fit in the registers.
+LANES = 8 if not config.DISABLE_JIT and binding.get_host_cpu_features().get("avx512f") else 4
+
+Lanes = NDArray[np.float64]
+Array = NDArray[Any]
+
+
+def load(row: Array, start: int) -> Lanes:
+    """``row[start : start + LANES]`` as float64."""
+    return row[start + np.arange(LANES)].astype(np.float64)
+
+
+def store(row: Array, start: int, lanes: Lanes) -> None:
+    """Set ``row[start : start + LANES]``."""
+    row[start + np.arange(LANES)] = lanes
+
+
+def pick(row: Array, indices: Array, start: int) -> Lanes:
+    """``row[indices[start : start + LANES]]`` as float64."""
+    return row[indices[start + np.arange(LANES)]].astype(np.float64)
+
+
+def repeat(row: Array, index: int) -> Lanes:
+    """``row[index]`` in every lane."""
+    return np.full(LANES, row[index], dtype=np.float64)
+
+
+def splat(value: float) -> Lanes:
+    """``value`` in every lane."""
+    return np.full(LANES, value, dtype=np.float64)
+
+
+def equal(left: Lanes, right: Lanes) -> Lanes:
+    """One in the lanes that are equal and zero in the others."""
+    return (left == right).astype(np.float64)
+
+
+def total(lanes: Lanes) -> float:
+    """The sum of the lanes."""
+    return lanes.sum()
+
+
+def count_bits(word: np.uint64) -> int:
+    """The number of ones in a word."""
+    return int(word).bit_count()
+
+
+class _LanesType(types.Type):
+    """Numba's type for a register."""
+
+
+_LANES = _LanesType("fastsrc.lanes")
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_LANE = ir.IntType(32)
+_FLAGS = ("contract", "reassoc")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _lowers(function: Any, result: Any, *parameters: Any) -> Callable[[Any], Any]:
+    """Declare a signature of ``function``, in which ``types.Array`` is any contiguous row."""
+
+    def typed(*arguments: Any) -> Any:
+        pairs = list(zip(arguments, parameters, strict=True))
+        if any((given == _LANES) != (wanted == _LANES) for given, wanted in pairs):
+            return None
+        rows = [given for given, wanted in pairs if wanted is types.Array]
+        if any(row.ndim != 1 or row.layout != "C" for row in rows):
+            return None
+        return result(*(given if wanted is types.Array else wanted for given, wanted in pairs))
+
+    typers = (lambda a: typed(a), lambda a, b: typed(a, b), lambda a, b, c: typed(a, b, c))
+    type_callable(function)(lambda context: typers[len(parameters) - 1])
+    return lower_builtin(function, *parameters)
+
+
+def _address(context: Any, builder: Any, row_type: Any, row: Any, start: Any, count: int) -> Any:
+    """Pointer to a vector of ``count`` items of a row, checked if bounds checking is on."""
+    array = context.make_array(row_type)(context, builder, row)
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    items = ir.VectorType(context.get_data_type(row_type.dtype), count)
+    return builder.bitcast(builder.gep(array.data, [start]), items.as_pointer())
+
+
+def _item(context: Any, builder: Any, row_type: Any, row: Any, index: Any) -> Any:
+    items = builder.load(_address(context, builder, row_type, row, index, 1), align=1)
+    return builder.extract_element(items, _LANE(0))
+
+
+def _vector(builder: Any, items: list[Any]) -> Any:
+    vector = ir.VectorType(items[0].type, LANES)(ir.Undefined)
+    for lane, item in enumerate(items):
+        vector = builder.insert_element(vector, item, _LANE(lane))
+    return _as_floats(builder, vector)
+
+
+def _as_floats(builder: Any, vector: Any) -> Any:
+    return vector if vector.type == _VECTOR else builder.uitofp(vector, _VECTOR)
+
+
+@_lowers(load, _LANES, types.Array, types.intp)
+def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = _address(context, builder, signature.args[0], args[0], args[1], LANES)
+    return _as_floats(builder, builder.load(address, align=1))
+
+
+@_lowers(store, types.none, types.Array, types.intp, _LANES)
+def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = _address(context, builder, signature.args[0], args[0], args[1], LANES)
+    builder.store(args[2], address, align=1)
+    return context.get_dummy_value()
+
+
+@_lowers(pick, _LANES, types.Array, types.Array, types.intp)
+def _pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    (row_type, indices_type, _), (row, indices, start) = signature.args, args
+    items = []
+    for lane in range(LANES):
+        index = _item(context, builder, indices_type, indices, builder.add(start, start.type(lane)))
+        index = context.cast(builder, index, indices_type.dtype, types.intp)
+        items.append(_item(context, builder, row_type, row, index))
+    return _vector(builder, items)
+
+
+@_lowers(repeat, _LANES, types.Array, types.intp)
+def _repeat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _vector(builder, [_item(context, builder, signature.args[0], *args)] * LANES)
+
+
+@_lowers(splat, _LANES, types.float64)
+def _splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _vector(builder, [args[0]] * LANES)
+
+
+@_lowers(equal, _LANES, _LANES, _LANES)
+def _equal(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    ones, zeros = _VECTOR([1.0] * LANES), _VECTOR([0.0] * LANES)
+    return builder.select(builder.fcmp_ordered("==", *args), ones, zeros)
+
+
+@_lowers(total, types.float64, _LANES)
+def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    vector, width = args[0], LANES
+    while width := width // 2:
+        partners = ir.VectorType(_LANE, LANES)([lane ^ width for lane in range(LANES)])
+        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+    return builder.extract_element(vector, _LANE(0))
+
+
+@_lowers(count_bits, types.int64, types.uint64)
+def _count_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.ctpop(args[0])
+
+
+def _lower_arithmetic(instruction: str, *operators: Any) -> None:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(*args, flags=_FLAGS)
+
+    for function in operators:
+        _lowers(function, _LANES, _LANES, _LANES)(lower)
+
+
+_lower_arithmetic("fadd", operator.add, operator.iadd)
+_lower_arithmetic("fsub", operator.sub, operator.isub)
+_lower_arithmetic("fmul", operator.mul, operator.imul)

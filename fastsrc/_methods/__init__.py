@@ -1,0 +1,1 @@
+"""One dataclass a method: its options, and how it drives the kernels."""

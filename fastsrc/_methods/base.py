@@ -1,0 +1,28 @@
+"""What every method provides."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._inputs.task import Task
+from fastsrc._parallel import Running
+
+
+class Scored(NamedTuple):
+    """A method's answer, a row per query, before any class is chosen."""
+
+    scores: NDArray[np.float64]
+    status: NDArray[np.int8]
+    concentration: NDArray[np.float64] | None = None
+
+
+class Method(ABC):
+    """A classifier's options."""
+
+    _name: ClassVar[str]
+
+    @abstractmethod
+    def _score(self, task: Task, running: Running) -> Scored:
+        """Score every class for every query of the task."""
