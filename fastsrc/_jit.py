@@ -11,22 +11,30 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would break the tests for infinity and NaN.
 _OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER_OPTIONS = dict(_OPTIONS)
+
+# A release of Numba that we have not tested goes without the shortcuts.
+_USE_SHORTCUTS = numba.version_info.short <= (0, 68) and not numba.config.DISABLE_JIT
+if _USE_SHORTCUTS:
+    from fastsrc._jit_shortcuts import LinkedCompiler, QuickCache
+
+    _INNER_OPTIONS["pipeline_class"] = LinkedCompiler
 
 
 def kernel(function: Function) -> Function:
     """Compile a kernel that neither makes nor returns arrays, and so counts no references."""
-    return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+    return cast(Function, register_jitable(_nrt=False, **_INNER_OPTIONS)(function))
 
 
 def allocating_kernel(function: Function) -> Function:
     """Compile a kernel that makes or returns arrays."""
-    return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(_nrt=True, **_INNER_OPTIONS)(function))
 
 
 def entry_point(function: Function) -> Function:
@@ -34,9 +42,24 @@ def entry_point(function: Function) -> Function:
     # Numba names a cache file after the function, and misses edits to callees in other files.
     function.__qualname__ += f"_{_fingerprint():08x}"
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no cache folder is writable
         return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    if _USE_SHORTCUTS:
+        compiled._cache = QuickCache(function)
+    return cast(Function, compiled)
+
+
+def compiles_as(stage: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Let a user's own ``@njit`` call the decorated function, by running ``stage`` in its place."""
+
+    def register(function: Function) -> Function:
+        source = getattr(stage, "py_func", stage)
+        options = {**_OPTIONS, "_nrt": True}
+        overload(function, jit_options=options, strict=False)(lambda *args, **keywords: source)
+        return function
+
+    return register
 
 
 @cache

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 Item = TypeVar("Item")
 
 # Long enough to hide a call's overhead, and short enough for Ctrl-C and progress.
-_SHORTEST_CHUNK, _LONGEST_CHUNK = 1e-3, 0.03
+_SHORTEST_CHUNK, _LONGEST_CHUNK = 3e-3, 0.03
 _SECONDS_BEFORE_BAR = 2.0
 
 

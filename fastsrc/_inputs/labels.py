@@ -38,9 +38,7 @@ def checked_labels(y: Any, ids: Ids, unlabeled: Any) -> Labels:
     numbers = np.full(ids.count, -1, np.int64)
     classes, numbers[rows[known]] = _numbered(values[known])
     if unlabeled is None and classes.dtype.kind in "if" and -1 in classes and 0 in classes:
-        warn(
-            "y holds both -1 and 0, and -1 counts as a class; if it means no label, pass unlabeled=-1"
-        )
+        warn("y holds both -1 and 0, and -1 is a class; if it means no label, pass unlabeled=-1")
     return Labels(numbers, classes)
 
 

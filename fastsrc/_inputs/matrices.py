@@ -26,6 +26,15 @@ def checked_matrix(matrix: Any, name: str) -> Rows:
 
 def checked_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
     """``values`` as a finite, C-ordered float64 array."""
+    array = real_array(values, name, ndim)
+    if not np.isfinite(array).all():
+        bad = ~np.isfinite(array)
+        raise _not_finite(name, array[bad], np.argwhere(bad)[0])
+    return array
+
+
+def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
+    """``values`` as a C-ordered float64 array."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; replace them, as with {name}.filled(0)")
     try:
@@ -35,11 +44,7 @@ def checked_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers in rows of one length: {error}") from None
     _check_shape_and_type(array, name, ndim)
-    array = np.require(array, np.float64, "CWA")
-    if not np.isfinite(array).all():
-        bad = ~np.isfinite(array)
-        raise _not_finite(name, array[bad], np.argwhere(bad)[0])
-    return array
+    return np.require(array, np.float64, ["C", "W", "A"])
 
 
 def as_sparse(rows: Rows) -> sparse.csr_array:
@@ -118,7 +123,8 @@ def edges_only(rows: Rows) -> Rows:
 
 def _not_finite(name: str, values: NDArray[np.float64], first: Any) -> ValueError:
     kinds = ["NaN"] * bool(np.isnan(values).any()) + ["infinite"] * bool(np.isinf(values).any())
+    entries = "entry" if len(values) == 1 else "entries"
     return ValueError(
-        f"{name} has {len(values)} {' or '.join(kinds)} {'entry' if len(values) == 1 else 'entries'}"
+        f"{name} has {len(values)} {' or '.join(kinds)} {entries}"
         f", the first at ({', '.join(str(i) for i in first)}); remove them or replace them with 0"
     )

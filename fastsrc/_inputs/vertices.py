@@ -71,7 +71,7 @@ def _columns_in_row_order(frame: Any, name: str) -> Any:
         return frame.iloc[:, columns.get_indexer(rows)]
     raise ValueError(
         f"the index ({listed(rows, 3)}) and the columns ({listed(columns, 3)}) of {name} must name "
-        f'the same vertices, once each; relabel them, pass {name}.to_numpy(), or use kind="features"'
+        f'the same vertices; relabel them, pass {name}.to_numpy(), or use kind="features"'
     )
 
 

@@ -1,6 +1,7 @@
 """The array types that kernels share, and the padded storage that SIMD loops need."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ Indices = NDArray[np.uint32]  # unsigned, so Numba does not test each for a nega
 Flags = NDArray[np.bool_]
 
 BLOCK = 8  # rows in a register tile, and float64s in a cache line
+
+# One integer type for arguments, or Numba compiles the callee once for each.
+as_int = cast(Callable[[Any], int], np.int64)
 
 
 class Sparse(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._jit import entry_point, kernel
-from fastsrc._kernels.arrays import Flags, Indices, Integers, Matrix, Sparse, Vector
+from fastsrc._kernels.arrays import Flags, Indices, Integers, Matrix, Sparse, Vector, as_int
 from fastsrc._kernels.tolerances import CANCELLATION
 
 Pair = tuple[int, int]
@@ -100,7 +100,7 @@ def hold_out(atoms: Atoms, queries: Queries, position: int, work: Workspace) -> 
         if coordinate < 0:
             continue
         for p in range(columns.starts[coordinate], columns.starts[coordinate + 1]):
-            j = np.int64(columns.indices[p])
+            j = as_int(columns.indices[p])
             work.removed[half, j] = columns.values[p]
             first, second = work.removed[0, j] * atoms.scale[j], work.removed[1, j] * atoms.scale[j]
             left = 1.0 - first * first - second * second

@@ -12,12 +12,15 @@ from fastsrc._kernels.arrays import (
     Matrix,
     Sparse,
     Vector,
+    add_multiple,
+    as_int,
     clear_upper,
+    fill,
     padded,
 )
 from fastsrc._kernels.atoms import Atoms, Pair, Query, Workspace
 from fastsrc._kernels.cholesky import subtract_tile
-from fastsrc._kernels.lanes import LANES, load, pick, repeat, splat, store
+from fastsrc._kernels.lanes import LANES, load, pick, prefetch, repeat, splat, store
 
 
 @allocating_kernel
@@ -38,7 +41,7 @@ def chosen_gram(
     elif len(atoms.table) > 0:
         _from_table(atoms.table, work.found, size, scratch, gram)
     else:
-        _from_columns(chosen_columns(atoms.rows, query.held_out, work, size), gram)
+        _from_columns(chosen_columns(atoms.rows, query.held_out, work, size), gram, scratch[0])
 
 
 @kernel
@@ -46,9 +49,11 @@ def _from_shared(products: NDArray[Any], chosen: Indices, copies: Matrix, gram: 
     """Holding out a coordinate is a rank-one correction of the products that all queries share."""
     scale, first, second = copies[0], copies[1], copies[2]
     for a in range(len(gram)):
-        row, out = products[chosen[a]], gram[a]
+        row, ahead, out = products[chosen[a]], products[chosen[a + 2]], gram[a]
         own_scale, own_first, own_second = repeat(scale, a), repeat(first, a), repeat(second, a)
         for b in range(a & -BLOCK, len(out), LANES):
+            prefetch(ahead, chosen[b])
+            prefetch(ahead, chosen[b + LANES // 2])
             product = pick(row, chosen, b) - own_first * load(first, b)
             product -= own_second * load(second, b)
             store(out, b, product * own_scale * load(scale, b))
@@ -72,14 +77,23 @@ def _from_table(table: Matrix, chosen: Indices, size: int, panel: Matrix, gram: 
 
 
 @kernel
-def _from_columns(columns: Sparse, gram: Matrix) -> None:
+def _from_columns(columns: Sparse, gram: Matrix, dense: Vector) -> None:
     """Add up the outer products of sparse columns."""
     clear_upper(gram)
     starts, atom, values = columns
     for c in range(len(starts) - 1):
-        for p in range(starts[c], starts[c + 1]):
+        first, stop = starts[c], starts[c + 1]
+        if LANES * (stop - first - LANES) > len(gram):  # a hub's column is faster made dense
+            fill(dense, 0.0)
+            for p in range(first, stop):
+                dense[atom[p]] = values[p]
+            for p in range(first, stop):
+                a = as_int(atom[p])
+                add_multiple(gram[a], values[p], dense, a & -BLOCK, len(gram))
+            continue
+        for p in range(first, stop):
             row, value = gram[atom[p]], values[p]
-            for q in range(p, starts[c + 1]):
+            for q in range(p, stop):
                 row[atom[np.uint64(q)]] += value * values[np.uint64(q)]
 
 
@@ -88,7 +102,7 @@ def chosen_columns(rows: Sparse, held_out: Pair, work: Workspace, size: int) -> 
     """The non-empty columns of the atoms ``work.found[:size]``, at unit norm."""
     entries = 0
     for a in range(size):
-        j = np.int64(work.found[a])
+        j = as_int(work.found[a])
         entries += rows.starts[j + 1] - rows.starts[j]
     starts = np.empty(entries + 2, np.int64)
     atom, values = np.empty(entries, np.uint32), np.empty(entries, np.float64)
@@ -107,7 +121,7 @@ def _transpose(
         starts[p] = 0
     count = 0
     for a in range(size):
-        j = np.int64(work.found[a])
+        j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):
             c = rows.indices[np.uint64(p)]
             if c != held_out[0] and c != held_out[1]:
@@ -119,7 +133,7 @@ def _transpose(
     for slot in range(count + 1):
         starts[slot + 1] += starts[slot]
     for a in range(size - 1, -1, -1):
-        j = np.int64(work.found[a])
+        j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):
             slot = slots[rows.indices[np.uint64(p)]]
             if slot > 0:

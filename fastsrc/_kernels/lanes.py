@@ -58,6 +58,10 @@ def total(lanes: Lanes) -> float:
     return lanes.sum()
 
 
+def prefetch(row: Array, index: int) -> None:
+    """Ask for the cache line of ``row[index]``; no result depends on it."""
+
+
 def count_bits(word: np.uint64) -> int:
     """The number of ones in a word."""
     return int(word).bit_count()
@@ -169,6 +173,16 @@ def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         partners = ir.VectorType(_LANE, LANES)([lane ^ width for lane in range(LANES)])
         vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
     return builder.extract_element(vector, _LANE(0))
+
+
+@_lowers(prefetch, types.none, types.Array, types.intp)
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = _address(context, builder, signature.args[0], args[0], args[1], 1)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _LANE, _LANE, _LANE])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    read, keep, data = _LANE(0), _LANE(3), _LANE(1)
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), read, keep, data])
+    return context.get_dummy_value()
 
 
 @_lowers(count_bits, types.int64, types.uint64)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._jit import kernel
-from fastsrc._kernels.arrays import Sparse, Vector
+from fastsrc._kernels.arrays import Sparse, Vector, as_int
 from fastsrc._kernels.atoms import Atoms, Queries, Query, Workspace
 
 
@@ -55,7 +55,7 @@ def _two_hop_cosines(
     sums, seen, found = work.sums[0], work.seen, work.found
     count = 0
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
-        coordinate = np.int64(rows.indices[p])
+        coordinate = as_int(rows.indices[p])
         if coordinate != query.held_out[0] and coordinate != query.held_out[1]:
             weight = rows.values[p] * query.scale
             count = spread_column(atoms.columns, coordinate, weight, sums, work, count)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._jit import allocating_kernel, kernel
-from fastsrc._kernels.arrays import Indices, Integers, Matrix, Sparse, Vector, zeros
+from fastsrc._kernels.arrays import Indices, Integers, Matrix, Sparse, Vector, as_int, zeros
 from fastsrc._kernels.atoms import Atoms, Queries, Query, Workspace
 from fastsrc._kernels.lanes import LANES, equal, load, repeat, splat, total
 from fastsrc._kernels.tolerances import COSINE, SMALL_SQUARED_RESIDUAL, ZERO_FIT
@@ -107,12 +107,12 @@ def _squared_residual(
     residual = work.vectors[0]
     add_row(residual, query.scale, rows, query.row, query)
     for a in range(size):
-        j = np.int64(work.found[a])
+        j = as_int(work.found[a])
         if atoms.labels[j] == label:
             add_row(residual, -coef[a] * work.scale[j], atoms.rows, j, query)
     squared = take_squares(residual, rows, query.row)
     for a in range(size):
-        squared += take_squares(residual, atoms.rows, np.int64(work.found[a]))
+        squared += take_squares(residual, atoms.rows, as_int(work.found[a]))
     return squared
 
 

@@ -8,9 +8,33 @@ from fastsrc._kernels.tolerances import COSINE
 
 
 @kernel
+def count_above(values: Vector, count: int, limit: float) -> int:
+    """How many of ``values[:count]`` exceed the limit."""
+    above = 0
+    for i in range(count):
+        above += values[i] > limit
+    return above
+
+
+@kernel
 def kth_largest(values: Vector, count: int, k: int, scratch: Matrix) -> float:
     """The k-th largest of ``values[:count]``, from 1; ``scratch`` has two rows that long."""
     above, below = scratch[0], scratch[1]
+    if count > 64:
+        # Counting runs in SIMD lanes and partitioning does not, so first bracket the answer.
+        low, high, n_high = -np.inf, np.inf, 0
+        for i in range(0, count, count // 48):
+            if low < values[i] < high:
+                n_above = count_above(values, count, values[i])
+                if n_above < k:
+                    high, n_high = values[i], n_above
+                else:
+                    low = values[i]
+        kept = 0
+        for i in range(count):
+            above[np.uint64(kept)] = values[i]
+            kept += (values[i] >= low) & (values[i] <= high)
+        values, count, k = above, kept, k - n_high
     seed = 1
     while True:
         # A scrambled position, because sorted and periodic inputs are common.
@@ -39,10 +63,9 @@ def keep_top(indices: Indices, values: Vector, count: int, s: int, scratch: Matr
     if count <= s:
         return count
     cut = kth_largest(values, count, s, scratch)
-    n_better = n_tied = 0
+    n_better, n_tied = count_above(values, count, cut + COSINE), 0
     tied = scratch[2]
     for i in range(count):
-        n_better += values[i] > cut + COSINE
         if (values[i] >= cut - COSINE) & (values[i] <= cut + COSINE):
             tied[n_tied] = -float(indices[i])
             n_tied += 1

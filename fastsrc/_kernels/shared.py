@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._jit import entry_point, kernel
-from fastsrc._kernels.arrays import Matrix, Sparse
+from fastsrc._kernels.arrays import Matrix, Sparse, as_int
 from fastsrc._kernels.lanes import count_bits
 
 
@@ -15,7 +15,7 @@ def _add_products(rows: Sparse, columns: Sparse, first: int, out: NDArray[Any]) 
     for i in range(len(out)):
         target = out[i]
         for p in range(rows.starts[first + i], rows.starts[first + i + 1]):
-            c, value = np.int64(rows.indices[p]), rows.values[p]
+            c, value = as_int(rows.indices[p]), rows.values[p]
             for q in range(columns.starts[c], columns.starts[c + 1]):
                 product = target.dtype.type(value * columns.values[np.uint64(q)])
                 target[columns.indices[np.uint64(q)]] += product
@@ -38,7 +38,7 @@ def pack_bits(rows: Sparse, bits: NDArray[np.uint64]) -> None:
     """Set a bit for each entry of the rows; ``bits`` is words × rows."""
     for i in range(bits.shape[1]):
         for p in range(rows.starts[i], rows.starts[i + 1]):
-            c = np.int64(rows.indices[p])
+            c = as_int(rows.indices[p])
             bits[c >> 6, i] |= np.uint64(1) << np.uint64(c & 63)
 
 

@@ -26,3 +26,6 @@ class Method(ABC):
     @abstractmethod
     def _score(self, task: Task, running: Running) -> Scored:
         """Score every class for every query of the task."""
+
+    def _compile(self) -> None:  # noqa: B027  (a method need not have kernels)
+        """Compile every kernel that ``_score`` can reach."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density
-from fastsrc._inputs.task import Task
+from fastsrc._inputs.task import Task, vertex_task
 from fastsrc._kernels import shared
 from fastsrc._kernels.arrays import Sparse, row_length
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, inverse_norms
@@ -86,6 +86,14 @@ def reach(atoms: Atoms, queries: Queries) -> NDArray[np.float64]:
     return np.diff(paths[queries.rows.starts])[queries.row]
 
 
+def example_tasks() -> list[Task]:
+    """Tiny graphs that between them reach every kernel that a layout can need."""
+    path = sparse.eye_array(20, k=1, format="csr") + sparse.eye_array(20, k=-1, format="csr")
+    everyone = np.arange(20)
+    graphs = (path, path / 2, as_sparse(np.ones((20, 20))))
+    return [vertex_task("graph", graph, everyone % 2, 2, everyone) for graph in graphs]
+
+
 def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
     """Some rows, without a copy where they are all of them in order."""
     everything = len(wanted) == rows.shape[0] and (wanted == np.arange(len(wanted))).all()
@@ -94,9 +102,9 @@ def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
 
 def as_lines(matrix: Any) -> Sparse:
     """The rows of a CSR or the columns of a CSC matrix, in the one form that is compiled."""
-    indices = np.require(matrix.indices, np.int32, "CWA").view(np.uint32)
-    starts = np.require(matrix.indptr, np.int64, "CWA")
-    return Sparse(starts, indices, np.require(matrix.data, np.float64, "CWA"))
+    indices = np.require(matrix.indices, np.int32, ["C", "W", "A"]).view(np.uint32)
+    starts = np.require(matrix.indptr, np.int64, ["C", "W", "A"])
+    return Sparse(starts, indices, np.require(matrix.data, np.float64, ["C", "W", "A"]))
 
 
 def unit_table(rows: Rows) -> NDArray[np.float64]:

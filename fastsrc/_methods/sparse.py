@@ -13,7 +13,7 @@ from fastsrc._inputs.task import Task
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace
 from fastsrc._kernels.scoring import Output
 from fastsrc._methods.base import Method, Scored
-from fastsrc._methods.layout import lay_out, new_workspace, query_chunk, reach
+from fastsrc._methods.layout import example_tasks, lay_out, new_workspace, query_chunk, reach
 from fastsrc._parallel import Running
 
 
@@ -55,6 +55,10 @@ class SparseMethod(Method):
         parts = running.run(job, running.chunks(self._seconds(reach(atoms, queries), job.s)))
         scores, share, status = (np.concatenate(column) for column in zip(*parts, strict=True))
         return Scored(scores, status, share)
+
+    def _compile(self) -> None:
+        for task in example_tasks():
+            self._score(task, Running(n_jobs=1, progress=False))
 
 
 @dataclass

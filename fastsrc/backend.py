@@ -1,0 +1,207 @@
+"""The stages of sparse representation, on plain arrays, for other tools.
+
+``gram`` is the atoms' inner products, ``products`` theirs with one query, and ``labels`` run
+from 0. Every function uses one thread, leaves its arguments unchanged, and may be called from
+many threads at once. The stages can be called from a user's own ``@njit`` on dense float64.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsrc import _checks, _jit, _parallel
+from fastsrc._inputs import matrices as _matrices
+from fastsrc._kernels import shared as _shared
+from fastsrc._kernels import stages as _stages
+from fastsrc._methods import layout as _layout
+from fastsrc._methods import names as _names
+
+__all__ = [
+    "class_angles",
+    "class_residuals",
+    "inner_products",
+    "least_squares",
+    "top_s",
+    "warmup",
+]
+
+
+@_jit.compiles_as(_stages.inner_products)
+def inner_products(X: Any, Q: Any) -> NDArray[np.float64]:
+    """The inner product of every query with every atom, in float64.
+
+    Parameters
+    ----------
+    X : array or sparse matrix, atoms × features
+    Q : array or sparse matrix, queries × features
+
+    Returns
+    -------
+    ndarray, queries × atoms
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.inner_products([[1, 0], [1, 1]], [[2, 3]])
+    array([[2., 5.]])
+    """
+    atoms, queries = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Q, "Q")
+    _matrices.check_same_width(atoms, queries)
+    if isinstance(atoms, np.ndarray) or isinstance(queries, np.ndarray):
+        with _parallel.one_blas_thread:
+            return np.ascontiguousarray(queries @ atoms.T)
+    products = np.zeros((queries.shape[0], atoms.shape[0]))
+    _shared.add_products(_layout.as_lines(queries), _layout.as_lines(atoms.tocsc()), 0, products)
+    return products
+
+
+@_jit.compiles_as(_stages.top_s)
+def top_s(values: ArrayLike, s: int) -> NDArray[np.int64]:
+    """The indices of the s largest values, best first.
+
+    Parameters
+    ----------
+    values : array
+        Values within 1e-12 are equal, and the lower index goes first. -inf ranks last.
+    s : int
+        At least 1. With fewer values than that, all are returned.
+
+    Returns
+    -------
+    ndarray of int64
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.top_s([0.5, 0.9, 0.5, 0.1], 2)
+    array([1, 0])
+    """
+    _checks.check_count("s", s)
+    array = _matrices.real_array(values, "values", 1)
+    return _stages.top_s(array, min(int(s), len(array) + 1))
+
+
+@_jit.compiles_as(_stages.least_squares)
+def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDArray[np.float64]:
+    """The minimum-norm coefficients that best fit a query.
+
+    Parameters
+    ----------
+    gram : array, atoms × atoms
+        Symmetric and positive semidefinite; only the upper triangle is used.
+    products : array, atoms
+    ridge : float
+        Added to the diagonal of ``gram``.
+
+    Returns
+    -------
+    ndarray, atoms
+
+    Examples
+    --------
+    Twins share their weight:
+
+    >>> from fastsrc import backend
+    >>> backend.least_squares([[1, 1], [1, 1]], [1, 1])
+    array([0.5, 0.5])
+    """
+    _checks.check_number("ridge", ridge)
+    return _stages.least_squares(*_system(gram, products), float(ridge))
+
+
+@_jit.compiles_as(_stages.class_angles)
+def class_angles(
+    gram: ArrayLike,
+    products: ArrayLike,
+    coef: ArrayLike,
+    labels: ArrayLike,
+    n_classes: int,
+    query_norm: float,
+) -> NDArray[np.float64]:
+    """The principal angle between the query and each class's part of the fit.
+
+    Parameters
+    ----------
+    gram : array, atoms × atoms
+    products, coef, labels : array, atoms
+    n_classes : int
+    query_norm : float
+
+    Returns
+    -------
+    ndarray, n_classes
+        Radians from 0 to π/2; π/2 for a part no longer than ``1e-7 * query_norm``.
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.class_angles([[1, 0], [0, 1]], [3, 4], [3, 4], [0, 1], 2, 5.0).round(3)
+    array([0.927, 0.644])
+    """
+    return _stages.class_angles(*_fit(gram, products, coef, labels, n_classes, query_norm))
+
+
+@_jit.compiles_as(_stages.class_residuals)
+def class_residuals(
+    gram: ArrayLike,
+    products: ArrayLike,
+    coef: ArrayLike,
+    labels: ArrayLike,
+    n_classes: int,
+    query_norm: float,
+) -> NDArray[np.float64]:
+    """The distance between the query and each class's part of the fit.
+
+    Parameters
+    ----------
+    gram, products, coef, labels, n_classes, query_norm
+        As for `class_angles`.
+
+    Returns
+    -------
+    ndarray, n_classes
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.class_residuals([[1, 0], [0, 1]], [3, 4], [3, 4], [0, 1], 2, 5.0)
+    array([4., 3.])
+    """
+    return _stages.class_residuals(*_fit(gram, products, coef, labels, n_classes, query_norm))
+
+
+def warmup(methods: str | Iterable[Any] = ("screen",)) -> None:
+    """Compile now, or load from the cache, every kernel that these methods can need.
+
+    Parameters
+    ----------
+    methods : name, or sequence of names or methods
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.warmup(["screen"])
+    """
+    wanted = (
+        methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+    )
+    for method in [_names.build_method(method, {}, []) for method in wanted]:
+        method._compile()
+
+
+def _system(gram: Any, products: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    return _matrices.real_array(gram, "gram", 2), _matrices.real_array(products, "products", 1)
+
+
+def _fit(
+    gram: Any, products: Any, coef: Any, labels: Any, n_classes: int, query_norm: float
+) -> tuple[Any, ...]:
+    _checks.check_count("n_classes", n_classes)
+    _checks.check_number("query_norm", query_norm)
+    numbers = _matrices.checked_array(labels, "labels", 1).clip(-1, n_classes)
+    if (numbers % 1).any():
+        raise ValueError("labels must be whole numbers, from 0 to n_classes - 1")
+    code = _matrices.checked_array(coef, "coef", 1), numbers.astype(np.int64)
+    return *_system(gram, products), *code, int(n_classes), float(query_norm)

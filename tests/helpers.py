@@ -1,0 +1,70 @@
+"""Seeded inputs and comparisons that several test files use."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from benchmarks.workloads import shared_file
+
+ROOT = Path(__file__).parents[1]
+IS_SLOW_RUN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
+
+ignore_advice = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def seeds(count):
+    """Run a property test on this many seeds, or on a few where the JIT is off."""
+    return pytest.mark.parametrize("seed", range(min(count, 6) if IS_SLOW_RUN else count))
+
+
+def case(name):
+    """The input and the expected values of a shared case."""
+    content = json.loads(shared_file(f"cases/{name}.json").read_text())
+    return content["input"], content["expected"]
+
+
+def choose(rng, *values):
+    return values[rng.integers(len(values))]
+
+
+def awkward_graph(rng, n=None):
+    """A graph with twins, isolates and perhaps weights and signs, and labels with -1 for none."""
+    n = n or int(rng.integers(4, 20 if IS_SLOW_RUN else 70))
+    A = (rng.random((n, n)) < choose(rng, 0.02, 0.06, 0.2, 0.6)) * 1.0
+    A *= choose(
+        rng, 1, rng.integers(1, 4, (n, n)), rng.integers(-2, 3, (n, n)), rng.uniform(0.5, 2, (n, n))
+    )
+    if rng.random() < 0.5:
+        A = np.triu(A) + np.triu(A, 1).T
+    for _ in range(n // 6):
+        A[rng.integers(n)] = A[rng.integers(n)]
+    A[rng.integers(n)] = 0
+    y = rng.integers(choose(rng, -1, 0), choose(rng, 2, 3, 6), n)
+    y[:3] = 0, 1, 7
+    return A, y
+
+
+def random_reading(rng):
+    return {
+        "direction": choose(rng, "out", "in", "both", "undirected"),
+        "weighted": choose(rng, True, True, False),
+        "loops": choose(rng, "keep", "drop", "add"),
+    }
+
+
+def assert_same(result, other, atol=1e-10):
+    assert_allclose(result.scores, other.scores, rtol=0, atol=atol)
+    assert_array_equal(result.predicted, other.predicted)
+    assert_array_equal(result.status, other.status)
+
+
+def run_python(*arguments, cwd=ROOT, **environment):
+    """Run a fresh interpreter, and return what it did."""
+    command, env = [sys.executable, *map(str, arguments)], os.environ | environment
+    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=400)

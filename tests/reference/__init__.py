@@ -1,0 +1,1 @@
+"""Literal NumPy readings of the definitions. Nothing here imports fastsrc."""

@@ -1,0 +1,74 @@
+"""What holds for every method: no label leaks, and nothing depends on how a call is run."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+import fastsrc
+from fastsrc import _parallel
+from tests.helpers import assert_same, awkward_graph, choose, ignore_advice, random_reading, seeds
+
+pytestmark = ignore_advice
+
+every_method = pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "screen"},
+        {"method": "screen", "ridge": 1, "pad": True, "rule": "residual"},
+    ],
+    ids=lambda options: "-".join(map(str, options.values())),
+)
+
+
+@every_method
+@seeds(12)
+def test_a_prediction_never_depends_on_its_own_label(seed, options):
+    rng = np.random.default_rng(seed)
+    A, y = awkward_graph(rng, 24)
+    reading = choose(rng, random_reading(rng), {"kind": "features"})
+    options = {**options, **reading, "unlabeled": -1}
+    held_out = fastsrc.loo(A, y, **options)
+    for entry, i in list(enumerate(held_out.vertices))[:8]:
+        hidden = np.where(np.arange(len(y)) == i, -1, y)
+        alone = fastsrc.predict_vertices(A, hidden, vertices=[i], **options)
+        present = np.isin(held_out.classes, alone.classes)
+        assert_allclose(held_out.scores[entry, present], alone.scores[0], rtol=0, atol=1e-10)
+        assert (held_out.scores[entry, ~present] == -np.inf).all()
+        assert held_out.predicted[entry] == alone.predicted[0]
+        assert held_out.status[entry] == alone.status[0]
+        if alone.concentration is not None:
+            assert_allclose(held_out.concentration[entry], alone.concentration[0], atol=1e-10)
+
+
+@every_method
+@seeds(6)
+def test_threads_chunks_dtype_and_storage_change_nothing(seed, options, monkeypatch):
+    rng = np.random.default_rng(seed)
+    A, y = awkward_graph(rng)
+    A, options = A.round(), {**options, "kind": choose(rng, "graph", "features")}
+    expected = fastsrc.loo(A, y, n_jobs=1, **options)
+    monkeypatch.setattr(_parallel, "_SHORTEST_CHUNK", 1e-6)
+    for matrix in (A.astype(np.float32), A.astype(np.int8), sparse.coo_array(A)):
+        assert_same(fastsrc.loo(matrix, y, n_jobs=3, **options), expected)
+    some = fastsrc.loo(A, y, vertices=[2, 0], **options)
+    assert_allclose(some.scores, expected.scores[[2, 0]], rtol=0, atol=1e-10)
+
+
+@every_method
+def test_one_class_has_an_infinite_margin(options):
+    result = fastsrc.loo(np.ones((4, 4)), ["a"] * 4, **options)
+    assert result.error == 0
+    assert (result.margin == np.inf).all()
+
+
+@every_method
+def test_nothing_to_predict_gives_an_empty_result(options):
+    result = fastsrc.predict_vertices(np.ones((4, 4)), [0, 1, 0, 1], **options)
+    assert result.scores.shape == (0, 2)
+
+
+@every_method
+def test_a_graph_without_edges_is_answered(options):
+    result = fastsrc.predict_vertices(np.zeros((5, 5)), [1, 1, 1, 0, None], **options)
+    assert result.predicted.tolist() == [1]
