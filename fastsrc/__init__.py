@@ -12,12 +12,18 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from fastsrc import backend, simulate
     from fastsrc._evaluation.calls import loo, loo_error, predict, predict_vertices
+    from fastsrc._evaluation.codes import Codes, sparse_code
     from fastsrc._evaluation.results import LOOResult, Result
+    from fastsrc._methods.l1 import L1
+    from fastsrc._methods.omp import OMP
     from fastsrc._methods.screen import Screen
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "L1",
+    "OMP",
+    "Codes",
     "LOOResult",
     "Result",
     "Screen",
@@ -27,6 +33,7 @@ __all__ = [
     "predict",
     "predict_vertices",
     "simulate",
+    "sparse_code",
 ]
 
 # Names load at first use, so that importing the package does not load Numba.
@@ -34,6 +41,9 @@ _HOMES = {
     "_evaluation.calls": ("loo", "loo_error", "predict", "predict_vertices"),
     "_evaluation.results": ("LOOResult", "Result"),
     "_methods.screen": ("Screen",),
+    "_methods.l1": ("L1",),
+    "_methods.omp": ("OMP",),
+    "_evaluation.codes": ("Codes", "sparse_code"),
 }
 _SUBMODULES = ("backend", "simulate")
 

@@ -50,13 +50,15 @@ class Running:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         return max(cores + 1 + int(self.n_jobs), 1)
 
-    def chunks(self, seconds: NDArray[np.float64]) -> list[slice]:
-        """Cut items of these estimated costs into runs of about equal cost."""
+    def chunks(self, seconds: NDArray[np.float64], most: int | None = None) -> list[slice]:
+        """Cut items of these estimated costs into runs of about equal cost, and ``most`` items."""
         if len(seconds) == 0:
             return [slice(0, 0)]
         elapsed = np.cumsum(seconds)
         length = elapsed[-1] / (16 * self.n_threads) if self.n_threads > 1 else _LONGEST_CHUNK
         number = (elapsed - seconds) // min(max(length, _SHORTEST_CHUNK), _LONGEST_CHUNK)
+        if most is not None:
+            number += np.arange(len(seconds)) // most
         cuts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), len(seconds)]
         return [slice(start, stop) for start, stop in pairwise(cuts)]
 

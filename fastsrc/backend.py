@@ -15,12 +15,14 @@ from fastsrc import _checks, _jit, _parallel
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._kernels import shared as _shared
 from fastsrc._kernels import stages as _stages
+from fastsrc._kernels import whole_path as _whole_path
 from fastsrc._methods import layout as _layout
 from fastsrc._methods import names as _names
 
 __all__ = [
     "class_angles",
     "class_residuals",
+    "homotopy",
     "inner_products",
     "least_squares",
     "top_s",
@@ -109,6 +111,63 @@ def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDA
     """
     _checks.check_number("ridge", ridge)
     return _stages.least_squares(*_system(gram, products), float(ridge))
+
+
+@_jit.compiles_as(_whole_path.homotopy)
+def homotopy(
+    gram: ArrayLike,
+    products: ArrayLike,
+    query_norm: float,
+    s: int | None = None,
+    eps: float = 0,
+    lam: float = 0,
+    positive: bool = False,
+    *,
+    path: bool = False,
+) -> tuple[NDArray[np.float64], Any, str]:
+    """Follow the lasso path of ½‖x − Xβ‖² + λ‖β‖₁ down to the first of three limits.
+
+    Parameters
+    ----------
+    gram : array, atoms × atoms
+        The atoms need not have unit norm.
+    products : array, atoms
+    query_norm : float
+    s, eps, lam, positive
+        As for `fastsrc.L1`, except that ``s`` cannot be "auto".
+    path : bool
+        Return every knot, and not only the last. Not inside ``@njit``.
+
+    Returns
+    -------
+    coef : ndarray, atoms, or knots × atoms with ``path``
+        Between two knots the solution is linear in λ.
+    lam : float, or ndarray with ``path``
+        The λ at which ``coef`` solves the lasso.
+    stop : {"eps", "lam", "s", "exhausted", "not_converged"}
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.homotopy([[1, 0], [0, 1]], [4, 3], 5.0, None, 0, 1.0, False)
+    (array([3., 2.]), 1.0, 'lam')
+    >>> backend.homotopy([[1, 0], [0, 1]], [4, 3], 5.0, lam=1.0, path=True)[1]
+    array([4., 3., 1.])
+    """
+    gram, products = _system(gram, products)
+    if s is not None:
+        _checks.check_count("s", s, otherwise=" or None")
+    for name, value in (("query_norm", query_norm), ("eps", eps), ("lam", lam)):
+        _checks.check_number(name, value)
+    _checks.check_flag("positive", positive)
+    limits = int(min(s or np.inf, len(products) + 1)), float(eps), float(lam), bool(positive)
+    knots, code = _whole_path.knots(gram, products, float(query_norm), *limits, bool(path))
+    stop = _whole_path.STOP_NAMES[code]
+    if stop == "not_converged":
+        _checks.warn('the solve hit the step cap ("not_converged"); raise lam or eps')
+    if path:
+        return knots[:, :-1].copy(), knots[:, -1].copy(), stop
+    return knots[0, :-1], float(knots[0, -1]), stop
 
 
 @_jit.compiles_as(_stages.class_angles)

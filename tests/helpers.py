@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import fastsrc
 from benchmarks.workloads import shared_file
+from tests.reference import naive
 
 ROOT = Path(__file__).parents[1]
 IS_SLOW_RUN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
@@ -62,6 +64,20 @@ def assert_same(result, other, atol=1e-10):
     assert_allclose(result.scores, other.scores, rtol=0, atol=atol)
     assert_array_equal(result.predicted, other.predicted)
     assert_array_equal(result.status, other.status)
+
+
+def assert_matches_reference(A, y, atol=1e-7, **options):
+    for call in (fastsrc.loo, fastsrc.predict_vertices):
+        result = call(A, y, unlabeled=-1, **options)
+        if len(result.vertices):
+            predicted, scores, status = naive.evaluate(A, y, result.vertices, **options)
+            # A residual r above 1 takes coefficients of about r, and so a Gram matrix whose
+            # condition number is about r². Rounding then moves the score by about 1e-16 r³.
+            largest = abs(np.nan_to_num(scores, neginf=0)).max(axis=1)
+            for got, wanted, r in zip(result.scores, scores, largest, strict=True):
+                assert_allclose(got, wanted, rtol=0, atol=atol + 1e-13 * r**3)
+            assert_array_equal(result.predicted, predicted)
+            assert_array_equal(result.status, status)
 
 
 def run_python(*arguments, cwd=ROOT, **environment):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.helpers import run_python
 
-KERNEL_TESTS = ["tests/test_screening.py", "tests/test_backend.py"]
+KERNEL_TESTS = [f"tests/test_{name}.py" for name in ("screening", "homotopy", "pursuit", "backend")]
 
 
 @pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])

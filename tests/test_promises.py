@@ -16,6 +16,9 @@ every_method = pytest.mark.parametrize(
     [
         {"method": "screen"},
         {"method": "screen", "ridge": 1, "pad": True, "rule": "residual"},
+        {"method": "l1"},
+        {"method": "l1", "lam": 0.01, "eps": 0, "positive": True, "rule": "angle"},
+        {"method": "omp"},
     ],
     ids=lambda options: "-".join(map(str, options.values())),
 )

@@ -11,6 +11,7 @@ import fastsrc
 from benchmarks.workloads import load_graph, shared_file
 from fastsrc._methods import layout
 from tests.helpers import (
+    assert_matches_reference,
     assert_same,
     awkward_graph,
     case,
@@ -31,20 +32,6 @@ def random_options(rng):
         "pad": choose(rng, False, True),
         "rule": choose(rng, "angle", "residual"),
     }
-
-
-def assert_matches_reference(A, y, atol=1e-7, **options):
-    for call in (fastsrc.loo, fastsrc.predict_vertices):
-        result = call(A, y, unlabeled=-1, **options)
-        if len(result.vertices):
-            predicted, scores, status = naive.evaluate(A, y, result.vertices, **options)
-            # A residual r above 1 takes coefficients of about r, and so a Gram matrix whose
-            # condition number is about r². Rounding then moves the score by about 1e-16 r³.
-            largest = abs(np.nan_to_num(scores, neginf=0)).max(axis=1)
-            for got, wanted, r in zip(result.scores, scores, largest, strict=True):
-                assert_allclose(got, wanted, rtol=0, atol=atol + 1e-13 * r**3)
-            assert_array_equal(result.predicted, predicted)
-            assert_array_equal(result.status, status)
 
 
 @seeds(150)

@@ -12,7 +12,7 @@ from fastsrc._inputs.labels import Labels, checked_labels
 from fastsrc._inputs.matrices import check_same_width
 from fastsrc._inputs.task import Task, vertex_task, wanted_rows
 from fastsrc._inputs.vertices import Ids, matrix_and_ids
-from fastsrc._kernels.scoring import NO_EVIDENCE
+from fastsrc._kernels.scoring import NO_EVIDENCE, NOT_CONVERGED
 from fastsrc._methods.base import Method
 
 
@@ -79,7 +79,7 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...)>
     """
     call = split_options(method, options)
-    task, labels, ids = _vertex_problem(A, y, call, labelled=True)
+    task, labels, ids = vertex_problem(A, y, call, labelled=True)
     truth = labels.classes[labels.numbers[task.query_rows]]
     return LOOResult(**_classify(task, call, labels, ids), truth=truth)
 
@@ -105,7 +105,7 @@ def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options:
     ([2, 5], ['a', 'b'])
     """
     call = split_options(method, options)
-    task, labels, ids = _vertex_problem(A, y, call, labelled=False)
+    task, labels, ids = vertex_problem(A, y, call, labelled=False)
     return Result(**_classify(task, call, labels, ids))
 
 
@@ -154,7 +154,8 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
     return Result(**_classify(task, call, labels, query_ids))
 
 
-def _vertex_problem(A: Any, y: Any, call: Options, labelled: bool) -> tuple[Task, Labels, Ids]:
+def vertex_problem(A: Any, y: Any, call: Options, labelled: bool) -> tuple[Task, Labels, Ids]:
+    """The task for the labelled or the unlabelled vertices, and how to name its answers."""
     reading = call.reading
     matrix, ids = matrix_and_ids(A, "A", reading.kind)
     reading.check_shape(matrix, "A")
@@ -169,7 +170,7 @@ def _vertex_problem(A: Any, y: Any, call: Options, labelled: bool) -> tuple[Task
 
 def _classify(task: Task, call: Options, labels: Labels, ids: Ids) -> dict[str, Any]:
     decided = decide(task, call.method._score(task, call.running))
-    _warn_of_status(decided, task.kind)
+    _warn_of_status(decided, task.kind, call.method)
     return {
         "vertices": ids.of(task.query_rows),
         "predicted": labels.classes[decided.predicted],
@@ -182,8 +183,10 @@ def _classify(task: Task, call: Options, labels: Labels, ids: Ids) -> dict[str, 
     }
 
 
-def _warn_of_status(decided: Decided, kind: str) -> None:
+def _warn_of_status(decided: Decided, kind: str, method: Method) -> None:
     entries = len(decided.status)
+    if stuck := np.count_nonzero(decided.status == NOT_CONVERGED):
+        warn(f'{stuck} of {entries} entries have status "not_converged"; {method._remedy}')
     unsupported = np.count_nonzero(decided.status == NO_EVIDENCE)
     if 10 * unsupported > entries:
         remedy = (

@@ -26,7 +26,7 @@ class Atoms(NamedTuple):
     counts: NDArray[np.uint16]  # all inner products, where they are small whole numbers
     gram: Matrix  # all inner products otherwise
     scale: Vector  # 1 / norm, or 0 for a zero row
-    lengths: Vector  # the norms to code with, where they are not all 1
+    lengths: Vector  # the norms to code with, at most 1, where they are not all 1
     labels: Integers
 
 
@@ -37,6 +37,7 @@ class Queries(NamedTuple):
     row: Integers  # each query's line of ``rows``
     own_atom: Integers  # the atom that is the query itself, and so is left out
     held_out: Integers  # queries × 2 coordinates to remove
+    norms: Vector  # the norms that ``eps`` and ``lam`` are measured against
     cosines: Matrix  # queries × atoms, where the atoms are a table
 
 
@@ -52,7 +53,7 @@ class Query(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """One thread's arrays. Those down to ``slots`` are put back as found after each query."""
+    """One thread's arrays. Those down to ``slot_after`` are put back as found after each query."""
 
     scale: Vector  # per atom: 1 / norm without the held-out coordinates
     removed: Matrix  # 2 × atoms: the values at those coordinates
@@ -60,9 +61,12 @@ class Workspace(NamedTuple):
     seen: Flags  # per atom: False
     vectors: Matrix  # 2 × coordinates of zeros
     slots: Indices  # per coordinate: 0
+    slot_after: Indices  # per atom: 0, or 1 + its slot while it is enrolled
     found: Indices  # candidate atoms
     cosines: Vector  # theirs with the query
-    scratch: Matrix  # 3 × atoms
+    rates: Vector  # how fast those fall along the lasso path
+    products: Vector  # every atom's cosine with the query
+    scratch: Matrix  # 5 × atoms
 
 
 @kernel

@@ -37,9 +37,9 @@ def subtract_tile(out: Matrix, source: Matrix, U: Matrix, depth: int, i: int, j:
 
 
 @kernel
-def eliminate(U: Matrix, i: int, first: int, stop: int, factor: float) -> None:
-    """Finish row i of U up to column ``stop``: take out rows ``first`` to i, then scale it."""
-    for j in range(i & -LANES, stop, LANES):
+def eliminate(U: Matrix, i: int, first: int, start: int, stop: int, factor: float) -> None:
+    """Finish some columns of row i of U: take out rows ``first`` to i, then scale them."""
+    for j in range(start, stop, LANES):
         remainder = load(U[i], j)
         for p in range(first, i):
             remainder -= repeat(U[p], i) * load(U[p], j)
@@ -63,7 +63,7 @@ def factor_in_order(gram: Matrix, size: int, U: Matrix, inverse: Vector) -> int:
                 inverse[i] = 0.0
             else:
                 return i
-            eliminate(U, i, first, stop, inverse[i])
+            eliminate(U, i, first, i & -LANES, stop, inverse[i])
     return size
 
 
@@ -90,7 +90,7 @@ def factor_pivoted(gram: Matrix, size: int, U: Matrix, inverse: Vector, order: I
             U[i, j] = gram[min(order[i], order[j]), max(order[i], order[j])]
         U[i, size] = gram[order[i], size]
         inverse[i] = 1.0 / math.sqrt(pivot)
-        eliminate(U, i, 0, stop, inverse[i])
+        eliminate(U, i, 0, i & -LANES, stop, inverse[i])
         for j in range(i + 1, size):
             pivots[j] -= U[i, j] * U[i, j]
 

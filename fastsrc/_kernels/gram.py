@@ -34,10 +34,12 @@ def chosen_gram(
             j = work.found[a] = work.found[a] if a < size else np.uint32(0)
             scratch[0, a] = work.scale[j] if a < size else 0.0
             scratch[1, a], scratch[2, a] = work.removed[0, j], work.removed[1, j]
-        if len(atoms.counts) > 0:
-            _from_shared(atoms.counts, work.found, scratch, gram)
-        else:
-            _from_shared(atoms.gram, work.found, scratch, gram)
+        for a in range(len(gram)):
+            start, stop = a & -BLOCK, gram.shape[1]
+            if len(atoms.counts) > 0:
+                shared_row(atoms.counts, work.found, scratch, a, start, stop, gram[a])
+            else:
+                shared_row(atoms.gram, work.found, scratch, a, start, stop, gram[a])
     elif len(atoms.table) > 0:
         _from_table(atoms.table, work.found, size, scratch, gram)
     else:
@@ -45,18 +47,28 @@ def chosen_gram(
 
 
 @kernel
-def _from_shared(products: NDArray[Any], chosen: Indices, copies: Matrix, gram: Matrix) -> None:
-    """Holding out a coordinate is a rank-one correction of the products that all queries share."""
+def shared_row(
+    products: NDArray[Any],
+    chosen: Indices,
+    copies: Matrix,
+    a: int,
+    start: int,
+    stop: int,
+    out: Vector,
+) -> None:
+    """Cosines of chosen atom a with others; ``copies`` holds their scales and removed values.
+
+    Holding out a coordinate is a rank-one correction of the products that all queries share.
+    """
     scale, first, second = copies[0], copies[1], copies[2]
-    for a in range(len(gram)):
-        row, ahead, out = products[chosen[a]], products[chosen[a + 2]], gram[a]
-        own_scale, own_first, own_second = repeat(scale, a), repeat(first, a), repeat(second, a)
-        for b in range(a & -BLOCK, len(out), LANES):
-            prefetch(ahead, chosen[b])
-            prefetch(ahead, chosen[b + LANES // 2])
-            product = pick(row, chosen, b) - own_first * load(first, b)
-            product -= own_second * load(second, b)
-            store(out, b, product * own_scale * load(scale, b))
+    row, ahead = products[chosen[a]], products[chosen[a + 2]]
+    own_scale, own_first, own_second = repeat(scale, a), repeat(first, a), repeat(second, a)
+    for b in range(start, stop, LANES):
+        prefetch(ahead, chosen[b])
+        prefetch(ahead, chosen[b + LANES // 2])
+        product = pick(row, chosen, b) - own_first * load(first, b)
+        product -= own_second * load(second, b)
+        store(out, b, product * own_scale * load(scale, b))
 
 
 @kernel

@@ -15,6 +15,10 @@ from fastsrc._kernels.tolerances import COSINE, SMALL_SQUARED_RESIDUAL, ZERO_FIT
 # In rising order of precedence.
 OK, TIE, NO_EVIDENCE, NOT_CONVERGED = range(4)
 
+# Why a solve ended.
+STOP_NAMES = ("eps", "lam", "s", "exhausted", "not_converged")
+AT_EPS, AT_LAM, AT_S, EXHAUSTED, STEP_CAP = range(5)
+
 
 class Output(NamedTuple):
     """What a sparse method writes, an entry a row."""
@@ -22,6 +26,8 @@ class Output(NamedTuple):
     scores: Matrix  # no columns where only the codes are wanted
     concentration: Vector  # the largest class's share of the code's l1 norm
     status: NDArray[np.int8]
+    stop: NDArray[np.int8]
+    lam: Vector
     sizes: Integers  # atoms in the code
     atoms: Indices  # no columns where only the scores are wanted
     coef: Matrix

@@ -8,7 +8,7 @@ from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
 from fastsrc._kernels.gram import chosen_gram, stretch
 from fastsrc._kernels.least_squares import minimum_norm
 from fastsrc._kernels.products import query_cosines
-from fastsrc._kernels.scoring import TIE, Output, report
+from fastsrc._kernels.scoring import AT_S, EXHAUSTED, TIE, Output, report
 from fastsrc._kernels.selection import keep_top
 from fastsrc._kernels.tolerances import COSINE
 
@@ -47,6 +47,9 @@ def screen(
         coef = minimum_norm(gram, size, factor)
         for a in range(size):
             gram[a, a] = diagonal[a]
+            if len(atoms.lengths) > 0:
+                coef[a] *= atoms.lengths[work.found[a]]
+        out.stop[entry] = AT_S if size == s else EXHAUSTED
 
         report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
         put_back(atoms, query, work)

@@ -20,3 +20,21 @@ SMALL_SQUARED_RESIDUAL = 1e-6
 
 # Scores this close to the best tie with it.
 SCORE = 1e-9
+
+# Events of the lasso path this close, as a share of the first λ, happen at once.
+SAME_STEP = 1e-12
+
+# A correlation or coefficient that moves towards its bound more slowly never reaches it.
+SLOWEST_RATE = 1e-9
+
+# An atom with a squared pivot this small lies in the span of the active ones, and cannot enter.
+DEPENDENT_PIVOT = 1e-10
+
+# The path ends at this share of the first λ, because it can cycle at 0.
+LAST_LAMBDA = 1e-10
+
+# A lasso coefficient this small is rounding error on an atom that never moved.
+ZERO_COEF = 1e-13
+
+# Matching pursuit takes correlations this close as equal, and one this small as zero.
+CORRELATION = 1e-9

@@ -1,7 +1,9 @@
 """What every method provides."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +24,18 @@ class Method(ABC):
     """A classifier's options."""
 
     _name: ClassVar[str]
+    _remedy: ClassVar[str] = ""  # for a solve that does not converge
 
     @abstractmethod
     def _score(self, task: Task, running: Running) -> Scored:
         """Score every class for every query of the task."""
+
+    def _score_each(
+        self, param: str, values: Sequence[Any], task: Task, running: Running
+    ) -> list[Scored]:
+        """``_score`` at each value of one option; a method may share work between them."""
+        variants = [replace(self, **{param: value}) for value in values]  # type: ignore[type-var]
+        return [variant._score(task, running) for variant in variants]
 
     def _compile(self) -> None:  # noqa: B027  (a method need not have kernels)
         """Compile every kernel that ``_score`` can reach."""

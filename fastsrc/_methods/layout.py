@@ -27,7 +27,7 @@ def lay_out(task: Task, running: Running) -> tuple[Atoms, Queries]:
     rows = select(task.rows, task.atom_rows)
     own_atom = task.own_atom
     if task.kind == "features" and density(rows) >= _DENSE:
-        table = unit_table(rows)
+        table = _unit_table(rows)
         lines, columns = _table_lines(table), _NO_LINES
     else:
         table, rows = _NO_MATRIX, _centred(as_sparse(rows))
@@ -40,13 +40,14 @@ def lay_out(task: Task, running: Running) -> tuple[Atoms, Queries]:
     held_out = np.full((len(own_atom), 2), -1)
     for half in range(task.n_held_out):
         held_out[:, half] = task.query_rows + half * task.rows.shape[0]
+    norms = np.ones(len(own_atom))
     if task.leave_one_out:
-        return atoms, Queries(lines, own_atom, own_atom, held_out, _NO_MATRIX)
+        return atoms, Queries(lines, own_atom, own_atom, held_out, norms, _NO_MATRIX)
     queries = select(task.queries, task.query_rows)
     lines = (
-        _table_lines(unit_table(queries)) if len(table) else as_lines(_centred(as_sparse(queries)))
+        _table_lines(_unit_table(queries)) if len(table) else as_lines(_centred(as_sparse(queries)))
     )
-    return atoms, Queries(lines, np.arange(len(own_atom)), own_atom, held_out, _NO_MATRIX)
+    return atoms, Queries(lines, np.arange(len(own_atom)), own_atom, held_out, norms, _NO_MATRIX)
 
 
 def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
@@ -57,7 +58,8 @@ def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
     elif len(atoms.table):
         with one_blas_thread:
             cosines = queries.rows.values.reshape(-1, atoms.table.shape[1])[row] @ atoms.table.T
-    return Queries(queries.rows, row, queries.own_atom[chunk], queries.held_out[chunk], cosines)
+    own_atom, held_out, norms = (part[chunk] for part in queries[2:5])
+    return Queries(queries.rows, row, own_atom, held_out, norms, cosines)
 
 
 def new_workspace(atoms: Atoms) -> Workspace:
@@ -71,9 +73,12 @@ def new_workspace(atoms: Atoms) -> Workspace:
         seen=np.zeros(room, bool),
         vectors=np.zeros((2, row_length(width))),
         slots=np.zeros(width, np.uint32),
+        slot_after=np.zeros(room, np.uint32),
         found=np.zeros(room, np.uint32),
         cosines=np.zeros(room),
-        scratch=np.zeros((3, room)),
+        rates=np.zeros(room),
+        products=np.zeros(room),
+        scratch=np.zeros((5, room)),
     )
 
 
@@ -107,13 +112,28 @@ def as_lines(matrix: Any) -> Sparse:
     return Sparse(starts, indices, np.require(matrix.data, np.float64, ["C", "W", "A"]))
 
 
-def unit_table(rows: Rows) -> NDArray[np.float64]:
-    """Dense rows of unit norm; a zero row stays zero."""
-    table = as_dense(rows)
-    table = np.ldexp(table, -np.frexp(abs(table).max(axis=1, keepdims=True))[1])
-    norms = np.sqrt(np.einsum("ij,ij->i", table, table))
-    table /= np.where(norms > 0, norms, 1.0)[:, None]
-    return table
+def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:
+    """The rows at unit norm, where a zero row stays zero, and the norms that they had."""
+    # Scaling by powers of two first is exact, and keeps the squares of 1e±200 finite.
+    if isinstance(rows, np.ndarray):
+        exponents = np.frexp(abs(rows).max(axis=1, initial=0))[1]
+        unit = np.ldexp(rows, -exponents[:, None])
+        norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))
+        unit /= np.where(norms > 0, norms, 1.0)[:, None]
+    else:
+        row = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        largest = np.zeros(rows.shape[0])
+        np.maximum.at(largest, row, abs(rows.data))
+        exponents = np.frexp(largest)[1]
+        values = np.ldexp(rows.data, -exponents[row])
+        norms = np.sqrt(np.bincount(row, values * values, rows.shape[0]))
+        unit = sparse.csr_array((values / norms[row], rows.indices, rows.indptr), shape=rows.shape)
+    with np.errstate(over="ignore"):
+        return unit, np.ldexp(norms, exponents)
+
+
+def _unit_table(rows: Rows) -> NDArray[np.float64]:
+    return as_dense(unit_rows(as_dense(rows))[0])
 
 
 def _table_lines(table: NDArray[np.float64]) -> Sparse:

@@ -1,6 +1,6 @@
 """Sparse representation by screening."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,7 @@ class Screen(SparseMethod):
     """
 
     _name = "screen"
+    _nested = ("s",)
 
     s: int | str | None = "auto"
     ridge: float = 0
@@ -57,10 +58,19 @@ class Screen(SparseMethod):
             )
         return s
 
-    def _solve(self, atoms: Atoms, queries: Queries, work: Workspace, out: Output, s: int) -> None:
-        screen(
-            atoms, queries, work, out, s, float(self.ridge), bool(self.pad), self.rule == "angle"
-        )
+    def _for_atoms_divided_by(self, length: float) -> "Screen":
+        return replace(self, ridge=self.ridge / length / length)
+
+    def _solve(
+        self,
+        atoms: Atoms,
+        queries: Queries,
+        work: Workspace,
+        out: Output,
+        limits: NDArray[np.float64],
+    ) -> None:
+        ridge, pad, by_angle = float(self.ridge), bool(self.pad), self.rule == "angle"
+        screen(atoms, queries, work, out, int(limits[0, 0]), ridge, pad, by_angle)
 
     def _seconds(self, reach: NDArray[np.float64], s: int) -> NDArray[np.float64]:
         size = s if self.pad else np.minimum(reach, s)

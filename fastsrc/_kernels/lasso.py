@@ -1,0 +1,55 @@
+"""Code a chunk of queries by the l1 homotopy."""
+
+from fastsrc._jit import entry_point
+from fastsrc._kernels.active_set import new_active_set
+from fastsrc._kernels.arrays import Matrix
+from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.homotopy import MOVING, NEEDS_SURVEY, advance
+from fastsrc._kernels.near_atoms import begin_path, pick_near, restart_drift
+from fastsrc._kernels.scoring import NOT_CONVERGED, STEP_CAP, Output, report
+from fastsrc._kernels.survey import begin_query, current_code, end_query, enrol, survey
+
+
+@entry_point
+def lasso(
+    atoms: Atoms,
+    queries: Queries,
+    work: Workspace,
+    out: Output,
+    limits: Matrix,
+    positive: bool,
+    by_angle: bool,
+    events_per_atom: int,
+) -> None:
+    """Follow each query's path, and report at each row (s, eps, lam) of ``limits`` in turn."""
+    chosen = new_active_set()
+    for position in range(len(queries.row)):
+        query = hold_out(atoms, queries, position, work)
+        begin_query(atoms, queries, query, work, chosen)
+        now, norm = chosen.now[0], queries.norms[position]
+        stop, is_first = NEEDS_SURVEY, True
+        for setting in range(len(limits)):
+            s, eps, lam = (
+                int(limits[setting, 0]),
+                limits[setting, 1] / norm,
+                limits[setting, 2] / norm,
+            )
+            while stop in (MOVING, NEEDS_SURVEY):
+                if stop == NEEDS_SURVEY:
+                    count = survey(atoms, queries.rows, query, work, chosen)
+                    if is_first:
+                        begin_path(chosen, atoms.lengths, work, count, positive)
+                    count = pick_near(chosen, atoms.lengths, work, count, positive)
+                    chosen, is_first = enrol(atoms, query, work, chosen, count), False
+                    restart_drift(chosen)
+                stop = advance(chosen, s, eps, lam, positive, events_per_atom)
+
+            entry = position * len(limits) + setting
+            out.stop[entry], out.lam[entry] = stop, max(now["lam"], lam) * norm
+            if stop == STEP_CAP:
+                out.status[entry] = NOT_CONVERGED
+            gram, coef, size = current_code(chosen, work)
+            report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
+            stop = MOVING
+        end_query(chosen, work)
+        put_back(atoms, query, work)

@@ -1,0 +1,70 @@
+"""Sparse representation by the l1 homotopy."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import check_flag, check_number
+from fastsrc._kernels import homotopy
+from fastsrc._kernels.atoms import Atoms, Queries, Workspace
+from fastsrc._kernels.lasso import lasso
+from fastsrc._kernels.scoring import Output
+from fastsrc._methods.sparse import SparseMethod
+
+
+@dataclass(frozen=True, kw_only=True)
+class L1(SparseMethod):
+    """Follow the lasso path of ½‖x − Xβ‖² + λ‖β‖₁ down to the first of three limits.
+
+    A plain lasso is ``L1(lam=..., s=None, eps=0)``.
+
+    Parameters
+    ----------
+    s : int, "auto" or None
+        Stop just before the support first exceeds this. "auto" is as for `Screen`.
+    eps : float
+        Stop where the residual has this norm.
+    lam : float
+        Stop at this λ. scikit-learn's ``alpha`` is ``lam / m`` for m features.
+    positive : bool
+        Allow no negative coefficient.
+    rule : {"residual", "angle"}
+        As for `Screen`.
+
+    Examples
+    --------
+    >>> from fastsrc import L1
+    >>> L1(lam=0.01, eps=0)
+    L1(s='auto', eps=0, lam=0.01, positive=False, rule='residual')
+    """
+
+    _name = "l1"
+    _remedy = "their paths hit the step cap, so raise lam or eps"
+    _nested = ("s", "eps", "lam")
+
+    s: int | str | None = "auto"
+    eps: float = 0.05
+    lam: float = 0
+    positive: bool = False
+    rule: str = "residual"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("eps", self.eps)
+        check_number("lam", self.lam)
+        check_flag("positive", self.positive)
+
+    def _for_atoms_divided_by(self, length: float) -> "L1":
+        return replace(self, lam=self.lam / length)
+
+    def _solve(
+        self,
+        atoms: Atoms,
+        queries: Queries,
+        work: Workspace,
+        out: Output,
+        limits: NDArray[np.float64],
+    ) -> None:
+        by_angle, cap = self.rule == "angle", homotopy.EVENTS_PER_ATOM
+        lasso(atoms, queries, work, out, limits, bool(self.positive), by_angle, cap)

@@ -1,0 +1,54 @@
+"""Sparse representation by orthogonal matching pursuit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import check_number
+from fastsrc._kernels.atoms import Atoms, Queries, Workspace
+from fastsrc._kernels.pursuit import pursue
+from fastsrc._kernels.scoring import Output
+from fastsrc._methods.sparse import SparseMethod
+
+
+@dataclass(frozen=True, kw_only=True)
+class OMP(SparseMethod):
+    """Add the atom most correlated with the residual, refit, and repeat.
+
+    Parameters
+    ----------
+    s : int, "auto" or None
+        Stop at this many atoms. "auto" is as for `Screen`.
+    eps : float
+        Stop once the residual's norm is no larger.
+    rule : {"residual", "angle"}
+        As for `Screen`.
+
+    Examples
+    --------
+    >>> from fastsrc import OMP
+    >>> OMP(s=5)
+    OMP(s=5, eps=0, rule='residual')
+    """
+
+    _name = "omp"
+    _nested = ("s", "eps")
+
+    s: int | str | None = "auto"
+    eps: float = 0
+    rule: str = "residual"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("eps", self.eps)
+
+    def _solve(
+        self,
+        atoms: Atoms,
+        queries: Queries,
+        work: Workspace,
+        out: Output,
+        limits: NDArray[np.float64],
+    ) -> None:
+        pursue(atoms, queries, work, out, limits, self.rule == "angle")
