@@ -38,3 +38,14 @@ def load_graph(name: str) -> tuple[sparse.csr_array, np.ndarray]:
 def default_s(n: int) -> int:
     """The sparsity level for leave-one-out on n labelled vertices."""
     return int((n - 1) / np.log(n - 1))
+
+
+def sized_graph(name: str, quick: bool) -> tuple[sparse.csr_array, np.ndarray]:
+    """A graph, or its first 150 vertices for a quick run."""
+    A, y = load_graph(name)
+    return (A[:150, :150], y[:150]) if quick else (A, y)
+
+
+def sample(n: int, count: int) -> np.ndarray:
+    """A fixed random sample of the vertices."""
+    return np.random.default_rng(0).permutation(n)[:count]

@@ -17,14 +17,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would break the tests for infinity and NaN.
 _OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER_OPTIONS = dict(_OPTIONS)
+_INNER_OPTIONS, _ENTRY_OPTIONS = dict(_OPTIONS), {**_OPTIONS, "nogil": True}
 
 # A release of Numba that we have not tested goes without the shortcuts.
 _USE_SHORTCUTS = numba.version_info.short <= (0, 68) and not numba.config.DISABLE_JIT
 if _USE_SHORTCUTS:
-    from fastsrc._jit_shortcuts import LinkedCompiler, QuickCache
+    from fastsrc._jit_shortcuts import EntryCompiler, LinkedCompiler, QuickCache
 
     _INNER_OPTIONS["pipeline_class"] = LinkedCompiler
+    _ENTRY_OPTIONS["pipeline_class"] = EntryCompiler
 
 
 def kernel(function: Function) -> Function:
@@ -42,9 +43,9 @@ def entry_point(function: Function) -> Function:
     # Numba names a cache file after the function, and misses edits to callees in other files.
     function.__qualname__ += f"_{_fingerprint():08x}"
     try:
-        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+        compiled = numba.njit(cache=True, **_ENTRY_OPTIONS)(function)
     except RuntimeError:  # no cache folder is writable
-        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(**_ENTRY_OPTIONS)(function))
     if _USE_SHORTCUTS:
         compiled._cache = QuickCache(function)
     return cast(Function, compiled)

@@ -1,5 +1,6 @@
-"""Two ways to start faster that rest on Numba's internals. Neither changes a result."""
+"""Ways to start faster that rest on Numba's internals. None changes a result."""
 
+import gc
 from copy import copy
 from typing import Any
 
@@ -7,6 +8,19 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
+
+
+class EntryCompiler(Compiler):
+    """Pauses the garbage collector, which would scan the compiler's many objects for a second."""
+
+    def compile_extra(self, function: Any) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 class LinkedCompiler(Compiler):

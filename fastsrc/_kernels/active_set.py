@@ -19,7 +19,7 @@ from fastsrc._kernels.arrays import (
     Matrix,
     Vector,
     as_int,
-    padded,
+    new_matrix,
     row_length,
 )
 from fastsrc._kernels.cholesky import back_substitute, eliminate, subtract_tile
@@ -38,14 +38,20 @@ Z, INVERSE, SCALE, REMOVED, STEP = 13, 14, 15, 16, 18
 _N_ROWS = 19
 
 _NOW = np.dtype(
-    [(name, np.int64) for name in ("active", "enrolled", "events", "events_at_survey")]
+    [
+        (name, np.int64)
+        for name in ("active", "enrolled", "events", "events_at_survey", "free_event")
+    ]
     + [(name, np.float64) for name in ("lam", "first_lam", "squared_residual")]
-    + [(name, np.float64) for name in ("survey_lam", "horizon", "slack", "final_slack")]
+    + [
+        (name, np.float64)
+        for name in ("survey_lam", "drift_rate", "horizon", "slack", "final_slack")
+    ]
 )
 
 
 class ActiveSet(NamedTuple):
-    """One query's solver state. In U and ``state``, BLOCK zeros follow the enrolled columns."""
+    """One query's solver state. In U and ``state``, a register of zeros follows the enrolled columns."""
 
     now: NDArray[Any]  # one record of scalars
     state: Matrix
@@ -68,8 +74,8 @@ def with_room(old: ActiveSet, count: int) -> ActiveSet:
         return old
     room = row_length(count + count // 2 + 2 * BLOCK)
     # Only the pages that are written take memory.
-    U, gram = np.empty((room, room), np.float64), np.empty((room, room), np.float64)
-    state, atoms = np.empty((_N_ROWS, room), np.float64), np.empty(room, np.uint32)
+    U, gram = new_matrix(room, room), new_matrix(room, room)
+    state, atoms = new_matrix(as_int(_N_ROWS), room), np.empty(room, np.uint32)
     new = ActiveSet(old.now, state, U, gram, atoms)
     _move(old, new)
     return new
@@ -105,13 +111,6 @@ def atom_at(chosen: ActiveSet, column: int) -> int:
 
 
 @kernel
-def product_at(chosen: ActiveSet, column: int, other: int) -> float:
-    """The inner product of the atoms in two columns."""
-    i, j = int(chosen.state[SLOT, column]), int(chosen.state[SLOT, other])
-    return chosen.gram[np.uint64(max(i, j)), np.uint64(min(i, j))]
-
-
-@kernel
 def add_column(chosen: ActiveSet, slot: int, atom: int, correlation: float, weight: float) -> None:
     """Begin to enrol an atom; its row of ``gram`` and ``factor_new_columns`` must follow."""
     for field in range(N_MOVING):
@@ -126,9 +125,10 @@ def factor_new_columns(chosen: ActiveSet, stop: int) -> None:
     now, state, U, gram = chosen.now[0], chosen.state, chosen.U, chosen.gram
     active, begin = now["active"], now["enrolled"]
     now["enrolled"] = stop
-    for j in range(begin, stop + BLOCK):
-        state[PIVOT, j] = gram[j, j] if j < stop else 0.0
-        state[RATE, j] = state[DIRECTION, j] = 0.0
+    for j in range(begin, stop):
+        state[PIVOT, j] = gram[j, j]
+    for field in range(N_MOVING):
+        store(state[field], stop, splat(0.0))
     for first in range(0, active, BLOCK):
         for i in range(first, first + BLOCK):
             slot, filled = np.uint64(state[SLOT, i] if i < active else 0.0), begin
@@ -163,8 +163,12 @@ def enter(chosen: ActiveSet, column: int, shortfall: float) -> None:
         state[field, k], state[field, column] = state[field, column], state[field, k]
     for p in range(k):
         U[p, k], U[p, column] = U[p, column], U[p, k]
-    for j in range(k & -BLOCK, enrolled + BLOCK):
-        U[k, j] = product_at(chosen, k, j) if k <= j < enrolled else 0.0
+    row, own = U[k], int(state[SLOT, k])
+    store(row, k & -LANES, splat(0.0))
+    for j in range(k, enrolled):
+        other = int(state[SLOT, np.uint64(j)])
+        row[np.uint64(j)] = chosen.gram[np.uint64(max(own, other)), np.uint64(min(own, other))]
+    store(row, enrolled, splat(0.0))
     state[INVERSE, k] = 1.0 / math.sqrt(state[PIVOT, k])
     state[Z, k] = shortfall * state[INVERSE, k]
     _new_row(U, k, enrolled, state[INVERSE, k])
@@ -221,6 +225,8 @@ def _rotate_left(row: Vector, begin: int, last: int, final: float) -> None:
 @kernel
 def _solve_direction(chosen: ActiveSet) -> None:
     active, state = chosen.now[0]["active"], chosen.state
-    for i in range(padded(active + 1)):
-        state[DIRECTION, i] = state[Z, i] if i < active else 0.0
+    store(state[Z], active, splat(0.0))
+    for i in range(0, active, LANES):
+        store(state[DIRECTION], i, load(state[Z], i))
+    store(state[DIRECTION], active, splat(0.0))
     back_substitute(chosen.U, state[INVERSE], active, state[DIRECTION])

@@ -65,11 +65,22 @@ def grown(buffer: Vector, size: int) -> Vector:
 
 
 @allocating_kernel
-def square_in(buffer: Vector, size: int) -> Matrix:
-    """A padded square matrix inside ``buffer``, each row starting on a cache line."""
+def matrix_in(buffer: Vector, rows: int, columns: int) -> Matrix:
+    """A matrix that starts on a cache line, inside a buffer with BLOCK items to spare."""
     skip = -(np.int64(buffer.ctypes.data) // 8) % BLOCK
-    rows, columns = padded(size), row_length(size)
     return buffer[skip : skip + rows * columns].reshape(rows, columns)
+
+
+@allocating_kernel
+def square_in(buffer: Vector, size: int) -> Matrix:
+    """A padded square matrix inside ``buffer``."""
+    return matrix_in(buffer, padded(size), row_length(size))
+
+
+@allocating_kernel
+def new_matrix(rows: int, columns: int) -> Matrix:
+    """An uninitialised matrix that starts on a cache line."""
+    return matrix_in(np.empty(rows * columns + BLOCK, np.float64), rows, columns)
 
 
 @kernel
@@ -94,3 +105,12 @@ def add_multiple(target: Vector, factor: float, source: Vector, start: int, stop
     """``target += factor * source`` from ``start`` to ``stop``, rounded up to whole registers."""
     for j in range(start, stop, LANES):
         store(target, j, load(target, j) + splat(factor) * load(source, j))
+
+
+@kernel
+def inner(row: Vector, other: Vector) -> float:
+    """Inner product over the length of ``row``, which needs no padding."""
+    product = 0.0
+    for c in range(len(row)):
+        product += row[c] * other[c]
+    return product

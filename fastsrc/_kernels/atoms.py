@@ -62,6 +62,7 @@ class Workspace(NamedTuple):
     vectors: Matrix  # 2 × coordinates of zeros
     slots: Indices  # per coordinate: 0
     slot_after: Indices  # per atom: 0, or 1 + its slot while it is enrolled
+    coordinates: Indices  # those in use
     found: Indices  # candidate atoms
     cosines: Vector  # theirs with the query
     rates: Vector  # how fast those fall along the lasso path

@@ -7,9 +7,11 @@ before it gets a row of zeros. ``inverse`` holds 1 / U[i, i], or 0 for such an a
 
 import math
 
+import numpy as np
+
 from fastsrc._jit import kernel
-from fastsrc._kernels.arrays import BLOCK, Integers, Matrix, Vector, dot, fill, padded
-from fastsrc._kernels.lanes import LANES, load, repeat, splat, store
+from fastsrc._kernels.arrays import BLOCK, Integers, Matrix, Vector, fill, padded
+from fastsrc._kernels.lanes import LANES, load, repeat, splat, store, total
 from fastsrc._kernels.tolerances import SAFE_PIVOT, ZERO_PIVOT
 
 
@@ -98,11 +100,31 @@ def factor_pivoted(gram: Matrix, size: int, U: Matrix, inverse: Vector, order: I
 @kernel
 def back_substitute(U: Matrix, inverse: Vector, size: int, x: Vector) -> None:
     """Replace x by U⁻¹x on the leading ``size`` rows; the padding of x must be zero."""
-    for first in range(padded(size) - BLOCK, -1, -BLOCK):
-        last = min(first + BLOCK, size)
-        for i in range(first, last):
-            x[i] -= dot(U[i], x, first + BLOCK, size)
-        for i in range(last - 1, first - 1, -1):
-            x[i] *= inverse[i]
-            for p in range(first, i):
-                x[p] -= U[p, i] * x[i]
+    whole = size & -4
+    for i in range(size - 1, whole - 1, -1):
+        rest = x[i]
+        for j in range(i + 1, min(i + 3, size)):
+            rest -= U[i, j] * x[j]
+        x[i] = rest * inverse[i]
+    # Four rows share each load of x, and their own triangle stays in registers.
+    for i in range(whole - 4, -1, -4):
+        a, b, c, d = U[i], U[i + 1], U[i + 2], U[i + 3]
+        rest_a, rest_b, rest_c, rest_d = x[i], x[i + 1], x[i + 2], x[i + 3]
+        start = (i + 4 + LANES - 1) & -LANES
+        sum_a = sum_b = sum_c = sum_d = splat(0.0)
+        for j in range(start, size, LANES):
+            known = load(x, j)
+            sum_a, sum_b = sum_a + load(a, j) * known, sum_b + load(b, j) * known
+            sum_c, sum_d = sum_c + load(c, j) * known, sum_d + load(d, j) * known
+        if start > i + 4:
+            for j in (i + 7, i + 6, i + 5, i + 4):
+                p = np.uint64(j)
+                rest_a, rest_b = rest_a - a[p] * x[p], rest_b - b[p] * x[p]
+                rest_c, rest_d = rest_c - c[p] * x[p], rest_d - d[p] * x[p]
+        x_d = (rest_d - total(sum_d)) * inverse[i + 3]
+        x_c = (rest_c - total(sum_c) - c[i + 3] * x_d) * inverse[i + 2]
+        x_b = (rest_b - total(sum_b) - b[i + 3] * x_d - b[i + 2] * x_c) * inverse[i + 1]
+        x_a = (rest_a - total(sum_a) - a[i + 3] * x_d - a[i + 2] * x_c - a[i + 1] * x_b) * inverse[
+            i
+        ]
+        x[i], x[i + 1], x[i + 2], x[i + 3] = x_a, x_b, x_c, x_d

@@ -118,17 +118,14 @@ def chosen_columns(rows: Sparse, held_out: Pair, work: Workspace, size: int) -> 
         entries += rows.starts[j + 1] - rows.starts[j]
     starts = np.empty(entries + 2, np.int64)
     atom, values = np.empty(entries, np.uint32), np.empty(entries, np.float64)
-    coordinates = np.empty(entries + 1, np.uint32)
-    count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values), coordinates)
+    count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values))
     return Sparse(starts[1 : count + 2], atom, values)
 
 
 @kernel
-def _transpose(
-    rows: Sparse, held_out: Pair, work: Workspace, size: int, out: Sparse, coordinates: Indices
-) -> int:
+def _transpose(rows: Sparse, held_out: Pair, work: Workspace, size: int, out: Sparse) -> int:
     """A counting sort into columns numbered from 1 as they are met; returns their number."""
-    slots, starts = work.slots, out.starts
+    slots, coordinates, starts = work.slots, work.coordinates, out.starts
     for p in range(len(starts)):
         starts[p] = 0
     count = 0

@@ -31,8 +31,19 @@ from fastsrc._kernels.active_set import (
     enter,
     leave,
 )
-from fastsrc._kernels.arrays import Matrix, Vector, fill
-from fastsrc._kernels.lanes import LANES, Lanes, load, splat, store
+from fastsrc._kernels.arrays import Matrix, Vector, dot, fill
+from fastsrc._kernels.lanes import (
+    LANES,
+    Lanes,
+    if_above,
+    larger,
+    least,
+    load,
+    smaller,
+    splat,
+    store,
+    total,
+)
 from fastsrc._kernels.scoring import AT_EPS, AT_LAM, AT_S, EXHAUSTED, STEP_CAP
 from fastsrc._kernels.tolerances import (
     COSINE,
@@ -50,13 +61,21 @@ EVENTS_PER_ATOM = 50
 
 
 @kernel
-def entry_step(c: float, rate: float, weight: float, lam: float, positive: bool) -> float:
+def time_to_close(gap: Lanes, speed: Lanes, weight: Lanes) -> Lanes:
+    """The step after which a gap is gone, or infinity if it is not closing."""
+    slowest = splat(SLOWEST_RATE) * weight
+    return if_above(
+        larger(gap, splat(0.0)) / larger(speed, slowest + splat(1e-300)), speed, slowest
+    )
+
+
+@kernel
+def entry_step(c: Lanes, rate: Lanes, weight: Lanes, lam: float, positive: bool) -> Lanes:
     """The step after which an inactive atom's correlation reaches its bound."""
-    up, down, slowest = weight - rate, weight + rate, SLOWEST_RATE * weight
-    rising = max(lam * weight - c, 0.0) / max(up, slowest)
-    falling = max(lam * weight + c, 0.0) / max(down, slowest)
-    rising = rising if up > slowest else np.inf
-    return min(rising, falling if (down > slowest) & (not positive) else np.inf)
+    rising = time_to_close(splat(lam) * weight - c, weight - rate, weight)
+    if positive:
+        return rising
+    return smaller(rising, time_to_close(splat(lam) * weight + c, weight + rate, weight))
 
 
 @kernel
@@ -76,9 +95,7 @@ def advance(
     end = LAST_LAMBDA * now["first_lam"]
     end, stop = (lam, AT_LAM) if lam >= end else (end, EXHAUSTED)
     # Along a segment, ‖residual‖² is a constant plus λ² ‖z‖².
-    speed = 0.0
-    for i in range(active):
-        speed += state[Z, i] * state[Z, i]
+    speed = dot(state[Z], state[Z], 0, active)
     if eps > 0.0 and active > 0:
         squared_lam = now["lam"] * now["lam"] - (now["squared_residual"] - eps * eps) / speed
         if squared_lam > end * end:
@@ -96,7 +113,7 @@ def advance(
         step = 0.0
     elif is_instant and column >= active:
         step = 0.0
-    if now["events"] > now["events_at_survey"] and not _is_safe(chosen, step):
+    if now["events"] != now["free_event"] and not _is_safe(chosen, step):
         return NEEDS_SURVEY
     if now["events"] >= events_per_atom * (enrolled + 1):
         return STEP_CAP
@@ -114,26 +131,25 @@ def _next_event(chosen: ActiveSet, positive: bool) -> int:
     """The column whose event comes first, or -1; row STEP gets every column's step."""
     now, state = chosen.now[0], chosen.state
     active, enrolled, lam, steps = now["active"], now["enrolled"], now["lam"], state[STEP]
-    sign, coef, direction, weight = state[SIGN], state[COEF], state[DIRECTION], state[WEIGHT]
-    for i in range(active):
-        shrinking, slowest = -sign[i] * direction[i], SLOWEST_RATE * weight[i]
-        step = max(sign[i] * coef[i], 0.0) / max(shrinking, slowest)
-        steps[i] = step if shrinking > slowest else np.inf
-    correlation, rate, blocked = state[CORRELATION], state[RATE], state[BLOCKED]
-    for column in range(active, enrolled):
-        j = np.uint64(column)
-        step = entry_step(correlation[j], rate[j], weight[j], lam, positive)
-        steps[j] = step if blocked[j] == 0.0 else np.inf
-    first, shortest, same = -1, 2.0 * lam, SAME_STEP * now["first_lam"]
-    for i in range(enrolled):
-        if steps[i] <= shortest + same:
-            if (
-                steps[i] < shortest - same
-                or first < 0
-                or atom_at(chosen, i) < atom_at(chosen, first)
-            ):
-                first = i
-            shortest = min(shortest, steps[i])
+    shortest = splat(np.inf)
+    for j in range(0, active, LANES):
+        sign = load(state[SIGN], j)
+        shrinking = splat(0.0) - sign * load(state[DIRECTION], j)
+        step = time_to_close(sign * load(state[COEF], j), shrinking, load(state[WEIGHT], j))
+        store(steps, j, step)
+        shortest = smaller(shortest, step)
+    for j in range(active, enrolled, LANES):
+        c, rate = load(state[CORRELATION], j), load(state[RATE], j)
+        step = entry_step(c, rate, load(state[WEIGHT], j), lam, positive)
+        step = if_above(step, splat(1.0), load(state[BLOCKED], j))
+        store(steps, j, step)
+        shortest = smaller(shortest, step)
+    first, limit = -1, min(least(shortest) + SAME_STEP * now["first_lam"], lam)
+    for j in range(0, enrolled, LANES):
+        if least(load(steps, j)) <= limit:
+            for i in range(j, min(j + LANES, enrolled)):
+                if steps[i] <= limit and (first < 0 or atom_at(chosen, i) < atom_at(chosen, first)):
+                    first = i
     return first
 
 
@@ -152,15 +168,17 @@ def _is_safe(chosen: ActiveSet, step: float) -> bool:
     """Whether no atom outside the set can reach its bound within the step; see near_atoms."""
     now, state = chosen.now[0], chosen.state
     travelled = now["survey_lam"] - now["lam"] + step
-    if travelled > now["horizon"]:
-        return False
-    squared_drift = 0.0
-    for j in range(now["enrolled"]):
-        coef = state[COEF_DRIFT, j] + step * (state[DIRECTION, j] - state[OLD_DIRECTION, j])
-        correlation = state[CORRELATION_DRIFT, j] + step * (state[RATE, j] - state[OLD_RATE, j])
-        squared_drift += coef * correlation
+    squared_drift, move = splat(0.0), splat(step)
+    for j in range(0, now["enrolled"], LANES):
+        turn = load(state[DIRECTION], j) - load(state[OLD_DIRECTION], j)
+        change = load(state[RATE], j) - load(state[OLD_RATE], j)
+        coef = load(state[COEF_DRIFT], j) + move * turn
+        squared_drift += coef * (load(state[CORRELATION_DRIFT], j) + move * change)
     slack = now["slack"] + (now["final_slack"] - now["slack"]) * travelled / now["horizon"]
-    return math.sqrt(abs(squared_drift)) + 10.0 * COSINE <= slack
+    drift = math.sqrt(abs(total(squared_drift)))
+    if travelled > 0.0:
+        now["drift_rate"] = drift / travelled
+    return travelled <= now["horizon"] and drift + 10.0 * COSINE <= slack
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 Each function's Python body is its definition, and runs when the JIT is off. The lowerings
 below emit the same operation on LLVM vectors, which LLVM maps to the processor at hand.
-Lanes add, subtract and multiply with one another through the usual operators.
+Lanes do arithmetic with one another through the usual operators.
 """
 
 import operator
@@ -51,6 +51,26 @@ def splat(value: float) -> Lanes:
 def equal(left: Lanes, right: Lanes) -> Lanes:
     """One in the lanes that are equal and zero in the others."""
     return (left == right).astype(np.float64)
+
+
+def larger(left: Lanes, right: Lanes) -> Lanes:
+    """The larger of each pair."""
+    return np.where(left > right, left, right)
+
+
+def smaller(left: Lanes, right: Lanes) -> Lanes:
+    """The smaller of each pair."""
+    return np.where(left < right, left, right)
+
+
+def if_above(value: Lanes, left: Lanes, right: Lanes) -> Lanes:
+    """``value`` in the lanes where ``left > right``, and infinity in the others."""
+    return np.where(left > right, value, np.inf)
+
+
+def least(lanes: Lanes) -> float:
+    """The smallest lane."""
+    return lanes.min()
 
 
 def total(lanes: Lanes) -> float:
@@ -166,13 +186,37 @@ def _equal(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.select(builder.fcmp_ordered("==", *args), ones, zeros)
 
 
-@_lowers(total, types.float64, _LANES)
-def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    vector, width = args[0], LANES
+@_lowers(larger, _LANES, _LANES, _LANES)
+def _larger(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+
+@_lowers(smaller, _LANES, _LANES, _LANES)
+def _smaller(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+
+@_lowers(if_above, _LANES, _LANES, _LANES, _LANES)
+def _if_above(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *args[1:]), args[0], _VECTOR([np.inf] * LANES))
+
+
+def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    width = LANES
     while width := width // 2:
         partners = ir.VectorType(_LANE, LANES)([lane ^ width for lane in range(LANES)])
-        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        vector = combine(vector, builder.shuffle_vector(vector, vector, partners))
     return builder.extract_element(vector, _LANE(0))
+
+
+@_lowers(least, types.float64, _LANES)
+def _least(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _fold(builder, args[0], lambda a, b: _smaller(context, builder, None, (a, b)))
+
+
+@_lowers(total, types.float64, _LANES)
+def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _fold(builder, args[0], builder.fadd)
 
 
 @_lowers(prefetch, types.none, types.Array, types.intp)
@@ -201,3 +245,4 @@ def _lower_arithmetic(instruction: str, *operators: Any) -> None:
 _lower_arithmetic("fadd", operator.add, operator.iadd)
 _lower_arithmetic("fsub", operator.sub, operator.isub)
 _lower_arithmetic("fmul", operator.mul, operator.imul)
+_lower_arithmetic("fdiv", operator.truediv)

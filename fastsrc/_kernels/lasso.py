@@ -1,13 +1,14 @@
 """Code a chunk of queries by the l1 homotopy."""
 
 from fastsrc._jit import entry_point
-from fastsrc._kernels.active_set import new_active_set
+from fastsrc._kernels.active_set import ActiveSet
 from fastsrc._kernels.arrays import Matrix
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.enrolment import current_code, enrol
 from fastsrc._kernels.homotopy import MOVING, NEEDS_SURVEY, advance
 from fastsrc._kernels.near_atoms import begin_path, pick_near, restart_drift
 from fastsrc._kernels.scoring import NOT_CONVERGED, STEP_CAP, Output, report
-from fastsrc._kernels.survey import begin_query, current_code, end_query, enrol, survey
+from fastsrc._kernels.survey import begin_query, end_query, survey
 
 
 @entry_point
@@ -15,14 +16,17 @@ def lasso(
     atoms: Atoms,
     queries: Queries,
     work: Workspace,
+    chosen: ActiveSet,
     out: Output,
     limits: Matrix,
     positive: bool,
     by_angle: bool,
     events_per_atom: int,
-) -> None:
-    """Follow each query's path, and report at each row (s, eps, lam) of ``limits`` in turn."""
-    chosen = new_active_set()
+) -> ActiveSet:
+    """Follow each query's path, and report at each row (s, eps, lam) of ``limits`` in turn.
+
+    Returns ``chosen``, perhaps grown, for the next chunk.
+    """
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
@@ -53,3 +57,4 @@ def lasso(
             stop = MOVING
         end_query(chosen, work)
         put_back(atoms, query, work)
+    return chosen

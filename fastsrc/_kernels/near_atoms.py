@@ -23,15 +23,14 @@ from fastsrc._kernels.active_set import (
 )
 from fastsrc._kernels.arrays import Vector, as_int
 from fastsrc._kernels.atoms import Workspace
+from fastsrc._kernels.enrolment import weight_of
 from fastsrc._kernels.homotopy import entry_step
+from fastsrc._kernels.lanes import LANES, if_above, larger, least, load, pick, smaller, splat, store
 from fastsrc._kernels.selection import kth_largest
-from fastsrc._kernels.survey import weight_of
 from fastsrc._kernels.tolerances import COSINE, LAST_LAMBDA, SAME_STEP
 
-# These two set only the speed: how fast the residual is expected to drift, per unit of λ, and
-# the fewest atoms to watch.
-_DRIFT = 2.0
-_WATCHED = 32
+# Sets only the speed: watching more atoms makes steps dearer and surveys rarer.
+_WATCHED = 56
 
 
 @kernel
@@ -45,6 +44,7 @@ def begin_path(
         if c > COSINE:
             lam = max(lam, c / weight_of(lengths, as_int(work.found[i])))
     chosen.now[0]["lam"] = chosen.now[0]["first_lam"] = lam
+    chosen.now[0]["drift_rate"] = 0.5
 
 
 @kernel
@@ -53,46 +53,86 @@ def pick_near(
 ) -> int:
     """Move the atoms to enrol to the front of the survey's list, and bound the others."""
     now = chosen.now[0]
+    keys, nearness, weights = work.scratch[2], work.scratch[3], work.scratch[4]
+    for i in range(0, count + 1, LANES):
+        store(weights, i, splat(1.0))
+    for i in range(count if len(lengths) > 0 else 0):
+        weights[i] = weight_of(lengths, as_int(work.found[i]))
+    # The padding stands for the atoms that the survey did not reach.
+    store(work.cosines, count, splat(0.0))
+    store(work.rates, count, splat(0.0))
+
+    # Nearness is the step at which a drift like the last round's would use up the slack. Atoms
+    # that are already at their bound are always enrolled, and do not count as watched.
     lam, same = now["lam"], SAME_STEP * now["first_lam"]
-    found, correlations, rates = work.found, work.cosines, work.rates
-    nearness, entries, weights = work.scratch[2], work.scratch[3], work.scratch[4]
-    for i in range(count):
-        weights[i] = weight_of(lengths, as_int(found[i]))
-    side = 0.0 if positive else 1.0
-    for i in range(count):
-        c, rate, weight = correlations[i], rates[i], weights[i]
-        # Minus the step at which the expected drift uses up the slack. Atoms that are already at
-        # their bound are always enrolled, and do not count towards the number watched.
-        reach = (1.0 + _DRIFT) * weight
-        rising = (lam * weight - c) / max(reach - rate, weight)
-        step = min(rising, (lam * weight + side * c) / max(reach + side * rate, weight))
-        nearness[i] = -step if step > 1e3 * same else -np.inf
-    for i in range(count):
-        entries[i] = entry_step(correlations[i], rates[i], weights[i], lam, positive)
+    drift_rate, zero = splat(min(now["drift_rate"] + 0.05, 3.0)), splat(0.0)
+    for i in range(0, count, LANES):
+        c, rate, weight = load(work.cosines, i), load(work.rates, i), load(weights, i)
+        step = (splat(lam) * weight - c) / (larger(weight - rate, zero) + drift_rate)
+        if not positive:
+            step = smaller(
+                step, (splat(lam) * weight + c) / (larger(weight + rate, zero) + drift_rate)
+            )
+        store(nearness, i, step)
+        store(keys, i, zero - if_above(step, step, splat(1e3 * same)))
+    cut = np.inf
+    if count > _WATCHED:
+        cut = same - kth_largest(keys, count, as_int(_WATCHED), work.scratch)
+    _bound_the_rest(chosen, work, count, cut, positive)
 
-    watched = _WATCHED + int(0.7 * count**0.5)
-    horizon = -kth_largest(nearness, count, watched, work.scratch) if count > watched else np.inf
-    # The first atom to enter is enrolled too, so the first segment needs no bound.
-    first_entry = lam - LAST_LAMBDA * now["first_lam"] - same
-    for i in range(count):
-        if entries[i] < first_entry and work.slot_after[found[i]] == 0:
-            first_entry = entries[i]
-
-    n_near, cut, horizon = 0, -horizon - same, min(horizon, lam)
-    slack, final_slack = lam, lam - horizon  # those of atoms that the survey did not reach
-    for i in range(count):
-        if work.slot_after[found[i]] > 0:
-            continue
-        c, bound = correlations[i], lam * weights[i]
-        if nearness[i] >= cut or nearness[i] == -np.inf or entries[i] <= first_entry + same:
-            found[n_near], correlations[n_near] = found[i], c
-            n_near += 1
-        else:
-            final = c - horizon * rates[i]
-            slack = min(slack, bound - max(c, -side * c))
-            final_slack = min(final_slack, bound - horizon * weights[i] - max(final, -side * final))
-    now["horizon"], now["slack"], now["final_slack"] = horizon, slack, final_slack
+    # Where rounds are short, enrol the first atom to enter too. The next segment then needs no
+    # bound, so the path always gets further.
+    if now["events"] - now["events_at_survey"] <= 2:
+        _mark_first_entry(chosen, work, count, positive)
+        now["free_event"] = now["events"]
+    n_near = 0
+    for block in range(0, count, LANES):
+        if least(load(nearness, block)) <= cut:
+            for i in range(block, min(block + LANES, count)):
+                j = work.found[i]
+                work.found[n_near], work.cosines[n_near] = j, work.cosines[i]
+                n_near += (nearness[i] <= cut) & (work.slot_after[j] == 0)
     return n_near
+
+
+@kernel
+def _bound_the_rest(
+    chosen: ActiveSet, work: Workspace, count: int, cut: float, positive: bool
+) -> None:
+    """The least slack, now and at the horizon, of the atoms that are less near than ``cut``."""
+    now, nearness, weights = chosen.now[0], work.scratch[3], work.scratch[4]
+    lam, horizon = now["lam"], min(cut, now["lam"])
+    slack, final_slack = splat(lam), splat(lam - horizon)
+    for i in range(0, count, LANES):
+        c, weight, step = load(work.cosines, i), load(weights, i), load(nearness, i)
+        final = c - splat(horizon) * load(work.rates, i)
+        if not positive:
+            c, final = larger(c, splat(0.0) - c), larger(final, splat(0.0) - final)
+        slack = smaller(slack, if_above(splat(lam) * weight - c, step, splat(cut)))
+        final = splat(lam - horizon) * weight - final
+        final_slack = smaller(final_slack, if_above(final, step, splat(cut)))
+    now["horizon"], now["slack"], now["final_slack"] = horizon, least(slack), least(final_slack)
+
+
+@kernel
+def _mark_first_entry(chosen: ActiveSet, work: Workspace, count: int, positive: bool) -> None:
+    """Give nearness 0 to the atoms outside the set that would enter first, before the path ends."""
+    now = chosen.now[0]
+    entries, nearness, weights = work.scratch[2], work.scratch[3], work.scratch[4]
+    lam, same = now["lam"], SAME_STEP * now["first_lam"]
+    first = splat(lam - LAST_LAMBDA * now["first_lam"] - same)
+    for i in range(0, count, LANES):
+        step = entry_step(
+            load(work.cosines, i), load(work.rates, i), load(weights, i), lam, positive
+        )
+        step = if_above(step, splat(1.0), pick(work.slot_after, work.found, i))
+        store(entries, i, step)
+        first = smaller(first, step)
+    limit = splat(least(first) + same)
+    for i in range(0, count, LANES):
+        store(
+            nearness, i, smaller(load(nearness, i), if_above(splat(0.0), limit, load(entries, i)))
+        )
 
 
 @kernel
@@ -100,6 +140,8 @@ def restart_drift(chosen: ActiveSet) -> None:
     """Measure the drift from the present point and direction."""
     now, state = chosen.now[0], chosen.state
     now["survey_lam"], now["events_at_survey"] = now["lam"], now["events"]
-    for j in range(now["enrolled"]):
-        state[OLD_DIRECTION, j], state[OLD_RATE, j] = state[DIRECTION, j], state[RATE, j]
-        state[COEF_DRIFT, j] = state[CORRELATION_DRIFT, j] = 0.0
+    for j in range(0, now["enrolled"], LANES):
+        store(state[OLD_DIRECTION], j, load(state[DIRECTION], j))
+        store(state[OLD_RATE], j, load(state[RATE], j))
+        store(state[COEF_DRIFT], j, splat(0.0))
+        store(state[CORRELATION_DRIFT], j, splat(0.0))

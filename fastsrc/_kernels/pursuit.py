@@ -13,20 +13,28 @@ from fastsrc._kernels.active_set import (
     ActiveSet,
     Z,
     enter,
-    new_active_set,
 )
 from fastsrc._kernels.arrays import Matrix, as_int
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.enrolment import current_code, enrol
 from fastsrc._kernels.scoring import AT_EPS, AT_S, EXHAUSTED, Output, report
-from fastsrc._kernels.survey import begin_query, current_code, end_query, enrol, survey
+from fastsrc._kernels.survey import begin_query, end_query, survey
 
 
 @entry_point
 def pursue(
-    atoms: Atoms, queries: Queries, work: Workspace, out: Output, limits: Matrix, by_angle: bool
-) -> None:
-    """Grow each query's code, and report at each row (s, eps) of ``limits`` in turn."""
-    chosen = new_active_set()
+    atoms: Atoms,
+    queries: Queries,
+    work: Workspace,
+    chosen: ActiveSet,
+    out: Output,
+    limits: Matrix,
+    by_angle: bool,
+) -> ActiveSet:
+    """Grow each query's code, and report at each row (s, eps) of ``limits`` in turn.
+
+    Returns ``chosen``, perhaps grown, for the next chunk.
+    """
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
@@ -50,6 +58,7 @@ def pursue(
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
         end_query(chosen, work)
         put_back(atoms, query, work)
+    return chosen
 
 
 @kernel

@@ -86,7 +86,7 @@ def knots(
             rows[count - 1, size] = reached
         if stop != MOVING:
             return rows[:count], stop
-        now["events_at_survey"] = now["events"]  # no atom is outside the set
+        now["free_event"] = now["events"]  # no atom is outside the set
         stop = advance(chosen, s, eps / norm, lam / unit, positive, as_int(EVENTS_PER_ATOM))
 
 

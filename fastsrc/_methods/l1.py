@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, check_number
 from fastsrc._kernels import homotopy
-from fastsrc._kernels.atoms import Atoms, Queries, Workspace
+from fastsrc._kernels.atoms import Atoms, Queries
 from fastsrc._kernels.lasso import lasso
 from fastsrc._kernels.scoring import Output
-from fastsrc._methods.sparse import SparseMethod
+from fastsrc._methods.sparse import Scratch, SparseMethod
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +62,19 @@ class L1(SparseMethod):
         self,
         atoms: Atoms,
         queries: Queries,
-        work: Workspace,
+        scratch: Scratch,
         out: Output,
         limits: NDArray[np.float64],
     ) -> None:
         by_angle, cap = self.rule == "angle", homotopy.EVENTS_PER_ATOM
-        lasso(atoms, queries, work, out, limits, bool(self.positive), by_angle, cap)
+        scratch.chosen = lasso(
+            atoms,
+            queries,
+            scratch.work,
+            scratch.chosen,
+            out,
+            limits,
+            bool(self.positive),
+            by_angle,
+            cap,
+        )

@@ -74,6 +74,7 @@ def new_workspace(atoms: Atoms) -> Workspace:
         vectors=np.zeros((2, row_length(width))),
         slots=np.zeros(width, np.uint32),
         slot_after=np.zeros(room, np.uint32),
+        coordinates=np.zeros(width + 1, np.uint32),
         found=np.zeros(room, np.uint32),
         cosines=np.zeros(room),
         rates=np.zeros(room),

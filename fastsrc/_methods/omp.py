@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_number
-from fastsrc._kernels.atoms import Atoms, Queries, Workspace
+from fastsrc._kernels.atoms import Atoms, Queries
 from fastsrc._kernels.pursuit import pursue
 from fastsrc._kernels.scoring import Output
-from fastsrc._methods.sparse import SparseMethod
+from fastsrc._methods.sparse import Scratch, SparseMethod
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +47,10 @@ class OMP(SparseMethod):
         self,
         atoms: Atoms,
         queries: Queries,
-        work: Workspace,
+        scratch: Scratch,
         out: Output,
         limits: NDArray[np.float64],
     ) -> None:
-        pursue(atoms, queries, work, out, limits, self.rule == "angle")
+        scratch.chosen = pursue(
+            atoms, queries, scratch.work, scratch.chosen, out, limits, self.rule == "angle"
+        )

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, check_number, warn
 from fastsrc._inputs.task import Task
-from fastsrc._kernels.atoms import Atoms, Queries, Workspace
+from fastsrc._kernels.atoms import Atoms, Queries
 from fastsrc._kernels.scoring import Output
 from fastsrc._kernels.screening import screen
-from fastsrc._methods.sparse import SparseMethod
+from fastsrc._methods.sparse import Scratch, SparseMethod
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,12 +65,12 @@ class Screen(SparseMethod):
         self,
         atoms: Atoms,
         queries: Queries,
-        work: Workspace,
+        scratch: Scratch,
         out: Output,
         limits: NDArray[np.float64],
     ) -> None:
         ridge, pad, by_angle = float(self.ridge), bool(self.pad), self.rule == "angle"
-        screen(atoms, queries, work, out, int(limits[0, 0]), ridge, pad, by_angle)
+        screen(atoms, queries, scratch.work, out, int(limits[0, 0]), ridge, pad, by_angle)
 
     def _seconds(self, reach: NDArray[np.float64], s: int) -> NDArray[np.float64]:
         size = s if self.pad else np.minimum(reach, s)

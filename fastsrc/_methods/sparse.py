@@ -12,6 +12,7 @@ from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count
 from fastsrc._inputs.task import Task
+from fastsrc._kernels.active_set import ActiveSet, new_active_set
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace
 from fastsrc._kernels.scoring import Output
 from fastsrc._methods.base import Method, Scored
@@ -40,6 +41,14 @@ class Solved(NamedTuple):
         return sparse.csr_array(parts, shape=(len(self.sizes), n_atoms)).sorted_indices()
 
 
+@dataclass
+class Scratch:
+    """What a thread keeps from one chunk to the next."""
+
+    work: Workspace
+    chosen: ActiveSet = field(default_factory=new_active_set)
+
+
 class SparseMethod(Method):
     """A method that codes each query over a few atoms and scores the classes' parts of the fit."""
 
@@ -58,7 +67,7 @@ class SparseMethod(Method):
         self,
         atoms: Atoms,
         queries: Queries,
-        work: Workspace,
+        scratch: Scratch,
         out: Output,
         limits: NDArray[np.float64],
     ) -> None:
@@ -149,13 +158,13 @@ class _Job:
     queries: Queries
     limits: NDArray[np.float64]
     n_classes: int
-    idle: list[Workspace] = field(default_factory=list)
+    idle: list[Scratch] = field(default_factory=list)
 
     def __call__(self, chunk: slice) -> Solved:
         try:
-            work = self.idle.pop()
+            scratch = self.idle.pop()
         except IndexError:
-            work = new_workspace(self.atoms)
+            scratch = Scratch(new_workspace(self.atoms))
         count = (chunk.stop - chunk.start) * len(self.limits)
         width = 0 if self.n_classes else int(self.limits[-1, 0])
         out = Output(
@@ -169,7 +178,7 @@ class _Job:
             coef=np.empty((count, width)),
         )
         queries = query_chunk(self.atoms, self.queries, chunk)
-        self.method._solve(self.atoms, queries, work, out, self.limits)
-        self.idle.append(work)
+        self.method._solve(self.atoms, queries, scratch, out, self.limits)
+        self.idle.append(scratch)
         used = np.arange(width) < out.sizes[:, None]
         return Solved(*out[:6], atoms=out.atoms[used], coef=out.coef[used])  # type: ignore[misc]
