@@ -49,3 +49,9 @@ def sized_graph(name: str, quick: bool) -> tuple[sparse.csr_array, np.ndarray]:
 def sample(n: int, count: int) -> np.ndarray:
     """A fixed random sample of the vertices."""
     return np.random.default_rng(0).permutation(n)[:count]
+
+
+def load_features(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A shared table of features, and its labels."""
+    with np.load(shared_file(f"data/features/{name}.npz")) as data:
+        return data["X"], data["y"].astype(int)

@@ -15,16 +15,22 @@ if _TYPE_CHECKING:
     from fastsrc._evaluation.codes import Codes, sparse_code
     from fastsrc._evaluation.results import LOOResult, Result
     from fastsrc._methods.l1 import L1
+    from fastsrc._methods.linear import Linear
+    from fastsrc._methods.lssvm import LSSVM
     from fastsrc._methods.omp import OMP
     from fastsrc._methods.screen import Screen
+    from fastsrc._methods.svm import SVM
 
 __version__ = "0.1.0"
 
 __all__ = [
     "L1",
+    "LSSVM",
     "OMP",
+    "SVM",
     "Codes",
     "LOOResult",
+    "Linear",
     "Result",
     "Screen",
     "backend",
@@ -44,6 +50,9 @@ _HOMES = {
     "_methods.l1": ("L1",),
     "_methods.omp": ("OMP",),
     "_evaluation.codes": ("Codes", "sparse_code"),
+    "_methods.svm": ("SVM",),
+    "_methods.lssvm": ("LSSVM",),
+    "_methods.linear": ("Linear",),
 }
 _SUBMODULES = ("backend", "simulate")
 

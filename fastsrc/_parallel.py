@@ -1,4 +1,4 @@
-"""Run chunks of work over threads, with progress, and keep BLAS to one thread meanwhile.
+"""Run chunks of work over threads, so that Ctrl-C can end them.
 
 The pool is made per call and the kernels release the GIL. Numba's own threading layers would
 abort the process when called from two Python threads or after a fork.
@@ -7,12 +7,10 @@ abort the process when called from two Python threads or after a fork.
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from functools import cache
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, TypeVar
@@ -20,11 +18,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._blas import one_blas_thread
+from fastsrc._progress import progress_bar
+
 Item = TypeVar("Item")
 
 # Long enough to hide a call's overhead, and short enough for Ctrl-C and progress.
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 3e-3, 0.03
-_SECONDS_BEFORE_BAR = 2.0
+_LONG_ALGEBRA = 1e10  # operations
+
+_worker = threading.local()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,9 +77,45 @@ class Running:
                 advance(chunks[position].stop - chunks[position].start)
         return [results[position] for position in range(len(chunks))]
 
+    def map(
+        self, function: Callable[[Any], Item], items: Sequence[Any], seconds: Any
+    ) -> list[Item]:
+        """``[function(item) for item in items]``, for items of these estimated costs."""
+        chunks = self.chunks(np.asarray(seconds, dtype=np.float64))
+        parts = self.run(lambda chunk: [function(item) for item in items[chunk]], chunks)
+        return [result for part in parts for result in part]
+
+    def algebra(self, function: Callable[[], Item], operations: float) -> Item:
+        """Run dense linear algebra, on BLAS's own threads if it is long and all cores are ours."""
+        if operations < _LONG_ALGEBRA:
+            with one_blas_thread:
+                return function()
+        outcome: Future[Item] = Future()
+        cancelled = threading.Event()
+
+        def work() -> None:
+            _watch(cancelled)
+            try:
+                with nullcontext() if self.n_jobs == -1 else one_blas_thread:
+                    result = function()
+                outcome.set_result(result)
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        # Nothing interrupts LAPACK, so Ctrl-C leaves it to finish its present step alone.
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            return outcome.result()
+        finally:
+            cancelled.set()
+
+    def alone(self) -> "Running":
+        """The same run on one thread."""
+        return replace(self, n_jobs=1)
+
     def quiet(self) -> "Running":
         """The same threads without a bar, for a step that is not the call's main work."""
-        return Running(n_jobs=self.n_jobs, progress=False)
+        return replace(self, progress=False)
 
     def _as_completed(
         self, function: Callable[[slice], Item], chunks: Sequence[slice]
@@ -85,76 +124,22 @@ class Running:
             yield from enumerate(map(function, chunks))
             return
         function(slice(0, 0))  # compiles in this thread, where Ctrl-C can reach it
-        pool = ThreadPoolExecutor(self.n_threads)
+        cancelled = threading.Event()
+        pool = ThreadPoolExecutor(self.n_threads, initializer=_watch, initargs=(cancelled,))
         try:
             positions = {pool.submit(function, chunk): i for i, chunk in enumerate(chunks)}
             for future in as_completed(positions):
                 yield positions[future], future.result()
         finally:
+            cancelled.set()
             pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def progress_bar(progress: bool | str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that counts finished items; a bar shows them when it is due."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    wanted = watched if progress == "auto" else progress
-    due = time.monotonic() + (_SECONDS_BEFORE_BAR if progress == "auto" else 0.0)
-    bar, done = None, 0
-
-    def advance(count: int) -> None:
-        nonlocal bar, done
-        done += count
-        if bar is not None:
-            bar.update(count)
-        elif wanted and time.monotonic() >= due:
-            from tqdm import tqdm
-
-            bar = tqdm(total=total, initial=done, desc="fastsrc", leave=progress != "auto")
-
-    try:
-        advance(0)
-        yield advance
-    finally:
-        if bar is not None:
-            bar.close()
+def stop_if_cancelled() -> None:
+    """Leave a long loop in a worker thread whose call has ended, as after Ctrl-C."""
+    if getattr(_worker, "cancelled", None) is not None and _worker.cancelled.is_set():
+        raise CancelledError
 
 
-class _OneBlasThread:
-    """BLAS's thread limit is the whole process's, so the last of overlapping calls restores it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limiter: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._limiter = _blas_libraries().limit(limits=1)
-            self._users += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._limiter.restore_original_limits()
-
-    def after_fork(self) -> None:
-        """The calls that were running in other threads do not exist in a child."""
-        if self._users > 0:
-            self._limiter.restore_original_limits()
-        self._lock, self._users = threading.Lock(), 0
-
-
-@cache
-def _blas_libraries() -> Any:
-    import scipy.linalg  # noqa: F401  (has a BLAS of its own, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-one_blas_thread = _OneBlasThread()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=one_blas_thread.after_fork)
+def _watch(cancelled: threading.Event) -> None:
+    _worker.cancelled = cancelled

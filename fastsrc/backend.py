@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsrc import _checks, _jit, _parallel
+from fastsrc import _blas, _checks, _jit, _memory
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._kernels import shared as _shared
 from fastsrc._kernels import stages as _stages
 from fastsrc._kernels import whole_path as _whole_path
 from fastsrc._methods import layout as _layout
 from fastsrc._methods import names as _names
+from fastsrc._methods import similarity as _similarity
 
 __all__ = [
     "class_angles",
     "class_residuals",
     "homotopy",
     "inner_products",
+    "kernel_matrix",
     "least_squares",
     "top_s",
     "warmup",
@@ -52,7 +54,7 @@ def inner_products(X: Any, Q: Any) -> NDArray[np.float64]:
     atoms, queries = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Q, "Q")
     _matrices.check_same_width(atoms, queries)
     if isinstance(atoms, np.ndarray) or isinstance(queries, np.ndarray):
-        with _parallel.one_blas_thread:
+        with _blas.one_blas_thread:
             return np.ascontiguousarray(queries @ atoms.T)
     products = np.zeros((queries.shape[0], atoms.shape[0]))
     _shared.add_products(_layout.as_lines(queries), _layout.as_lines(atoms.tocsc()), 0, products)
@@ -229,6 +231,46 @@ def class_residuals(
     array([4., 3.])
     """
     return _stages.class_residuals(*_fit(gram, products, coef, labels, n_classes, query_norm))
+
+
+def kernel_matrix(
+    X: Any,
+    Z: Any,
+    kernel: str = "rbf",
+    gamma: float | str = "scale",
+    degree: int = 3,
+    coef0: float = 1,
+) -> NDArray[np.float64]:
+    """The kernel of every row of X with every row of Z. Not for use inside ``@njit``.
+
+    Parameters
+    ----------
+    X, Z : array or sparse matrix, observations × features
+    kernel, gamma, degree, coef0
+        As for `fastsrc.SVM`; "scale" is worked out from X.
+
+    Returns
+    -------
+    ndarray, len(X) × len(Z)
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.kernel_matrix([[1, 2]], [[1, 0], [0, 1]], "poly", 1, 2, 1)
+    array([[4., 9.]])
+    """
+    _similarity.check_kernel(kernel, gamma, degree, coef0)
+    left, right = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Z, "Z")
+    _matrices.check_same_width(left, right, "Z")
+    if 0 in left.shape:
+        raise ValueError(f"X is empty (shape {left.shape}); pass a row per observation")
+    _memory.require_memory(8 * left.shape[0] * right.shape[0], "the kernel", "pass fewer rows")
+    function = (
+        _similarity.Kernel("linear")
+        if kernel == "linear"
+        else _similarity.fitted_kernel(left, kernel, gamma, degree, coef0)
+    )
+    return function.block(function.points(left), function.points(right))
 
 
 def warmup(methods: str | Iterable[Any] = ("screen",)) -> None:

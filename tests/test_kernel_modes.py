@@ -4,7 +4,9 @@ import pytest
 
 from tests.helpers import run_python
 
-KERNEL_TESTS = [f"tests/test_{name}.py" for name in ("screening", "homotopy", "pursuit", "backend")]
+KERNEL_TESTS = [
+    f"tests/test_{name}.py" for name in ("screening", "homotopy", "pursuit", "machines", "backend")
+]
 
 
 @pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])

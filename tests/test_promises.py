@@ -19,6 +19,11 @@ every_method = pytest.mark.parametrize(
         {"method": "l1"},
         {"method": "l1", "lam": 0.01, "eps": 0, "positive": True, "rule": "angle"},
         {"method": "omp"},
+        {"method": "svm", "tol": 1e-13},
+        {"method": "svm", "tol": 1e-13, "class_weight": "balanced", "C": 5},
+        {"method": "lssvm"},
+        {"method": "linear"},
+        {"method": "linear", "ridge": 1},
     ],
     ids=lambda options: "-".join(map(str, options.values())),
 )

@@ -146,7 +146,7 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
         rows=reading.rows(matrix),
         atom_rows=atom_rows,
         labels=labels.numbers[atom_rows],
-        n_classes=len(labels.classes),
+        classes=labels.classes,
         queries=reading.rows(queries),
         query_rows=wanted_rows(call.vertices, query_ids, np.ones(query_ids.count, bool), ""),
         leave_one_out=False,
@@ -165,7 +165,7 @@ def vertex_problem(A: Any, y: Any, call: Options, labelled: bool) -> tuple[Task,
     if labelled and len(wanted) == 0:
         raise ValueError("vertices is empty; name at least one labelled vertex, or omit it")
     rows = reading.rows(matrix)
-    return vertex_task(reading.kind, rows, labels.numbers, len(labels.classes), wanted), labels, ids
+    return vertex_task(reading.kind, rows, labels.numbers, labels.classes, wanted), labels, ids
 
 
 def _classify(task: Task, call: Options, labels: Labels, ids: Ids) -> dict[str, Any]:
@@ -180,6 +180,7 @@ def _classify(task: Task, call: Options, labels: Labels, ids: Ids) -> dict[str, 
         "status": STATUS_NAMES[decided.status],
         "method": call.method,
         "concentration": decided.concentration,
+        "duality_gap": decided.duality_gap,
     }
 
 

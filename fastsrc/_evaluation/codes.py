@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsrc._blas import one_blas_thread
 from fastsrc._checks import check_flag, import_extra, listed, warn
 from fastsrc._inputs.graphs import Reading
-from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix
+from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.task import Task
 from fastsrc._kernels.scoring import AT_LAM, STEP_CAP, STOP_NAMES
 from fastsrc._methods.base import Method
 from fastsrc._methods.l1 import L1
-from fastsrc._methods.layout import unit_rows
 from fastsrc._methods.names import build_method, names_of
 from fastsrc._methods.sparse import SparseMethod
-from fastsrc._parallel import Running, one_blas_thread
+from fastsrc._parallel import Running
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -115,7 +115,14 @@ def sparse_code(
     atom_norms, query_norms = _lengths(atom_norms, normalize), _lengths(query_norms, normalize)
     longest, t = atom_norms.max(), X.shape[0]
     task = Task(
-        "features", X, np.arange(t), np.zeros(t, np.int64), 0, Q, np.arange(Q.shape[0]), False
+        "features",
+        X,
+        np.arange(t),
+        np.zeros(t, np.int64),
+        np.empty(0),
+        Q,
+        np.arange(Q.shape[0]),
+        False,
     )
     atoms, queries = solver._lay_out(task, running)
     if not normalize:

@@ -19,6 +19,7 @@ class Decided(NamedTuple):
     margin: NDArray[np.float64]
     status: NDArray[np.int8]
     concentration: NDArray[np.float64] | None
+    duality_gap: NDArray[np.float64] | None
 
 
 def decide(task: Task, scored: Scored) -> Decided:
@@ -29,7 +30,9 @@ def decide(task: Task, scored: Scored) -> Decided:
     best, second = ranked[:, -1], ranked[:, -2] if task.n_classes > 1 else -np.inf
     predicted = np.argmax(sizes * (scores >= best[:, None] - SCORE), axis=1)
     status = np.maximum(scored.status, np.int8(TIE) * (second >= best - SCORE))
-    return Decided(predicted, scores, best - second, status, _concentration(scored, sizes))
+    return Decided(
+        predicted, scores, best - second, status, _concentration(scored, sizes), scored.duality_gap
+    )
 
 
 def _concentration(scored: Scored, sizes: NDArray[np.int64]) -> NDArray[np.float64] | None:

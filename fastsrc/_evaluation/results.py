@@ -35,6 +35,8 @@ class Result:
     concentration : ndarray or None
         From the sparse methods: 1 where a code lies in one class, 0 where it is spread evenly
         or empty.
+    duality_gap : ndarray or None
+        From the SVM: the largest gap among the solves behind each entry.
 
     Examples
     --------
@@ -53,6 +55,7 @@ class Result:
     status: NDArray[np.str_]
     method: Method
     concentration: NDArray[np.float64] | None = None
+    duality_gap: NDArray[np.float64] | None = None
 
     @property
     def coverage(self) -> float:

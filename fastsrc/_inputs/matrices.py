@@ -63,6 +63,32 @@ def as_dense(rows: Rows) -> NDArray[np.float64]:
     return rows if isinstance(rows, np.ndarray) else rows.toarray()
 
 
+def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
+    """Some rows, without a copy where they are all of them in order."""
+    everything = len(wanted) == rows.shape[0] and (wanted == np.arange(len(wanted))).all()
+    return rows if everything else rows[wanted]
+
+
+def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:
+    """The rows at unit norm, where a zero row stays zero, and the norms that they had."""
+    # Scaling by powers of two first is exact, and keeps the squares of 1e±200 finite.
+    if isinstance(rows, np.ndarray):
+        exponents = np.frexp(abs(rows).max(axis=1, initial=0))[1]
+        unit = np.ldexp(rows, -exponents[:, None])
+        norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))
+        unit /= np.where(norms > 0, norms, 1.0)[:, None]
+    else:
+        row = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        largest = np.zeros(rows.shape[0])
+        np.maximum.at(largest, row, abs(rows.data))
+        exponents = np.frexp(largest)[1]
+        values = np.ldexp(rows.data, -exponents[row])
+        norms = np.sqrt(np.bincount(row, values * values, rows.shape[0]))
+        unit = sparse.csr_array((values / norms[row], rows.indices, rows.indptr), shape=rows.shape)
+    with np.errstate(over="ignore"):
+        return unit, np.ldexp(norms, exponents)
+
+
 def density(rows: Rows) -> float:
     """The share of the entries that are not zero."""
     entries = np.count_nonzero(rows) if isinstance(rows, np.ndarray) else rows.nnz

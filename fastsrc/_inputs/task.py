@@ -20,10 +20,15 @@ class Task:
     rows: Rows
     atom_rows: NDArray[np.int64]  # ascending
     labels: NDArray[np.int64]  # per atom
-    n_classes: int
+    classes: NDArray[Any]
     queries: Rows
     query_rows: NDArray[np.int64]
     leave_one_out: bool  # each query is an atom, to be left out
+
+    @property
+    def n_classes(self) -> int:
+        """The classes that any atom has."""
+        return len(self.classes)
 
     @property
     def own_atom(self) -> NDArray[np.int64]:
@@ -58,14 +63,18 @@ class Task:
 
 
 def vertex_task(
-    kind: str, rows: Rows, numbers: NDArray[np.int64], n_classes: int, wanted: NDArray[np.int64]
+    kind: str,
+    rows: Rows,
+    numbers: NDArray[np.int64],
+    classes: NDArray[Any],
+    wanted: NDArray[np.int64],
 ) -> Task:
     """Score the rows ``wanted``, which are all labelled or all unlabelled, against the others."""
     atom_rows = np.flatnonzero(numbers >= 0)
     leave_one_out = bool(len(wanted) and numbers[wanted[0]] >= 0)
     if leave_one_out and len(atom_rows) < 2:
         raise ValueError("holding out the only labelled vertex leaves no atoms; label at least two")
-    return Task(kind, rows, atom_rows, numbers[atom_rows], n_classes, rows, wanted, leave_one_out)
+    return Task(kind, rows, atom_rows, numbers[atom_rows], classes, rows, wanted, leave_one_out)
 
 
 def wanted_rows(

@@ -18,6 +18,12 @@ class Scored(NamedTuple):
     scores: NDArray[np.float64]
     status: NDArray[np.int8]
     concentration: NDArray[np.float64] | None = None
+    duality_gap: NDArray[np.float64] | None = None
+
+    @classmethod
+    def settled(cls, scores: NDArray[np.float64]) -> "Scored":
+        """Scores from a direct solve, which has nothing to report."""
+        return cls(scores, np.zeros(len(scores), np.int8))
 
 
 class Method(ABC):

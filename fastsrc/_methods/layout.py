@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density
+from fastsrc._blas import one_blas_thread
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
 from fastsrc._inputs.task import Task, vertex_task
 from fastsrc._kernels import shared
 from fastsrc._kernels.arrays import Sparse, row_length
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, inverse_norms
-from fastsrc._parallel import Running, one_blas_thread
+from fastsrc._parallel import Running
 
 SHARED_BYTES = 256 * 2**20  # the largest atoms × atoms matrix, unless the rows take as much
 
@@ -97,13 +98,7 @@ def example_tasks() -> list[Task]:
     path = sparse.eye_array(20, k=1, format="csr") + sparse.eye_array(20, k=-1, format="csr")
     everyone = np.arange(20)
     graphs = (path, path / 2, as_sparse(np.ones((20, 20))))
-    return [vertex_task("graph", graph, everyone % 2, 2, everyone) for graph in graphs]
-
-
-def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
-    """Some rows, without a copy where they are all of them in order."""
-    everything = len(wanted) == rows.shape[0] and (wanted == np.arange(len(wanted))).all()
-    return rows if everything else rows[wanted]
+    return [vertex_task("graph", graph, everyone % 2, np.arange(2), everyone) for graph in graphs]
 
 
 def as_lines(matrix: Any) -> Sparse:
@@ -111,26 +106,6 @@ def as_lines(matrix: Any) -> Sparse:
     indices = np.require(matrix.indices, np.int32, ["C", "W", "A"]).view(np.uint32)
     starts = np.require(matrix.indptr, np.int64, ["C", "W", "A"])
     return Sparse(starts, indices, np.require(matrix.data, np.float64, ["C", "W", "A"]))
-
-
-def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:
-    """The rows at unit norm, where a zero row stays zero, and the norms that they had."""
-    # Scaling by powers of two first is exact, and keeps the squares of 1e±200 finite.
-    if isinstance(rows, np.ndarray):
-        exponents = np.frexp(abs(rows).max(axis=1, initial=0))[1]
-        unit = np.ldexp(rows, -exponents[:, None])
-        norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))
-        unit /= np.where(norms > 0, norms, 1.0)[:, None]
-    else:
-        row = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-        largest = np.zeros(rows.shape[0])
-        np.maximum.at(largest, row, abs(rows.data))
-        exponents = np.frexp(largest)[1]
-        values = np.ldexp(rows.data, -exponents[row])
-        norms = np.sqrt(np.bincount(row, values * values, rows.shape[0]))
-        unit = sparse.csr_array((values / norms[row], rows.indices, rows.indptr), shape=rows.shape)
-    with np.errstate(over="ignore"):
-        return unit, np.ldexp(norms, exponents)
 
 
 def _unit_table(rows: Rows) -> NDArray[np.float64]:

@@ -8,7 +8,14 @@ from fastsrc._checks import check_choice, listed
 from fastsrc._methods.base import Method
 
 # By public class name, so that only the method in use is imported.
-METHODS = {"screen": "Screen", "l1": "L1", "omp": "OMP"}
+METHODS = {
+    "screen": "Screen",
+    "l1": "L1",
+    "omp": "OMP",
+    "svm": "SVM",
+    "lssvm": "LSSVM",
+    "linear": "Linear",
+}
 
 
 def names_of(options: Any) -> list[str]:

@@ -1,0 +1,51 @@
+"""The kernel machines beside scikit-learn's."""
+
+import numpy as np
+import pytest
+
+import fastsrc
+from benchmarks.workloads import load_features
+
+svm = pytest.importorskip("sklearn.svm", reason="the peer is absent: pip install scikit-learn")
+kernel_ridge = pytest.importorskip("sklearn.kernel_ridge")
+
+
+@pytest.mark.parametrize("case", ["fastsrc", "peer"])
+def test_usps(case, measure, benchmark, quick):
+    X, y = load_features("usps")
+    step = 40 if quick else 2
+    train, labels, test, truth = X[::step] / 255, y[::step], X[1::step] / 255, y[1::step]
+    calls = {
+        "fastsrc": lambda: (
+            fastsrc.predict(train, labels, test, "svm", C=10, gamma=0.02, n_jobs=1).predicted
+        ),
+        "peer": lambda: svm.SVC(C=10, gamma=0.02).fit(train, labels).predict(test),
+    }
+    error = benchmark.extra_info["error"] = float(
+        np.mean(measure("usps", case, calls[case]) != truth)
+    )
+    assert error < (0.3 if quick else 0.023)
+
+
+def refit(model, X, targets):
+    rows = np.arange(len(X))
+    return np.array([model.fit(X[rows != i], targets[rows != i]).predict(X[[i]])[0] for i in rows])
+
+
+@pytest.mark.parametrize("case", ["fastsrc", "peer"])
+@pytest.mark.parametrize("method", ["svm", "lssvm"])
+def test_ripley(method, case, measure, benchmark, quick):
+    X, y = (part[:: 5 if quick else 1] for part in load_features("ripley"))
+    peer = (
+        svm.SVC(C=10, gamma=3)
+        if method == "svm"
+        else kernel_ridge.KernelRidge(0.1, kernel="rbf", gamma=3)
+    )
+    calls = {
+        "fastsrc": lambda: fastsrc.loo_error(
+            X, y, method, kind="features", C=10, gamma=3, n_jobs=1
+        ),
+        "peer": lambda: float(np.mean((refit(peer, X, 2 * y - 1) > 0) != y)),
+    }
+    error = benchmark.extra_info["error"] = measure(f"ripley {method}", case, calls[case])
+    assert error < 0.3

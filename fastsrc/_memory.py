@@ -1,0 +1,29 @@
+"""Refuse work that cannot fit in memory, before it starts."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+
+class TooLargeError(MemoryError, ValueError):
+    """A call's arguments ask for more memory than the machine has."""
+
+
+@cache
+def machine_bytes() -> float:
+    """The machine's memory, or the container's limit if that is lower."""
+    if not hasattr(os, "sysconf"):
+        return float("inf")
+    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    limit = Path("/sys/fs/cgroup/memory.max")
+    text = limit.read_text().strip() if limit.exists() else ""
+    return min(total, int(text)) if text.isdigit() else total
+
+
+def require_memory(needed: float, what: str, remedy: str) -> None:
+    """Raise unless ``needed`` bytes fit."""
+    if needed > machine_bytes():
+        raise TooLargeError(
+            f"{what} needs {needed / 1e9:,.1f} GB of memory and this machine has "
+            f"{machine_bytes() / 1e9:,.1f} GB; {remedy}"
+        )

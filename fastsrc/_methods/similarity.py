@@ -1,0 +1,172 @@
+"""Kernel functions, and the features that the kernel machines see."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fastsrc._blas import one_blas_thread
+from fastsrc._checks import check_choice, check_count, check_number
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
+from fastsrc._inputs.task import Task
+from fastsrc._memory import require_memory
+from fastsrc._parallel import Running
+
+_DENSE = 0.03  # from this density on, BLAS beats sparse products
+_BLOCK_ITEMS = 2**20  # a block of kernel values that stays in the processor's cache
+
+
+class Points(NamedTuple):
+    """Observations in the form that a `Kernel` multiplies."""
+
+    rows: Rows
+    squares: NDArray[np.float64]  # the rows' squared norms
+    index: NDArray[np.int64]  # type: ignore[assignment]  # their columns in a given kernel
+
+    def take(self, wanted: Any) -> "Points":
+        """Some of the points."""
+        return Points(self.rows[wanted], self.squares[wanted], self.index[wanted])
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel function with its parameters worked out; "given" reads a precomputed matrix."""
+
+    name: str
+    gamma: float = 1.0
+    degree: int = 1
+    coef0: float = 0.0
+    shift: NDArray[np.float64] | None = None  # an origin that changes no decision
+
+    def points(self, rows: Rows, wanted: NDArray[np.int64] | None = None) -> Points:
+        """Prepare some rows, and refuse them if their kernel would overflow."""
+        index = np.arange(rows.shape[0]) if wanted is None else wanted
+        rows = select(rows, index)
+        if self.name == "given":
+            return Points(as_dense(rows), np.zeros(len(index)), index)
+        rows = as_dense(rows) if density(rows) >= _DENSE else as_sparse(rows)
+        if self.shift is not None and self.shift.any():
+            ones = sparse.csr_array(np.ones((len(index), 1)))
+            shift = self.shift[None]
+            rows = rows - (shift if isinstance(rows, np.ndarray) else ones @ as_sparse(shift))
+        with np.errstate(over="ignore"):
+            squares = (rows * rows).sum(axis=1)
+            largest = squares.max(initial=0)
+            if self.name == "poly":
+                largest = max(largest, (self.gamma * largest + abs(self.coef0)) ** self.degree)
+        if not largest < 1e150:
+            raise ValueError(
+                f'the "{self.name}" kernel overflows float64 on these features; '
+                "scale them, or lower gamma or degree"
+            )
+        return Points(rows, squares, index)
+
+    def block(self, left: Points, right: Points) -> NDArray[np.float64]:
+        """The kernel of every left point with every right one."""
+        if self.name == "given":
+            return left.rows[:, right.index]
+        with one_blas_thread:
+            return self._of_products(
+                as_dense(left.rows @ right.rows.T), left.squares[:, None], right.squares
+            )
+
+    def diagonal(self, points: Points) -> NDArray[np.float64]:
+        """The kernel of each point with itself."""
+        if self.name == "given":
+            return points.rows[np.arange(len(points.index)), points.index]
+        return self._of_products(points.squares.copy(), points.squares, points.squares)
+
+    def square(self, points: Points, running: Running) -> NDArray[np.float64]:
+        """The kernel among some points; each block above the diagonal serves below it too."""
+        count = len(points.index)
+        matrix = np.empty((count, count))
+
+        def fill(chunk: slice) -> None:
+            block = self.block(points.take(chunk), points.take(slice(chunk.start, None)))
+            matrix[chunk, chunk.start :] = block
+            matrix[chunk.stop :, chunk] = block[:, chunk.stop - chunk.start :].T
+
+        running.quiet().run(fill, _blocks(count, count))
+        return matrix
+
+    def combine(
+        self, left: Points, right: Points, weights: NDArray[np.float64], running: Running
+    ) -> NDArray[np.float64]:
+        """``block(left, right) @ weights``, without holding the whole block."""
+
+        def part(chunk: slice) -> NDArray[np.float64]:
+            with one_blas_thread:
+                return self.block(left.take(chunk), right) @ weights
+
+        return np.concatenate(running.run(part, _blocks(len(left.index), len(right.index))))
+
+    def _of_products(
+        self, values: NDArray[np.float64], left: Any, right: Any
+    ) -> NDArray[np.float64]:
+        if self.name == "poly":
+            values *= self.gamma
+            values += self.coef0
+            values **= self.degree
+        elif self.name == "rbf":
+            values -= 0.5 * left
+            values -= 0.5 * right
+            with np.errstate(over="ignore", under="ignore"):
+                values *= 2 * self.gamma
+                np.exp(np.minimum(values, 0, out=values), out=values)
+        return values
+
+
+def _blocks(count: int, width: int) -> list[slice]:
+    height = max(_BLOCK_ITEMS // max(width, 1), 32)
+    return [slice(first, min(first + height, count)) for first in range(0, max(count, 1), height)]
+
+
+def check_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
+    """Check a kernel's options."""
+    check_choice("kernel", kernel, ("linear", "poly", "rbf"))
+    if isinstance(gamma, str):
+        check_choice("gamma", gamma, ("scale",))
+    else:
+        check_number("gamma", gamma, positive=True)
+    check_count("degree", degree)
+    check_number("coef0", coef0, signed=True)
+
+
+def fitted_kernel(rows: Rows, name: str, gamma: float | str, degree: int, coef0: float) -> Kernel:
+    """Work out ``gamma="scale"`` and the origin from all rows, whatever their labels."""
+    n, m = rows.shape
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = rows.sum(axis=0) / n
+        if isinstance(gamma, str):
+            values = rows.ravel() if isinstance(rows, np.ndarray) else rows.data
+            mean = means.mean()
+            variance = (((values - mean) ** 2).sum() + (n * m - len(values)) * mean**2) / (n * m)
+            gamma = 1 / (m * variance) if variance > (1e-15 * mean) ** 2 + 1e-300 else 1.0
+    # With an offset, linear and RBF machines ignore a shift. Centring the mostly filled columns
+    # saves the digits that a large mean would cancel, and keeps sparse rows sparse.
+    shift = None if name == "poly" else np.where(2 * (rows != 0).sum(axis=0) > n, means, 0.0)
+    return Kernel(name, float(gamma), int(degree), float(coef0), shift)
+
+
+def features(task: Task) -> tuple[Rows, Rows]:
+    """The rows and the queries that a kernel machine sees: for a graph, at unit norm."""
+    if task.kind != "graph":
+        return task.rows, task.queries
+    rows = unit_rows(task.rows)[0]
+    return rows, rows
+
+
+def kernel_problem(task: Task, method: Any) -> tuple[Kernel, Points, Points]:
+    """The kernel that a method's options name, the atoms and the queries."""
+    rows, queries = features(task)
+    if task.kind == "kernel":
+        require_memory(16 * rows.shape[0] ** 2, "a dense copy of the kernel", "use fewer rows")
+        if abs(rows - rows.T).max() > 1e-6 * abs(rows).max():
+            raise ValueError('kind="kernel" needs a symmetric matrix; pass (K + K.T) / 2')
+        kernel = Kernel("given")
+    else:
+        kernel = fitted_kernel(rows, method.kernel, method.gamma, method.degree, method.coef0)
+    atoms = kernel.points(rows, task.atom_rows)
+    return kernel, atoms, atoms if task.leave_one_out else kernel.points(queries, task.query_rows)

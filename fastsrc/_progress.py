@@ -1,0 +1,34 @@
+"""The progress bar."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_SECONDS_BEFORE_BAR = 2.0
+
+
+@contextmanager
+def progress_bar(progress: bool | str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that counts finished items; a bar shows them when it is due."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    wanted = watched if progress == "auto" else progress
+    due = time.monotonic() + (_SECONDS_BEFORE_BAR if progress == "auto" else 0.0)
+    bar, done = None, 0
+
+    def advance(count: int) -> None:
+        nonlocal bar, done
+        done += count
+        if bar is not None:
+            bar.update(count)
+        elif wanted and time.monotonic() >= due:
+            from tqdm import tqdm
+
+            bar = tqdm(total=total, initial=done, desc="fastsrc", leave=progress != "auto")
+
+    try:
+        advance(0)
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()
