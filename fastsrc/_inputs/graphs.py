@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import check_choice, check_flag
+from fastsrc._checks import check_choice, check_count, check_flag
 from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
+from fastsrc._memory import require_memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,8 @@ class Reading:
     direction: str = "out"
     weighted: bool = True
     loops: str = "keep"
+    hubs: str = "keep"
+    hops: int = 1
     unlabeled: Any = None
 
     def __post_init__(self) -> None:
@@ -25,10 +28,11 @@ class Reading:
         check_choice("direction", self.direction, ("out", "in", "both", "undirected"))
         check_flag("weighted", self.weighted)
         check_choice("loops", self.loops, ("keep", "drop", "add"))
-        if self.kind != "graph" and (self.direction, self.loops) != ("out", "keep"):
-            raise ValueError(
-                f'direction and loops apply only to kind="graph"; omit them for "{self.kind}"'
-            )
+        check_choice("hubs", self.hubs, ("keep", "damp"))
+        check_count("hops", self.hops)
+        for name in ("direction", "loops", "hubs", "hops") if self.kind != "graph" else ():
+            if getattr(self, name) != getattr(Reading, name):
+                raise ValueError(f'{name} applies only to kind="graph"; omit it for "{self.kind}"')
         if self.kind == "kernel" and not self.weighted:
             raise ValueError('weighted=False does not apply to kind="kernel"; omit it')
 
@@ -55,6 +59,9 @@ class Reading:
         if self.direction in ("in", "both"):
             halves.append(adjacency.T.tocsr())
         halves = [with_loops(half, self.loops) for half in halves]
+        if self.hubs == "damp":
+            halves = [damped(half) for half in halves]
+        halves = [walks(half, self.hops) for half in halves]
         return halves[0] if len(halves) == 1 else sparse.hstack(halves, format="csr")
 
 
@@ -82,3 +89,33 @@ def with_loops(adjacency: sparse.csr_array, loops: str) -> sparse.csr_array:
     sums = np.bincount(vertex, abs(others.data) * shrink, len(degrees))
     means = np.where(degrees > 0, sums / np.maximum(degrees, 1) / shrink, 1.0)
     return others + sparse.diags_array(means, format="csr")
+
+
+def damped(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Divide each edge by the square root of the total weight at each of its two ends."""
+    roots = [np.sqrt(abs(adjacency).sum(axis=axis)) for axis in (1, 0)]
+    values = adjacency.data / np.repeat(roots[0], np.diff(adjacency.indptr))
+    parts = values / roots[1][adjacency.indices], adjacency.indices, adjacency.indptr
+    return sparse.csr_array(parts, shape=adjacency.shape)
+
+
+def walk_entries(adjacency: sparse.csr_array, hops: int) -> float:
+    """A bound on the entries of ``walks(adjacency, hops)``."""
+    pattern, n = edges_only(adjacency), adjacency.shape[0]
+    reached = np.ones(n)
+    for _ in range(hops):
+        reached = np.minimum(pattern @ reached, n)
+    return float(reached.sum())
+
+
+def walks(adjacency: sparse.csr_array, hops: int) -> sparse.csr_array:
+    """The total weight of the walks of this many edges between each two vertices."""
+    if hops == 1:
+        return adjacency
+    require_memory(36 * walk_entries(adjacency, hops), f"hops={hops}", "pass fewer hops")
+    result = adjacency
+    for _ in range(hops - 1):
+        result = adjacency @ result
+    if not np.isfinite(result.data).all():
+        raise ValueError(f'the weights overflow with hops={hops}; pass hubs="damp"')
+    return result.sorted_indices()
