@@ -10,9 +10,13 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from fastsrc import backend, simulate
+    from fastsrc import backend, plot, simulate
+    from fastsrc._evaluation.auto import Auto
     from fastsrc._evaluation.calls import loo, loo_error, predict, predict_vertices
     from fastsrc._evaluation.codes import Codes, sparse_code
+    from fastsrc._evaluation.comparisons import Comparison, compare
+    from fastsrc._evaluation.curves import Curve, loo_curve
+    from fastsrc._evaluation.explanations import Explanation, explain
     from fastsrc._evaluation.results import LOOResult, Result
     from fastsrc._methods.l1 import L1
     from fastsrc._methods.linear import Linear
@@ -28,14 +32,22 @@ __all__ = [
     "LSSVM",
     "OMP",
     "SVM",
+    "Auto",
     "Codes",
+    "Comparison",
+    "Curve",
+    "Explanation",
     "LOOResult",
     "Linear",
     "Result",
     "Screen",
     "backend",
+    "compare",
+    "explain",
     "loo",
+    "loo_curve",
     "loo_error",
+    "plot",
     "predict",
     "predict_vertices",
     "simulate",
@@ -53,8 +65,12 @@ _HOMES = {
     "_methods.svm": ("SVM",),
     "_methods.lssvm": ("LSSVM",),
     "_methods.linear": ("Linear",),
+    "_evaluation.auto": ("Auto",),
+    "_evaluation.curves": ("Curve", "loo_curve"),
+    "_evaluation.comparisons": ("Comparison", "compare"),
+    "_evaluation.explanations": ("Explanation", "explain"),
 }
-_SUBMODULES = ("backend", "simulate")
+_SUBMODULES = ("plot", "backend", "simulate")
 
 if not _TYPE_CHECKING:
 

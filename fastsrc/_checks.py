@@ -3,13 +3,17 @@
 import math
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from numbers import Integral, Real
 from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
+
+_silent = ContextVar("silent", default=False)
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -51,11 +55,23 @@ def listed(values: Collection[Any], most: int = 30) -> str:
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the first line outside this package."""
+    if _silent.get():
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("fastsrc."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop this thread's warnings, for runs that the caller did not ask for by name."""
+    token = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(token)
 
 
 def import_extra(module: str, package: str) -> ModuleType:

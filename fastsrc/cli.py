@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 import fastsrc
 
@@ -21,6 +22,13 @@ def _demo(arguments: argparse.Namespace) -> None:
     print(f"Time: {time.perf_counter() - start:.4f} s")
 
 
+def _paper(arguments: argparse.Namespace) -> None:
+    from fastsrc._paper.report import reproduce
+
+    print(reproduce(arguments.out, arguments.quick, arguments.celegans))
+    print(f"The tables and the figures are in {arguments.out}")
+
+
 def _main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="fastsrc", description="Label a graph's vertices by sparse representation."
@@ -29,6 +37,11 @@ def _main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     demo = commands.add_parser("demo", help="classify a simulated graph; print error and time")
     demo.set_defaults(run=_demo)
+    paper = commands.add_parser("paper", help="reproduce the screening paper's experiments")
+    paper.add_argument("out", type=Path, metavar="OUT", help="folder for the table and figures")
+    paper.add_argument("--quick", action="store_true", help="use few replicates")
+    paper.add_argument("--celegans", type=Path, metavar="FILE", help="the file graphCElegans.mat")
+    paper.set_defaults(run=_paper)
     arguments = parser.parse_args(argv)
     arguments.run(arguments)
     return 0

@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc import _checks
+from fastsrc._inputs import labels as _labels
 from fastsrc._inputs import matrices as _matrices
+from fastsrc._inputs import vertices as _vertices
 
-__all__ = ["sbm"]
+__all__ = ["consistency_margin", "contaminate", "sbm"]
 
 # The blockmodel of the paper's simulations.
 _PAPER_V = ((0.3, 0.1, 0.1), (0.1, 0.3, 0.1), (0.1, 0.1, 0.3))
@@ -67,6 +69,88 @@ def sbm(
         sources, targets = sources + targets, targets + sources
     edges = np.concatenate(sources), np.concatenate(targets)
     return sparse.csr_array((np.ones(len(edges[0])), edges), shape=(n, n)), y
+
+
+def consistency_margin(V: Any, prior: Any) -> float:
+    """By how much a blockmodel meets the condition of the paper's Theorem 1.
+
+    The condition says that, as the graph grows, a vertex is closer in angle to its own class
+    than to any other. It is sufficient for screening to be consistent, and not necessary.
+
+    Parameters
+    ----------
+    V, prior
+        As for `sbm`.
+
+    Returns
+    -------
+    float
+        The least left side less right side over all ordered pairs of classes: positive exactly
+        when the condition holds, and inf for one class.
+
+    Examples
+    --------
+    >>> from fastsrc.simulate import consistency_margin
+    >>> consistency_margin([[0.5, 0], [0, 0.5]], [0.5, 0.5])
+    0.25
+    """
+    V, prior = _checked_model(V, prior)
+    products, lengths = np.einsum("k,ik,jk->ij", prior, V, V), np.sqrt((prior * V).sum(axis=1))
+    sides = products / np.where(lengths > 0, lengths, 1)
+    margins = sides.diagonal()[:, None] - sides
+    return float(margins[~np.eye(len(V), dtype=bool)].min(initial=np.inf))
+
+
+def contaminate(A: Any, rate: float, *, y: Any = None, rng: Any = None) -> Any:
+    """A copy of a graph in which each row has lost a random share of its coordinates.
+
+    With ``y`` this is the paper's scheme, in which all rows of a class lose the same
+    coordinates. **That writes the labels into the graph**: the error falls as the rate rises,
+    even for meaningless labels. To measure robustness, omit ``y``.
+
+    Parameters
+    ----------
+    A : array, sparse matrix or graph
+        It is never changed.
+    rate : float
+        The share of the coordinates, from 0 to 1, rounded to a whole number of them.
+    y : labels, optional
+        As for `fastsrc.loo`. An unlabelled vertex loses its own coordinates.
+    rng : seed or Generator, optional
+
+    Returns
+    -------
+    ndarray, csr_array or Graph
+        Dense or sparse like ``A``; a `fastsrc.io.Graph` where ``A`` has ids.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fastsrc.simulate import contaminate
+    >>> contaminate(np.ones((4, 4)), 0.25, rng=0).sum(axis=1)
+    array([3., 3., 3., 3.])
+    """
+    _checks.check_number("rate", rate)
+    if rate > 1:
+        raise ValueError(f"rate is {rate}; pass a share from 0 to 1")
+    matrix, ids = _vertices.matrix_and_ids(A, "A", "graph")
+    (n, m), rng, edges = (
+        matrix.shape,
+        np.random.default_rng(rng),
+        _matrices.as_sparse(matrix).tocoo(),
+    )
+    numbers = np.full(n, -1) if y is None else _labels.checked_labels(y, ids, None).numbers
+    group = np.where(numbers >= 0, numbers + n, np.arange(n))
+    # Only the coordinates that a group uses matter: draw how many of them go, and then which.
+    pairs, pair_of_edge = np.unique(group[edges.row] * m + edges.col, return_inverse=True)
+    _, starts, used = np.unique(pairs // max(m, 1), return_index=True, return_counts=True)
+    lost = rng.hypergeometric(used, m - used, round(rate * m))
+    rank = np.argsort(np.lexsort([rng.random(len(pairs)), np.repeat(starts, used)]))
+    kept = (rank >= np.repeat(starts + lost, used))[pair_of_edge]
+    result = sparse.csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), shape=(n, m))
+    if ids.names is not None:
+        return _vertices.Graph(result, ids.names.tolist(), f"contaminated at rate {rate}")
+    return result.toarray() if isinstance(matrix, np.ndarray) else result
 
 
 def _successes(trials: int, probability: float, rng: np.random.Generator) -> NDArray[np.int64]:

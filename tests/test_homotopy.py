@@ -9,8 +9,8 @@ from scipy import sparse
 import fastsrc
 from benchmarks.workloads import load_graph, shared_file
 from fastsrc import backend
-from fastsrc._evaluation.calls import vertex_problem
 from fastsrc._evaluation.options import split_options
+from fastsrc._inputs.problem import vertex_problem
 from fastsrc._kernels import homotopy
 from fastsrc._kernels.scoring import STOP_NAMES
 from fastsrc._methods import layout
@@ -107,7 +107,7 @@ def test_the_path_is_linear_between_knots_and_s_cuts_it_at_the_first_excess(seed
 
 def held_out_codes(A, y, **options):
     call = split_options("l1", options)
-    task = vertex_problem(A, y, call, labelled=True)[0]
+    task = vertex_problem(A, y, call.reading, None, labelled=True).task(call.reading)
     solved = call.method._code(task, call.running)
     return solved.codes(len(task.atom_rows)), solved.lam, np.array(STOP_NAMES)[solved.stop]
 

@@ -128,7 +128,7 @@ def malformed(part, position, value):
         (TRIANGLES, Y, {"eps": 1}, TypeError, "s, ridge, pad, rule"),
         (TRIANGLES, Y, {"method": fastsrc.Screen(), "s": 2}, TypeError, "s, ridge, pad, rule"),
         (TRIANGLES, Y, {"direction": "up"}, ValueError, "'both'"),
-        (TRIANGLES, Y, {"kind": "features", "loops": "add"}, ValueError, "only to"),
+        (TRIANGLES, Y, {"kind": "features", "loops": "add"}, ValueError, "only to kind"),
         (TRIANGLES, Y, {"kind": "kernel"}, ValueError, "needs the rows"),
         (TRIANGLES, Y, {"n_jobs": 0}, ValueError, "n_jobs"),
         (TRIANGLES, Y, {"vertices": [-1]}, ValueError, "no such vertex"),

@@ -49,3 +49,36 @@ def test_an_empty_class_and_a_tiny_probability():
 def test_bad_blockmodels(n, V, prior, message):
     with pytest.raises(ValueError, match=message):
         simulate.sbm(n, V, prior, directed=False)
+
+
+def test_consistency_margin():
+    # Class 0 has sides 0.01 / √0.1 with itself and 0.03 / √0.3 with class 1.
+    margin = simulate.consistency_margin([[0.1, 0.1], [0.1, 0.5]], [0.5, 0.5])
+    assert margin == pytest.approx(0.01 / 0.1**0.5 - 0.03 / 0.3**0.5)
+    assert simulate.consistency_margin(np.full((3, 3), 0.2), [0.2, 0.3, 0.5]) == 0
+    assert simulate.consistency_margin([[0, 0], [0, 0.5]], [0.5, 0.5]) == 0
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+def test_contamination_by_class_and_by_vertex(store):
+    A, y = store(np.full((40, 40), 2.0)), np.arange(40) % 2
+    for labels, patterns in [(y, 2), (None, 40)]:
+        result = simulate.contaminate(A, 0.25, y=labels, rng=0)
+        assert type(result) is type(A)
+        rows = sparse.csr_array(result).toarray()
+        assert (rows.sum(axis=1) == 60).all()
+        assert len(np.unique(rows, axis=0)) == patterns
+    assert A.sum() == 3200
+
+
+@pytest.mark.parametrize("rate", [0, 0.3, 1])
+def test_contamination_removes_its_share_of_a_sparse_graph(rate):
+    A, _ = simulate.sbm(1000, [[0.02]], [1], rng=0)
+    result = simulate.contaminate(A, rate, rng=1)
+    assert result.nnz / A.nnz == pytest.approx(1 - rate, abs=0.01)
+    assert (A - result).min() == 0
+
+
+def test_a_rate_above_one():
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        simulate.contaminate(np.eye(2), 20)

@@ -8,15 +8,12 @@ from fastsrc._checks import check_choice, warn
 from fastsrc._evaluation.decision import Decided, decide
 from fastsrc._evaluation.options import Options, split_options
 from fastsrc._evaluation.results import STATUS_NAMES, LOOResult, Result
-from fastsrc._inputs.labels import Labels, checked_labels
-from fastsrc._inputs.matrices import check_same_width
-from fastsrc._inputs.task import Task, vertex_task, wanted_rows
-from fastsrc._inputs.vertices import Ids, matrix_and_ids
+from fastsrc._inputs.problem import Problem, query_problem, vertex_problem
 from fastsrc._kernels.scoring import NO_EVIDENCE, NOT_CONVERGED
-from fastsrc._methods.base import Method
+from fastsrc._methods.base import Method, MethodOptions
 
 
-def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> float:
+def loo_error(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) -> float:
     """The share of the labelled vertices that are wrong when each is held out in turn.
 
     Parameters
@@ -38,7 +35,7 @@ def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -
     return loo(A, y, method, **options).error
 
 
-def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:
+def loo(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) -> LOOResult:
     """Predict each labelled vertex from all the others.
 
     Parameters
@@ -58,6 +55,10 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
         False turns every edge into 1.
     loops : {"keep", "drop", "add"}, default "keep"
         "add" sets the diagonal to the mean weight of each vertex's other edges.
+    hubs : {"keep", "damp"}, default "keep"
+        "damp" divides each edge by the square root of the total weight at each of its ends.
+    hops : int, default 1
+        Describe a vertex by the walks of this many edges that leave it.
     unlabeled : optional
         Another value in ``y`` that means unlabelled, such as -1.
     vertices : sequence of ids, optional
@@ -79,12 +80,13 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...)>
     """
     call = split_options(method, options)
-    task, labels, ids = vertex_problem(A, y, call, labelled=True)
-    truth = labels.classes[labels.numbers[task.query_rows]]
-    return LOOResult(**_classify(task, call, labels, ids), truth=truth)
+    problem = vertex_problem(A, y, call.reading, call.vertices, labelled=True)
+    return LOOResult(**_fields(problem, call), truth=problem.labels.classes[problem.truth()])
 
 
-def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Result:
+def predict_vertices(
+    A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any
+) -> Result:
     """Predict each unlabelled vertex from the labelled ones.
 
     Parameters
@@ -105,11 +107,13 @@ def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options:
     ([2, 5], ['a', 'b'])
     """
     call = split_options(method, options)
-    task, labels, ids = vertex_problem(A, y, call, labelled=False)
-    return Result(**_classify(task, call, labels, ids))
+    problem = vertex_problem(A, y, call.reading, call.vertices, labelled=False)
+    return Result(**_fields(problem, call))
 
 
-def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: Any) -> Result:
+def predict(
+    X: Any, y: Any, Q: Any, method: str | MethodOptions = "screen", **options: Any
+) -> Result:
     """Predict each row of Q from the labelled rows of X.
 
     Parameters
@@ -134,66 +138,54 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
     """
     check_choice("kind", options.setdefault("kind", "features"), ("features", "kernel"))
     call = split_options(method, options)
-    reading = call.reading
-    matrix, ids = matrix_and_ids(X, "X", reading.kind)
-    reading.check_shape(matrix, "X")
-    labels = checked_labels(y, ids, reading.unlabeled)
-    queries, query_ids = matrix_and_ids(Q, "Q", "features")
-    check_same_width(matrix, queries)
-    atom_rows = np.flatnonzero(labels.numbers >= 0)
-    task = Task(
-        kind=reading.kind,
-        rows=reading.rows(matrix),
-        atom_rows=atom_rows,
-        labels=labels.numbers[atom_rows],
-        classes=labels.classes,
-        queries=reading.rows(queries),
-        query_rows=wanted_rows(call.vertices, query_ids, np.ones(query_ids.count, bool), ""),
-        leave_one_out=False,
+    return Result(**_fields(query_problem(X, y, Q, call.reading, call.vertices), call))
+
+
+def answer(problem: Problem, call: Options) -> tuple[Decided, dict[str, Any]]:
+    """The decisions, and the fields of the result that describe the method."""
+    if isinstance(call.method, Method):
+        task = problem.task(call.reading)
+        decided, about = (
+            decide(task, call.method._score(task, call.running)),
+            {"method": call.method},
+        )
+    else:
+        from fastsrc._evaluation.auto import answer_by_choice
+
+        decided, about = answer_by_choice(problem, call)
+    warn_of_status(decided, call.reading.kind, call.method)
+    return decided, about
+
+
+def _fields(problem: Problem, call: Options) -> dict[str, Any]:
+    decided, about = answer(problem, call)
+    classes = problem.labels.classes
+    return (
+        decided._asdict()
+        | about
+        | {
+            "vertices": problem.ids.of(problem.wanted),
+            "predicted": classes[decided.predicted],
+            "classes": classes,
+            "status": STATUS_NAMES[decided.status],
+        }
     )
-    return Result(**_classify(task, call, labels, query_ids))
 
 
-def vertex_problem(A: Any, y: Any, call: Options, labelled: bool) -> tuple[Task, Labels, Ids]:
-    """The task for the labelled or the unlabelled vertices, and how to name its answers."""
-    reading = call.reading
-    matrix, ids = matrix_and_ids(A, "A", reading.kind)
-    reading.check_shape(matrix, "A")
-    labels = checked_labels(y, ids, reading.unlabeled)
-    remedy = "with no label; use predict_vertices" if labelled else "with a label; use loo"
-    wanted = wanted_rows(call.vertices, ids, (labels.numbers >= 0) == labelled, remedy)
-    if labelled and len(wanted) == 0:
-        raise ValueError("vertices is empty; name at least one labelled vertex, or omit it")
-    rows = reading.rows(matrix)
-    return vertex_task(reading.kind, rows, labels.numbers, labels.classes, wanted), labels, ids
-
-
-def _classify(task: Task, call: Options, labels: Labels, ids: Ids) -> dict[str, Any]:
-    decided = decide(task, call.method._score(task, call.running))
-    _warn_of_status(decided, task.kind, call.method)
-    return {
-        "vertices": ids.of(task.query_rows),
-        "predicted": labels.classes[decided.predicted],
-        "classes": labels.classes,
-        "scores": decided.scores,
-        "margin": decided.margin,
-        "status": STATUS_NAMES[decided.status],
-        "method": call.method,
-        "concentration": decided.concentration,
-        "duality_gap": decided.duality_gap,
-    }
-
-
-def _warn_of_status(decided: Decided, kind: str, method: Method) -> None:
+def warn_of_status(decided: Decided, kind: str, method: MethodOptions) -> None:
+    """Warn once for all the entries that did not converge, and once if many lack evidence."""
     entries = len(decided.status)
     if stuck := np.count_nonzero(decided.status == NOT_CONVERGED):
         warn(f'{stuck} of {entries} entries have status "not_converged"; {method._remedy}')
     unsupported = np.count_nonzero(decided.status == NO_EVIDENCE)
     if 10 * unsupported > entries:
+        can_read_otherwise = kind == "graph" and isinstance(method, Method)
         remedy = (
-            'direction="both", loops="add" or method="auto"' if kind == "graph" else "more labels"
+            'direction="both", loops="add" or method="auto"'
+            if can_read_otherwise
+            else "more labels"
         )
         warn(
             f'{unsupported} of {entries} entries have status "no_evidence": they resemble no '
-            f"labelled vertex, and were given the largest class; try {remedy}"
+            f"labelled vertex, so their labels are guesses; try {remedy}"
         )

@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._blas import one_blas_thread
-from fastsrc._checks import check_flag, import_extra, listed, warn
+from fastsrc._checks import check_flag, listed, warn
 from fastsrc._inputs.graphs import Reading
 from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.task import Task
 from fastsrc._kernels.scoring import AT_LAM, STEP_CAP, STOP_NAMES
-from fastsrc._methods.base import Method
+from fastsrc._methods.base import MethodOptions
 from fastsrc._methods.l1 import L1
 from fastsrc._methods.names import build_method, names_of
 from fastsrc._methods.sparse import SparseMethod
 from fastsrc._parallel import Running
+from fastsrc._tables import data_frame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -65,7 +66,7 @@ class Codes:
             "stop": self.stop,
         }
         certificate = {} if self.lam is None else {"lam": self.lam, "kkt": self.kkt}
-        return import_extra("pandas", "pandas").DataFrame(columns | certificate)
+        return data_frame(columns | certificate)
 
     def __repr__(self) -> str:
         n_queries, n_atoms = self.coef.shape
@@ -78,7 +79,7 @@ class Codes:
 
 
 def sparse_code(
-    X: Any, Q: Any, method: str | Method = "l1", *, normalize: bool = True, **options: Any
+    X: Any, Q: Any, method: str | MethodOptions = "l1", *, normalize: bool = True, **options: Any
 ) -> Codes:
     """Write each row of Q as a combination of a few rows of X.
 
@@ -130,6 +131,7 @@ def sparse_code(
             atoms._replace(lengths=atom_norms / longest),
             queries._replace(norms=query_norms),
         )
+    solver._advise(task, solver._sparsity(task))
     scaled = solver._for_atoms_divided_by(longest)
     solved = scaled._run(atoms, queries, np.array([scaled._limits(task)], float), 0, running)
 
@@ -151,7 +153,7 @@ def sparse_code(
     )
 
 
-def sparse_method(method: Method) -> SparseMethod:
+def sparse_method(method: MethodOptions) -> SparseMethod:
     """Require a method that makes codes."""
     if not isinstance(method, SparseMethod):
         raise ValueError(

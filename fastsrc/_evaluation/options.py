@@ -3,25 +3,27 @@
 from typing import Any, NamedTuple
 
 from fastsrc._inputs.graphs import Reading
-from fastsrc._methods.base import Method
+from fastsrc._methods.base import MethodOptions
 from fastsrc._methods.names import build_method, names_of
 from fastsrc._parallel import Running
+
+GENERAL = [*names_of(Reading), *names_of(Running), "vertices"]
 
 
 class Options(NamedTuple):
     """A call's checked keywords."""
 
-    method: Method
+    method: MethodOptions
     reading: Reading
     running: Running
     vertices: Any
+    given: dict[str, Any]  # the reading options that the caller named
 
 
 def split_options(method: Any, keywords: dict[str, Any]) -> Options:
     """Check every keyword, before any work is done."""
     rest = dict(keywords)
-    reading = Reading(**{name: rest.pop(name) for name in names_of(Reading) if name in rest})
+    given = {name: rest.pop(name) for name in names_of(Reading) if name in rest}
     running = Running(**{name: rest.pop(name) for name in names_of(Running) if name in rest})
     vertices = rest.pop("vertices", None)
-    general = [*names_of(Reading), *names_of(Running), "vertices"]
-    return Options(build_method(method, rest, general), reading, running, vertices)
+    return Options(build_method(method, rest, GENERAL), Reading(**given), running, vertices, given)

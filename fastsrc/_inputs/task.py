@@ -52,6 +52,13 @@ class Task:
         """The coordinates that are left."""
         return self.rows.shape[1] - self.n_held_out
 
+    def held_out(self) -> NDArray[np.int64]:
+        """Queries × 2: the coordinates to remove, or -1."""
+        coordinates = np.full((len(self.query_rows), 2), -1)
+        for half in range(self.n_held_out):
+            coordinates[:, half] = self.query_rows + half * self.rows.shape[0]
+        return coordinates
+
     def class_sizes(self) -> NDArray[np.int64]:
         """Queries × classes: how many atoms each query has of each class."""
         sizes = np.tile(

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from fastsrc._checks import listed
-from fastsrc._inputs.matrices import Rows, checked_matrix
+from fastsrc._inputs.matrices import Rows, checked_matrix, real_array
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,62 @@ class Ids:
         return rows
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An adjacency matrix with the ids of its vertices. It serves wherever ``A`` does.
+
+    Attributes
+    ----------
+    adjacency : csr_array
+    ids : list
+        The id of each row.
+    description : str
+        How the graph was read.
+
+    Examples
+    --------
+    >>> from scipy import sparse
+    >>> from fastsrc.io import Graph
+    >>> Graph(sparse.csr_array([[0, 1], [0, 0]]), ["a", "b"], "made by hand")
+    <Graph: 2 vertices; made by hand>
+    """
+
+    adjacency: sparse.csr_array
+    ids: list[Any]
+    description: str = "given as a matrix"
+
+    def __repr__(self) -> str:
+        return f"<Graph: {len(self.ids)} vertices; {self.description}>"
+
+
+def from_networkx(graph: Any, name: str) -> Graph:
+    """Any of networkx's four classes, with its "weight" attribute; parallel edges add up."""
+    row = {vertex: i for i, vertex in enumerate(graph)}
+    edges = [(row[u], row[v], w) for u, v, w in graph.edges(data="weight", default=1)]
+    if not graph.is_directed():
+        edges += [(v, u, w) for u, v, w in edges if u != v]
+    sources, targets, weights = zip(*edges, strict=True) if edges else ((), (), ())
+    values = real_array(weights, f'the "weight" attribute of {name}', 1)
+    ends = np.array(sources, np.int64), np.array(targets, np.int64)
+    return Graph(sparse.csr_array((values, ends), shape=(len(row), len(row))), list(row))
+
+
 def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
     """The checked matrix of whatever was passed as ``name``, and the ids of its rows."""
     names = None
+    if is_instance(A, "networkx", "Graph"):
+        A = from_networkx(A, name)
+    if isinstance(A, Graph):
+        names, A = value_array(list(A.ids)), A.adjacency
     if is_instance(A, "pandas", "DataFrame"):
         names = value_array(A.index.tolist())
         if kind != "features" and A.shape[0] == A.shape[1]:
             A = _columns_in_row_order(A, name)
     matrix = checked_matrix(A, name)
+    if names is not None and len(names) != matrix.shape[0]:
+        raise ValueError(
+            f"{name} has {len(names)} ids for {matrix.shape[0]} rows; give each row one"
+        )
     return matrix, Ids(matrix.shape[0], names)
 
 

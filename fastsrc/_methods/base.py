@@ -26,11 +26,18 @@ class Scored(NamedTuple):
         return cls(scores, np.zeros(len(scores), np.int8))
 
 
-class Method(ABC):
-    """A classifier's options."""
+class MethodOptions:
+    """Whatever ``method=`` names."""
 
     _name: ClassVar[str]
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
+
+    def _compile(self) -> None:
+        """Compile every kernel that the method can reach."""
+
+
+class Method(MethodOptions, ABC):
+    """A classifier's options."""
 
     @abstractmethod
     def _score(self, task: Task, running: Running) -> Scored:
@@ -42,6 +49,3 @@ class Method(ABC):
         """``_score`` at each value of one option; a method may share work between them."""
         variants = [replace(self, **{param: value}) for value in values]  # type: ignore[type-var]
         return [variant._score(task, running) for variant in variants]
-
-    def _compile(self) -> None:  # noqa: B027  (a method need not have kernels)
-        """Compile every kernel that ``_score`` can reach."""

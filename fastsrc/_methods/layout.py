@@ -38,9 +38,7 @@ def lay_out(task: Task, running: Running) -> tuple[Atoms, Queries]:
     if _sharing_pays(atoms, len(own_atom)):
         atoms = _with_shared_products(atoms, rows, running.quiet())
 
-    held_out = np.full((len(own_atom), 2), -1)
-    for half in range(task.n_held_out):
-        held_out[:, half] = task.query_rows + half * task.rows.shape[0]
+    held_out = task.held_out()
     norms = np.ones(len(own_atom))
     if task.leave_one_out:
         return atoms, Queries(lines, own_atom, own_atom, held_out, norms, _NO_MATRIX)

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from fastsrc._checks import check_choice, listed
-from fastsrc._methods.base import Method
+from fastsrc._methods.base import MethodOptions
 
 # By public class name, so that only the method in use is imported.
 METHODS = {
@@ -15,6 +15,7 @@ METHODS = {
     "svm": "SVM",
     "lssvm": "LSSVM",
     "linear": "Linear",
+    "auto": "Auto",
 }
 
 
@@ -23,9 +24,9 @@ def names_of(options: Any) -> list[str]:
     return [field.name for field in fields(options)]
 
 
-def build_method(method: Any, options: dict[str, Any], general: list[str]) -> Method:
+def build_method(method: Any, options: dict[str, Any], general: list[str]) -> MethodOptions:
     """A method from its name and options; ``general`` are the call's other keywords."""
-    is_instance = isinstance(method, Method)
+    is_instance = isinstance(method, MethodOptions)
     if not is_instance:
         if not isinstance(method, str):
             raise TypeError(

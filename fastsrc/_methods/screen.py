@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastsrc._checks import check_flag, check_number, warn
 from fastsrc._inputs.task import Task
 from fastsrc._kernels.atoms import Atoms, Queries
+from fastsrc._kernels.nested_screening import screen_nested
 from fastsrc._kernels.scoring import Output
 from fastsrc._kernels.screening import screen
 from fastsrc._methods.sparse import Scratch, SparseMethod
@@ -49,14 +50,12 @@ class Screen(SparseMethod):
         check_number("ridge", self.ridge)
         check_flag("pad", self.pad)
 
-    def _sparsity(self, task: Task) -> int:
-        s = super()._sparsity(task)
+    def _advise(self, task: Task, s: int) -> None:
         if task.kind == "features" and s >= task.n_features and self.ridge == 0:
             warn(
                 f"screening keeps s={s} atoms for {task.n_features} features, so the fit is exact "
                 "and says little about the class; pass a smaller s or ridge=1"
             )
-        return s
 
     def _for_atoms_divided_by(self, length: float) -> "Screen":
         return replace(self, ridge=self.ridge / length / length)
@@ -70,7 +69,11 @@ class Screen(SparseMethod):
         limits: NDArray[np.float64],
     ) -> None:
         ridge, pad, by_angle = float(self.ridge), bool(self.pad), self.rule == "angle"
-        screen(atoms, queries, scratch.work, out, int(limits[0, 0]), ridge, pad, by_angle)
+        if len(limits) == 1:
+            screen(atoms, queries, scratch.work, out, int(limits[0, 0]), ridge, pad, by_angle)
+        else:
+            levels = limits[:, 0].astype(np.int64)
+            screen_nested(atoms, queries, scratch.work, out, levels, ridge, pad, by_angle)
 
     def _seconds(self, reach: NDArray[np.float64], s: int) -> NDArray[np.float64]:
         size = s if self.pad else np.minimum(reach, s)

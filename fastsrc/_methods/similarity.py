@@ -88,7 +88,7 @@ class Kernel:
             matrix[chunk, chunk.start :] = block
             matrix[chunk.stop :, chunk] = block[:, chunk.stop - chunk.start :].T
 
-        running.quiet().run(fill, _blocks(count, count))
+        running.quiet().run(fill, blocks(count, count))
         return matrix
 
     def combine(
@@ -100,7 +100,7 @@ class Kernel:
             with one_blas_thread:
                 return self.block(left.take(chunk), right) @ weights
 
-        return np.concatenate(running.run(part, _blocks(len(left.index), len(right.index))))
+        return np.concatenate(running.run(part, blocks(len(left.index), len(right.index))))
 
     def _of_products(
         self, values: NDArray[np.float64], left: Any, right: Any
@@ -118,7 +118,8 @@ class Kernel:
         return values
 
 
-def _blocks(count: int, width: int) -> list[slice]:
+def blocks(count: int, width: int) -> list[slice]:
+    """Runs of rows that are each a cache-sized block of this width."""
     height = max(_BLOCK_ITEMS // max(width, 1), 32)
     return [slice(first, min(first + height, count)) for first in range(0, max(count, 1), height)]
 

@@ -82,6 +82,9 @@ class SparseMethod(Method):
             return max(min(int(t / math.log(t)), task.n_features, t), 1)
         return min(int(self.s), t)
 
+    def _advise(self, task: Task, s: int) -> None:
+        """Warn if the options make little sense for the task."""
+
     def _limits(self, task: Task) -> list[float]:
         return [self._sparsity(task), *(getattr(self, name) for name in self._nested[1:])]
 
@@ -110,6 +113,7 @@ class SparseMethod(Method):
         limits = np.array([variant._limits(task) for variant in variants], dtype=np.float64)
         # In the order that a solve meets them: rising s, falling eps and lam.
         order = np.lexsort([limits[:, 0], *-limits[:, 1:].T])
+        self._advise(task, int(limits[:, 0].max()))
         solved = self._run(*self._lay_out(task, running), limits[order], task.n_classes, running)
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]
         return [Scored(solved.scores[r], solved.status[r], solved.concentration[r]) for r in rows]

@@ -1,0 +1,129 @@
+"""Leave-one-out error against one option."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import listed, warn
+from fastsrc._evaluation.decision import decide
+from fastsrc._evaluation.options import split_options
+from fastsrc._inputs.problem import vertex_problem
+from fastsrc._inputs.vertices import value_array
+from fastsrc._kernels.scoring import NOT_CONVERGED
+from fastsrc._methods.base import Method, MethodOptions
+from fastsrc._methods.names import names_of
+from fastsrc._tables import data_frame
+
+_NUMERIC = ("s", "ridge", "eps", "lam", "C", "gamma", "degree", "coef0", "tol", "max_iter")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Curve:
+    """The leave-one-out error at each value of an option.
+
+    Attributes
+    ----------
+    param : str
+    values, errors : ndarray
+        In the order given.
+    best_value
+        The first value with the least error.
+    best_error : float
+        Optimistic, since the same labels chose it.
+    best_method
+        The method at ``best_value``.
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> A, y = fastsrc.simulate.sbm(100, [[0.5, 0.1], [0.1, 0.5]], [0.5, 0.5], rng=0)
+    >>> fastsrc.loo_curve(A, y, param="s", values=[5, 10]).best_method
+    Screen(s=5, ridge=0, pad=False, rule='angle')
+    """
+
+    param: str
+    values: NDArray[Any]
+    errors: NDArray[np.float64]
+    best_value: Any
+    best_error: float
+    best_method: Method
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row per value.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> curve = fastsrc.loo_curve([[1, 1], [1, 1]], ["a", "a"], param="ridge", values=[2])
+        >>> curve.to_frame()
+           ridge  error
+        0      2    0.0
+        """
+        return data_frame({self.param: self.values, "error": self.errors})
+
+    def __repr__(self) -> str:
+        return (
+            f"<Curve: {len(self.values)} values of {self.param}, "
+            f"least error {self.best_error:.2%} at {self.best_method!r}>"
+        )
+
+
+def loo_curve(
+    A: Any,
+    y: Any,
+    method: str | MethodOptions = "screen",
+    param: str = "s",
+    values: Iterable[Any] = (),
+    **options: Any,
+) -> Curve:
+    """`loo_error` at each value of a numeric option, with the work shared between them.
+
+    Parameters
+    ----------
+    A, y, method, **options
+        As for `loo`.
+    param : str
+        A numeric option of the method, such as "s", "lam" or "C".
+    values : sequence
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> A, y = fastsrc.simulate.sbm(100, [[0.5, 0.1], [0.1, 0.5]], [0.5, 0.5], rng=0)
+    >>> fastsrc.loo_curve(A, y, "screen", param="s", values=range(1, 21)).errors.shape
+    (20,)
+    """
+    call = split_options(method, options)
+    base, valid = call.method, [name for name in names_of(call.method) if name in _NUMERIC]
+    if param not in valid or not isinstance(base, Method):
+        remedy = f"use one of {listed(valid)}" if valid else "name another method"
+        raise ValueError(f'param={param!r} is no numeric option of method "{base._name}"; {remedy}')
+    if param in options:
+        raise TypeError(f"{param} is given both as an option and as param; omit the option")
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (points := list(values)):
+        raise ValueError(f"values is empty or no sequence; list at least one value of {param}")
+    points = [value.item() if isinstance(value, np.generic) else value for value in points]
+    methods = [replace(base, **{param: value}) for value in points]  # type: ignore[type-var]
+
+    problem = vertex_problem(A, y, call.reading, call.vertices, labelled=True)
+    task, truth = problem.task(call.reading), problem.truth()
+    scored = base._score_each(param, points, task, call.running)
+    if stuck := sum(np.count_nonzero(each.status == NOT_CONVERGED) for each in scored):
+        warn(f'{stuck} solves have status "not_converged"; {base._remedy}')
+    errors = np.array([np.mean(decide(task, each).predicted != truth) for each in scored])
+    best = int(errors.argmin())
+    return Curve(
+        param=param,
+        values=value_array(points),
+        errors=errors,
+        best_value=points[best],
+        best_error=float(errors[best]),
+        best_method=methods[best],
+    )

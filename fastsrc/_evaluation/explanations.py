@@ -1,0 +1,150 @@
+"""Why one vertex got its label."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._evaluation.codes import sparse_method
+from fastsrc._evaluation.decision import decide
+from fastsrc._evaluation.options import split_options
+from fastsrc._evaluation.results import STATUS_NAMES
+from fastsrc._inputs.matrices import as_sparse, unit_rows
+from fastsrc._inputs.problem import Problem, labelled_matrix
+from fastsrc._inputs.task import Task
+from fastsrc._methods.base import MethodOptions
+from fastsrc._tables import data_frame, text_table
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Explanation:
+    """One vertex's prediction, and the atoms behind it, largest coefficient first.
+
+    Attributes
+    ----------
+    vertex, predicted, status, classes, scores, method
+        As in `Result`, for this vertex alone.
+    truth
+        The label that was held out, or None.
+    atoms, labels : ndarray
+        The ids and the labels of the atoms in the code.
+    cosines, coef : ndarray
+        Their cosines with the vertex, and their coefficients at unit norm.
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> why = fastsrc.explain(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"), 0)
+    >>> why.atoms.tolist(), why.cosines.round(3).tolist()
+    ([1, 2], [0.707, 0.707])
+    """
+
+    vertex: Any
+    predicted: Any
+    truth: Any
+    status: str
+    classes: NDArray[Any]
+    scores: NDArray[np.float64]
+    method: MethodOptions
+    atoms: NDArray[Any]
+    labels: NDArray[Any]
+    cosines: NDArray[np.float64]
+    coef: NDArray[np.float64]
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row per atom.
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> fastsrc.explain(np.ones((2, 2)), ["a", None], 1).to_frame()
+           atom label  cosine  coef
+        0     0     a     1.0   1.0
+        """
+        return data_frame(
+            {"atom": self.atoms, "label": self.labels, "cosine": self.cosines, "coef": self.coef}
+        )
+
+    def __repr__(self) -> str:
+        truth = "" if self.truth is None else f", labelled {self.truth!r}"
+        best = np.argsort(-self.scores, kind="stable")[:5]
+        columns = self.atoms, self.labels, self.cosines, self.coef
+        rows = [
+            (a, k, f"{c:.3f}", f"{b:.3f}")
+            for a, k, c, b in zip(*(v[:_SHOWN] for v in columns), strict=True)
+        ]
+        lines = [
+            f"Vertex {self.vertex!r}: predicted {self.predicted!r} ({self.status}){truth}",
+            "Scores: " + ", ".join(f"{self.classes[k]} {self.scores[k]:.3f}" for k in best),
+            text_table(("atom", "label", "cosine", "coef"), rows)
+            if rows
+            else "No atom resembles it.",
+        ]
+        hidden = len(self.atoms) - _SHOWN
+        return "\n".join(lines + [f"… and {hidden} more atoms"] * (hidden > 0))
+
+
+def explain(
+    A: Any, y: Any, vertex: Any, method: str | MethodOptions = "screen", **options: Any
+) -> Explanation:
+    """Show the atoms that a sparse method uses for one vertex; a labelled one is held out.
+
+    Parameters
+    ----------
+    A, y, **options
+        As for `loo`.
+    vertex : id
+    method : {"screen", "l1", "omp"} or an instance
+
+    Returns
+    -------
+    Explanation
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> fastsrc.explain(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"), 0)
+    Vertex 0: predicted 'a' (ok), labelled 'a'
+    Scores: a 1.000, b 0.000
+    atom  label  cosine   coef
+    1         a   0.707  0.707
+    2         a   0.707  0.707
+    """
+    call = split_options(method, options)
+    if call.vertices is not None:
+        raise TypeError("explain takes one vertex; omit vertices")
+    solver = sparse_method(call.method)
+    matrix, labels, ids = labelled_matrix(A, y, call.reading)
+    wanted = ids.rows([vertex], "vertex")
+    task = Problem(matrix, labels, ids, wanted).task(call.reading)
+    running = replace(call.running, progress=False)
+    decided, solved = decide(task, solver._score(task, running)), solver._code(task, running)
+    order = np.lexsort([solved.atoms, -abs(solved.coef).round(12)])
+    rows, names, own = (
+        task.atom_rows[solved.atoms[order]],
+        labels.classes.tolist(),
+        labels.numbers[wanted[0]],
+    )
+    return Explanation(
+        vertex=ids.of(wanted).tolist()[0],
+        predicted=names[decided.predicted[0]],
+        truth=names[own] if own >= 0 else None,
+        status=str(STATUS_NAMES[decided.status[0]]),
+        classes=labels.classes,
+        scores=decided.scores[0],
+        method=solver,
+        atoms=ids.of(rows),
+        labels=labels.classes[labels.numbers[rows]],
+        cosines=_cosines(task, rows),
+        coef=solved.coef[order],
+    )
+
+
+def _cosines(task: Task, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    kept = np.ones(task.rows.shape[1], bool)
+    kept[task.held_out()[0, : task.n_held_out]] = False
+    unit = unit_rows(as_sparse(task.rows[np.append(task.query_rows, rows)][:, kept]))[0]
+    return (unit[1:] @ unit[[0]].T).toarray().ravel()

@@ -1,0 +1,1 @@
+"""The experiments of "Sparse Representation Classification via Screening for Graphs"."""

@@ -1,0 +1,87 @@
+"""The plots, and the command that reproduces the paper."""
+
+import io
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from numpy.testing import assert_array_equal
+
+import fastsrc
+from benchmarks.workloads import shared_file
+from fastsrc import plot
+from fastsrc.cli import _main
+
+A = np.array([[0, 0, 1, 1], [0, 0, 0, 1], [1, 0, 0, 1], [1, 1, 1, 0]])
+Y = [r"$\bad$", "_b", r"$\bad$", "_b"]  # text that matplotlib would take for instructions
+
+
+@pytest.fixture
+def ax():
+    ax = Figure().subplots()
+    yield ax
+    ax.figure.savefig(io.BytesIO())
+
+
+def test_adjacency_is_ordered_by_class(ax):
+    assert plot.adjacency(A, [*Y[:3], None], ax=ax) is ax
+    assert_array_equal(ax.images[0].get_array(), A[np.ix_([0, 2, 1, 3], [0, 2, 1, 3])])
+    assert [text.get_text() for text in ax.get_xticklabels()] == [*Y[:2], "unlabelled"]
+
+
+def test_confusion(ax):
+    result = fastsrc.loo(A, Y)
+    assert_array_equal(plot.confusion(result, ax=ax).images[0].get_array(), result.confusion)
+
+
+@pytest.mark.parametrize("values", [[3, 1, 2], [1, None]])
+def test_curve(values, ax):
+    curve = fastsrc.loo_curve(A, Y, param="s", values=values)
+    assert sorted(plot.curve(curve, ax=ax).lines[0].get_ydata()) == sorted(curve.errors)
+
+
+def test_explanation(ax):
+    why = fastsrc.explain(A, Y, 0)
+    assert_array_equal([bar.get_width() for bar in plot.explanation(why, ax=ax).patches], why.coef)
+
+
+def test_decision_boundary(ax):
+    plot.decision_boundary([[0, 0], [2, 0], [0, 1], [2, 1]], Y, "linear", ax=ax)
+    left = ax.collections[0].get_paths()[0].vertices[:, 0]
+    assert left.max() == pytest.approx(1, abs=0.02)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == Y[:2]
+
+
+def test_without_matplotlib(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ImportError, match="pip install matplotlib"):
+        plot.adjacency(A, Y)
+
+
+def test_the_paper_without_its_file(tmp_path, capsys):
+    assert _main(["paper", str(tmp_path / "out"), "--quick"]) == 0
+    assert "cshen6/GraphEmd" in capsys.readouterr().out
+    written = {path.name for path in (tmp_path / "out").iterdir()}
+    assert written == {
+        "results.md",
+        "figure1.png",
+        "figure2.png",
+        "consistency.png",
+        "blockmodel.png",
+    }
+
+
+def test_the_papers_table(tmp_path):
+    _main(
+        [
+            "paper",
+            str(tmp_path),
+            "--quick",
+            "--celegans",
+            str(shared_file("data/files/graphCElegans.mat")),
+        ]
+    )
+    text = (tmp_path / "results.md").read_text("utf-8")
+    assert "| screen, defaults | 42.29% | 41.50% (105 of 253)" in text
+    assert "| screen, paper's recipe | 42.29% | 38.34% (97 of 253)" in text
