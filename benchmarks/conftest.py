@@ -18,6 +18,13 @@ def quick(request):
     return request.config.getoption("--quick")
 
 
+@pytest.fixture
+def long(request, quick):
+    """Skip a case that takes minutes, unless it is asked for or is run small."""
+    if not (quick or request.config.getoption("--long")):
+        pytest.skip("takes minutes; pass --long")
+
+
 @pytest.fixture(autouse=True)
 def _one_blas_thread_and_no_advice():
     with threadpool_limits(1), warnings.catch_warnings():

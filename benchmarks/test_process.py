@@ -1,4 +1,4 @@
-"""Start-up time and peak memory, each in a fresh process."""
+"""Start-up time, peak memory and Ctrl-C, each in a fresh process."""
 
 import os
 import statistics
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.processes import PEAK, needs_proc, python
 from benchmarks.workloads import load_graph
 
 SCRIPT = """
@@ -18,22 +19,6 @@ A, y = fastsrc.simulate.sbm(100, [[0.3, 0.1], [0.1, 0.3]], [0.5, 0.5], rng=0)
 fastsrc.loo_error(A, y, method={method!r})
 print(time.perf_counter() - start)
 """
-
-# VmHWM starts afresh in a new program, where ru_maxrss would keep the parent's.
-PEAK = """
-print(next(int(line.split()[1]) for line in open("/proc/self/status") if "VmHWM" in line) * 1024)
-"""
-
-needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
-
-
-def python(code, **environment):
-    """The numbers that some code prints."""
-    env = {**os.environ, **environment}
-    env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    command, root = [sys.executable, "-W", "ignore", "-c", code], Path(__file__).parents[1]
-    run = subprocess.run(command, env=env, cwd=root, check=True, stdout=subprocess.PIPE, text=True)
-    return [float(word) for word in run.stdout.split()]
 
 
 @pytest.mark.parametrize("method", ["screen", "l1", "omp"])
@@ -74,7 +59,8 @@ def test_memory(benchmark, quick):
     name = "sbm_100" if quick else "pubmed"
     load_graph(name)  # skips here if it is absent
     code = (
-        "import fastsrc; from benchmarks.workloads import load_graph\n"
+        "import fastsrc; from benchmarks.processes import PEAK, needs_proc, python
+from benchmarks.workloads import load_graph\n"
         f"fastsrc.loo_error(*load_graph({name!r}))" + PEAK
     )
     python(code)
@@ -82,3 +68,29 @@ def test_memory(benchmark, quick):
     (peak,) = benchmark.pedantic(python, (code,))
     benchmark.extra_info.update(case="pubmed", bytes=peak)
     assert peak > 0
+
+
+INTERRUPTED = """
+import os, signal, threading, time, fastsrc
+from benchmarks.workloads import endless_call
+fastsrc.backend.warmup([{method!r}])
+call, sent = endless_call({method!r}, n={n}), []
+def interrupt():
+    sent.append(time.perf_counter())
+    os.kill(os.getpid(), signal.SIGINT)
+threading.Timer({delay}, interrupt).start()
+try:
+    call()
+except KeyboardInterrupt:
+    print(time.perf_counter() - sent[0], flush=True)
+    os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("method", ["screen", "l1", "omp", "svm", "lssvm", "linear"])
+def test_ctrl_c(method, benchmark, quick):
+    code = INTERRUPTED.format(method=method, n=5000 if quick else 12_000, delay=0.1 if quick else 3)
+    benchmark.group = "ctrl-c"
+    (seconds,) = benchmark.pedantic(python, (code,))
+    benchmark.extra_info.update(case=method, seconds=seconds)
+    assert seconds >= 0

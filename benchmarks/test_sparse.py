@@ -95,3 +95,14 @@ def test_solver(name, peer, measure_sample, quick):
         name, peer.__name__, peer(default_s(n)), vertices, held_out_problems(A), n
     )
     assert len(coef) < n
+
+
+@pytest.mark.parametrize("case", ["single", "curve"])
+def test_curve(case, measure, quick):
+    A, y = sized_graph("sbm_600", quick)
+    values = range(1, default_s(len(y)) + 1)
+    calls = {
+        "single": lambda: fastsrc.loo_error(A, y, n_jobs=1),
+        "curve": lambda: fastsrc.loo_curve(A, y, param="s", values=values, n_jobs=1).errors[-1],
+    }
+    assert measure("curve", case, calls[case]) == fastsrc.loo_error(A, y)

@@ -55,3 +55,21 @@ def load_features(name: str) -> tuple[np.ndarray, np.ndarray]:
     """A shared table of features, and its labels."""
     with np.load(shared_file(f"data/features/{name}.npz")) as data:
         return data["X"], data["y"].astype(int)
+
+
+def sparse_blockmodel(n: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """An undirected blockmodel of five classes and mean degree 10, of which 8 within the class."""
+    V = (2.5 + 37.5 * np.eye(5)) / n
+    return fastsrc.simulate.sbm(n, V, [0.2] * 5, directed=False, rng=0)
+
+
+def endless_call(method: str, n: int = 12_000, n_jobs: int = -1):
+    """A call that runs for far longer than anyone waits before Ctrl-C."""
+    options = {"method": method, "n_jobs": n_jobs}
+    if method == "svm":
+        rng = np.random.default_rng(0)
+        X, y = 1e4 * rng.normal(size=(400, 2)), rng.integers(0, 2, 400)
+        options |= {"kind": "features", "kernel": "linear", "max_iter": 10**12}
+        return lambda: fastsrc.loo(X, y, **options)
+    A, y = sparse_blockmodel(n)
+    return lambda: fastsrc.loo(A, y, **options, **({"pad": True} if method == "screen" else {}))

@@ -10,7 +10,8 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from fastsrc import backend, plot, simulate
+    from fastsrc import backend, io, plot, simulate
+    from fastsrc import estimators as estimators
     from fastsrc._evaluation.auto import Auto
     from fastsrc._evaluation.calls import loo, loo_error, predict, predict_vertices
     from fastsrc._evaluation.codes import Codes, sparse_code
@@ -44,6 +45,7 @@ __all__ = [
     "backend",
     "compare",
     "explain",
+    "io",
     "loo",
     "loo_curve",
     "loo_error",
@@ -70,7 +72,7 @@ _HOMES = {
     "_evaluation.comparisons": ("Comparison", "compare"),
     "_evaluation.explanations": ("Explanation", "explain"),
 }
-_SUBMODULES = ("plot", "backend", "simulate")
+_SUBMODULES = ("estimators", "io", "plot", "backend", "simulate")
 
 if not _TYPE_CHECKING:
 

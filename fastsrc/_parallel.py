@@ -1,4 +1,4 @@
-"""Run chunks of work over threads, so that Ctrl-C can end them.
+"""Run chunks of work over threads or a cluster, so that Ctrl-C can end them.
 
 The pool is made per call and the kernels release the GIL. Numba's own threading layers would
 abort the process when called from two Python threads or after a fork.
@@ -7,17 +7,19 @@ abort the process when called from two Python threads or after a fork.
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc import _cluster
 from fastsrc._blas import one_blas_thread
 from fastsrc._progress import progress_bar
 
@@ -25,9 +27,11 @@ Item = TypeVar("Item")
 
 # Long enough to hide a call's overhead, and short enough for Ctrl-C and progress.
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 3e-3, 0.03
+_POLL = 0.1  # seconds; not every platform wakes a waiting thread for Ctrl-C
 _LONG_ALGEBRA = 1e10  # operations
 
 _worker = threading.local()
+_NEVER = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +40,7 @@ class Running:
 
     n_jobs: int = -1
     progress: bool | str = "auto"
+    client: Any = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
@@ -44,6 +49,8 @@ class Running:
             )
         if self.progress not in (True, False, "auto"):
             raise ValueError(f'progress must be True, False or "auto", not {self.progress!r}')
+        if self.client is not None:
+            _cluster.check_client(self.client)
 
     @property
     def n_threads(self) -> int:
@@ -65,13 +72,27 @@ class Running:
         cuts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), len(seconds)]
         return [slice(start, stop) for start, stop in pairwise(cuts)]
 
-    def run(self, function: Callable[[slice], Item], chunks: Sequence[slice]) -> list[Item]:
-        """``[function(chunk) for chunk in chunks]``."""
+    def run(
+        self,
+        function: Callable[[slice], Item],
+        chunks: Sequence[slice],
+        *,
+        portable: bool = False,
+        may_be_long: bool = False,
+    ) -> list[Item]:
+        """``[function(chunk) for chunk in chunks]``.
+
+        A ``portable`` function can go to the cluster. A chunk that ``may_be_long`` never runs in
+        the caller's thread, where it would keep Ctrl-C waiting.
+        """
+        if portable and self.client is not None:
+            completed = _cluster.as_completed(self.client, function, chunks)
+        elif may_be_long or min(self.n_threads, len(chunks)) > 1:
+            completed = self._in_threads(function, chunks)
+        else:
+            completed = ((position, function(chunk)) for position, chunk in enumerate(chunks))
         results: dict[int, Item] = {}
-        with (
-            progress_bar(self.progress, chunks[-1].stop) as advance,
-            closing(self._as_completed(function, chunks)) as completed,  # type: ignore[type-var]
-        ):
+        with progress_bar(self.progress, chunks[-1].stop) as advance, closing(completed):
             for position, result in completed:
                 results[position] = result
                 advance(chunks[position].stop - chunks[position].start)
@@ -91,7 +112,7 @@ class Running:
             with one_blas_thread:
                 return function()
         outcome: Future[Item] = Future()
-        cancelled = threading.Event()
+        cancelled = _new_flag()
 
         def work() -> None:
             _watch(cancelled)
@@ -105,9 +126,11 @@ class Running:
         # Nothing interrupts LAPACK, so Ctrl-C leaves it to finish its present step alone.
         threading.Thread(target=work, daemon=True).start()
         try:
+            while not wait([outcome], _POLL).done:
+                pass
             return outcome.result()
         finally:
-            cancelled.set()
+            cancelled[0] = 1
 
     def alone(self) -> "Running":
         """The same run on one thread."""
@@ -117,29 +140,43 @@ class Running:
         """The same threads without a bar, for a step that is not the call's main work."""
         return replace(self, progress=False)
 
-    def _as_completed(
+    def _in_threads(
         self, function: Callable[[slice], Item], chunks: Sequence[slice]
-    ) -> Iterator[tuple[int, Item]]:
-        if self.n_threads == 1 or len(chunks) == 1:
-            yield from enumerate(map(function, chunks))
-            return
+    ) -> Generator[tuple[int, Item], None, None]:
         function(slice(0, 0))  # compiles in this thread, where Ctrl-C can reach it
-        cancelled = threading.Event()
+        cancelled = _new_flag()
+        finished: SimpleQueue[Future[Item]] = SimpleQueue()
         pool = ThreadPoolExecutor(self.n_threads, initializer=_watch, initargs=(cancelled,))
         try:
             positions = {pool.submit(function, chunk): i for i, chunk in enumerate(chunks)}
-            for future in as_completed(positions):
-                yield positions[future], future.result()
+            for future in positions:
+                future.add_done_callback(finished.put)
+            while positions:
+                try:
+                    future = finished.get(timeout=_POLL)
+                except Empty:
+                    continue
+                yield positions.pop(future), future.result()
+            pool.shutdown()
         finally:
-            cancelled.set()
-            pool.shutdown(cancel_futures=True)
+            cancelled[0] = 1
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def cancel_flag() -> NDArray[np.int64]:
+    """An item that becomes 1 once this thread's work is no longer wanted; kernels can read it."""
+    return getattr(_worker, "cancelled", _NEVER)
 
 
 def stop_if_cancelled() -> None:
     """Leave a long loop in a worker thread whose call has ended, as after Ctrl-C."""
-    if getattr(_worker, "cancelled", None) is not None and _worker.cancelled.is_set():
+    if cancel_flag()[0]:
         raise CancelledError
 
 
-def _watch(cancelled: threading.Event) -> None:
+def _new_flag() -> NDArray[np.int64]:
+    return np.zeros(1, np.int64)
+
+
+def _watch(cancelled: NDArray[np.int64]) -> None:
     _worker.cancelled = cancelled

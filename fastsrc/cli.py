@@ -1,16 +1,38 @@
-"""The command line. Nothing heavy is imported until a command runs."""
+"""The entry point of the command line. Nothing heavy is imported until a command runs."""
 
 import argparse
+import re
+import sys
 import time
+import warnings
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 import fastsrc
+from fastsrc._command import arguments as _arguments
 
 __all__: list[str] = []
 
+_SWITCHES = {
+    "directed=True": "--directed",
+    "directed=False": "--undirected",
+    "header=True": "--header",
+    "header=False": "--no-header",
+    "weight=False": "--unweighted",
+    "pad=True": "--pad",
+}
+_KEYWORDS = [
+    "method",
+    "labels",
+    "label_field",
+    "weight",
+    "matrix",
+    *_arguments.READING_OPTIONS,
+    *_arguments.METHOD_OPTIONS,
+]
 
-def _demo(arguments: argparse.Namespace) -> None:
+
+def _demo() -> None:
     simulate = fastsrc.simulate
     A, y = simulate.sbm(300, simulate._PAPER_V, simulate._PAPER_PRIOR, rng=0)
     print(f"Simulated a blockmodel: {len(y)} vertices, {A.nnz} edges, 3 classes.")
@@ -22,26 +44,46 @@ def _demo(arguments: argparse.Namespace) -> None:
     print(f"Time: {time.perf_counter() - start:.4f} s")
 
 
-def _paper(arguments: argparse.Namespace) -> None:
-    from fastsrc._paper.report import reproduce
+def _run(arguments: argparse.Namespace) -> None:
+    if arguments.command == "demo":
+        _demo()
+    elif arguments.command == "paper":
+        from fastsrc._paper.report import reproduce
 
-    print(reproduce(arguments.out, arguments.quick, arguments.celegans))
-    print(f"The tables and the figures are in {arguments.out}")
+        print(reproduce(arguments.out, arguments.quick, arguments.celegans))
+        print(f"The tables and the figures are in {arguments.out}")
+    else:
+        from fastsrc._command.commands import run
+
+        run(arguments)
+
+
+def _tell(kind: str, message: Any) -> None:
+    """Print one line, with Python's keywords written as this program's flags."""
+    text = re.sub("|".join(_SWITCHES), lambda match: _SWITCHES[match[0]], str(message))
+    text = re.sub(
+        rf"(?<= )({'|'.join(_KEYWORDS)})=",
+        lambda match: f"--{match[1].replace('_', '-')} ",
+        f" {text}",
+    )
+    print(f"fastsrc: {kind}:", *text.split(), file=sys.stderr)
 
 
 def _main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="fastsrc", description="Label a graph's vertices by sparse representation."
-    )
-    parser.add_argument("--version", action="version", version=fastsrc.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    demo = commands.add_parser("demo", help="classify a simulated graph; print error and time")
-    demo.set_defaults(run=_demo)
-    paper = commands.add_parser("paper", help="reproduce the screening paper's experiments")
-    paper.add_argument("out", type=Path, metavar="OUT", help="folder for the table and figures")
-    paper.add_argument("--quick", action="store_true", help="use few replicates")
-    paper.add_argument("--celegans", type=Path, metavar="FILE", help="the file graphCElegans.mat")
-    paper.set_defaults(run=_paper)
-    arguments = parser.parse_args(argv)
-    arguments.run(arguments)
+    arguments = _arguments.parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            _run(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        _tell(
+            "error",
+            f"{error.filename}: {error.strerror}; check the path" if error.filename else error,
+        )
+        return 1
+    except (ValueError, TypeError, ImportError, MemoryError) as error:
+        _tell("error", error)
+        return 1
     return 0

@@ -5,7 +5,8 @@ import pytest
 from tests.helpers import run_python
 
 KERNEL_TESTS = [
-    f"tests/test_{name}.py" for name in ("screening", "homotopy", "pursuit", "machines", "backend")
+    f"tests/test_{name}.py"
+    for name in ("screening", "homotopy", "pursuit", "machines", "backend", "hubs", "bounds")
 ]
 
 

@@ -47,6 +47,7 @@ class Auto(MethodOptions):
     """
 
     _name = "auto"
+    _uses_clusters = True  # for its sparse candidates
     _remedy = "the chosen candidate hit its cap on steps, so try another"
 
     candidates: Sequence[Mapping[str, Any]] | None = None

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
 from fastsrc._evaluation.decision import Decided, decide
@@ -67,6 +68,8 @@ def loo(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) 
         Threads; -1 is every core that this process may use.
     progress : bool or "auto", default "auto"
         "auto" shows a bar on a terminal or in a notebook after two seconds.
+    client : dask.distributed.Client, optional
+        Run a sparse method on this cluster.
 
     Returns
     -------
@@ -153,7 +156,7 @@ def answer(problem: Problem, call: Options) -> tuple[Decided, dict[str, Any]]:
         from fastsrc._evaluation.auto import answer_by_choice
 
         decided, about = answer_by_choice(problem, call)
-    warn_of_status(decided, call.reading.kind, call.method)
+    warn_of_status(decided.status, call.reading.kind, call.method)
     return decided, about
 
 
@@ -172,12 +175,12 @@ def _fields(problem: Problem, call: Options) -> dict[str, Any]:
     )
 
 
-def warn_of_status(decided: Decided, kind: str, method: MethodOptions) -> None:
+def warn_of_status(status: NDArray[np.int8], kind: str, method: MethodOptions) -> None:
     """Warn once for all the entries that did not converge, and once if many lack evidence."""
-    entries = len(decided.status)
-    if stuck := np.count_nonzero(decided.status == NOT_CONVERGED):
+    entries = len(status)
+    if stuck := np.count_nonzero(status == NOT_CONVERGED):
         warn(f'{stuck} of {entries} entries have status "not_converged"; {method._remedy}')
-    unsupported = np.count_nonzero(decided.status == NO_EVIDENCE)
+    unsupported = np.count_nonzero(status == NO_EVIDENCE)
     if 10 * unsupported > entries:
         can_read_otherwise = kind == "graph" and isinstance(method, Method)
         remedy = (

@@ -162,7 +162,10 @@ def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Options]:
     calls: dict[str, Options] = {}
     for name, method in pairs:
         keywords = dict(method) if isinstance(method, Mapping) else {"method": method}
-        call = split_options(keywords.pop("method", "screen"), keywords | options)
+        call = split_options(
+            keywords.pop("method", "screen"), keywords | options | {"client": None}
+        )
+        call = call._replace(running=replace(call.running, client=options.get("client")))
         name = call.method._name if name is None else name
         if name in calls or name in _BASELINES:
             raise ValueError(f"the name {name!r} is repeated; pass a dict of {{name: method}}")

@@ -23,11 +23,15 @@ class Decided(NamedTuple):
 
 
 def decide(task: Task, scored: Scored) -> Decided:
+    """Decide for each query of a task."""
+    return decide_by_sizes(task.class_sizes(), scored)
+
+
+def decide_by_sizes(sizes: NDArray[np.int64], scored: Scored) -> Decided:
     """The best score wins; a tie goes to the class with more atoms, then to the first."""
-    sizes = task.class_sizes()
     scores = np.where(sizes > 0, scored.scores, -np.inf)
     ranked = np.sort(scores, axis=1)
-    best, second = ranked[:, -1], ranked[:, -2] if task.n_classes > 1 else -np.inf
+    best, second = ranked[:, -1], ranked[:, -2] if sizes.shape[1] > 1 else -np.inf
     predicted = np.argmax(sizes * (scores >= best[:, None] - SCORE), axis=1)
     status = np.maximum(scored.status, np.int8(TIE) * (second >= best - SCORE))
     return Decided(

@@ -64,14 +64,15 @@ class Explanation:
            atom label  cosine  coef
         0     0     a     1.0   1.0
         """
-        return data_frame(
-            {"atom": self.atoms, "label": self.labels, "cosine": self.cosines, "coef": self.coef}
-        )
+        return data_frame(self._columns())
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {"atom": self.atoms, "label": self.labels, "cosine": self.cosines, "coef": self.coef}
 
     def __repr__(self) -> str:
         truth = "" if self.truth is None else f", labelled {self.truth!r}"
         best = np.argsort(-self.scores, kind="stable")[:5]
-        columns = self.atoms, self.labels, self.cosines, self.coef
+        columns = self._columns().values()
         rows = [
             (a, k, f"{c:.3f}", f"{b:.3f}")
             for a, k, c, b in zip(*(v[:_SHOWN] for v in columns), strict=True)

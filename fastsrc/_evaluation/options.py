@@ -26,4 +26,7 @@ def split_options(method: Any, keywords: dict[str, Any]) -> Options:
     given = {name: rest.pop(name) for name in names_of(Reading) if name in rest}
     running = Running(**{name: rest.pop(name) for name in names_of(Running) if name in rest})
     vertices = rest.pop("vertices", None)
-    return Options(build_method(method, rest, GENERAL), Reading(**given), running, vertices, given)
+    chosen = build_method(method, rest, GENERAL)
+    if running.client is not None and not chosen._uses_clusters:
+        raise ValueError(f'method "{chosen._name}" runs on one machine; omit client')
+    return Options(chosen, Reading(**given), running, vertices, given)

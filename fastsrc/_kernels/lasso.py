@@ -39,6 +39,8 @@ def lasso(
                 limits[setting, 2] / norm,
             )
             while stop in (MOVING, NEEDS_SURVEY):
+                if out.cancelled[0]:
+                    return chosen
                 if stop == NEEDS_SURVEY:
                     count = survey(atoms, queries.rows, query, work, chosen)
                     if is_first:

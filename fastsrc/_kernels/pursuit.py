@@ -43,6 +43,8 @@ def pursue(
             entry = position * len(limits) + setting
             eps = limits[setting, 1] / queries.norms[position]
             while True:
+                if out.cancelled[0]:
+                    return chosen
                 if eps > 0.0 and now["squared_residual"] <= eps * eps + 1e-15:
                     out.stop[entry] = AT_EPS
                 elif now["active"] >= limits[setting, 0]:

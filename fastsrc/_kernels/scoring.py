@@ -31,6 +31,7 @@ class Output(NamedTuple):
     sizes: Integers  # atoms in the code
     atoms: Indices  # no columns where only the scores are wanted
     coef: Matrix
+    cancelled: Integers  # one item, which another thread sets to end a long solve
 
 
 @kernel
@@ -58,6 +59,13 @@ def principal_cosine(product: float, squared_norm: float) -> float:
 
 
 @allocating_kernel
+def empty_fits(out: Output) -> Matrix:
+    """Zeros for ``class_fits``, with a third row to spare."""
+    n_classes = out.scores.shape[1]
+    return zeros(3 * n_classes)[: 3 * n_classes].reshape(3, n_classes)
+
+
+@allocating_kernel
 def report(
     atoms: Atoms,
     queries: Queries,
@@ -71,6 +79,28 @@ def report(
     entry: int,
 ) -> None:
     """Write the scores, or the code itself, for ``coef`` on the atoms ``work.found[:size]``."""
+    labels, fits = zeros(size), empty_fits(out)
+    if out.scores.shape[1] > 0:
+        for a in range(size):
+            labels[a] = atoms.labels[work.found[a]]
+        class_fits(gram, work.cosines, coef, labels, size, fits)
+    report_fits(atoms, queries, query, work, fits, coef, size, by_angle, out, entry)
+
+
+@kernel
+def report_fits(
+    atoms: Atoms,
+    queries: Queries,
+    query: Query,
+    work: Workspace,
+    fits: Matrix,
+    coef: Vector,
+    size: int,
+    by_angle: bool,
+    out: Output,
+    entry: int,
+) -> None:
+    """``report``, once the classes' fits are known."""
     out.sizes[entry] = size
     has_evidence = False
     for a in range(size):
@@ -83,18 +113,14 @@ def report(
     if n_classes == 0:
         return
 
-    labels = zeros(size)
-    fits = zeros(3 * n_classes)[: 3 * n_classes].reshape(3, n_classes)
     l1_norm = largest = 0.0
     for a in range(size):
         label = atoms.labels[work.found[a]]
-        labels[a] = label
         fits[2, label] += abs(coef[a])
         l1_norm += abs(coef[a])
         largest = max(largest, fits[2, label])
     out.concentration[entry] = largest / l1_norm if has_evidence and l1_norm > 0.0 else 0.0
 
-    class_fits(gram, work.cosines, coef, labels, size, fits)
     for k in range(n_classes):
         if by_angle:
             out.scores[entry, k] = principal_cosine(fits[0, k], fits[1, k])

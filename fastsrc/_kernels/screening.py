@@ -4,13 +4,16 @@ import numpy as np
 
 from fastsrc._jit import entry_point, kernel
 from fastsrc._kernels.arrays import Integers, grown, square_in
-from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.atoms import Atoms, Queries, Query, Workspace, hold_out, put_back
 from fastsrc._kernels.gram import chosen_gram, stretch
 from fastsrc._kernels.least_squares import minimum_norm
 from fastsrc._kernels.products import query_cosines
 from fastsrc._kernels.scoring import AT_S, EXHAUSTED, TIE, Output, report
 from fastsrc._kernels.selection import keep_top
 from fastsrc._kernels.tolerances import COSINE
+
+# What ``Output.sizes`` holds until an entry is solved.
+UNSOLVED, TO_ITERATE, TO_FACTOR = -1, -2, -3
 
 
 @entry_point
@@ -23,15 +26,27 @@ def screen(
     ridge: float,
     pad: bool,
     by_angle: bool,
+    iterations: float,
+    most_to_factor: int,
 ) -> None:
-    """Select, fit and score a chunk of queries."""
+    """Select, fit and score a chunk of queries, or mark those that are cheaper TO_ITERATE.
+
+    ``iterations`` is how many an iterative solve is expected to take.
+    """
     gram_buffer = factor_buffer = np.empty(0, np.float64)
     for entry in range(len(queries.row)):
+        if out.sizes[entry] >= 0 or out.cancelled[0]:
+            continue
         query = hold_out(atoms, queries, entry, work)
-        count = query_cosines(atoms, queries, query, work, -2.0 if pad else COSINE, s * pad)
-        if count > s and n_mixed_best(atoms.labels, work, count) > s:
-            out.status[entry] = TIE
-        size = keep_top(work.found, work.cosines, count, s, work.scratch)
+        size = select(atoms, queries, query, work, out, s, pad)
+        entries = 0
+        for a in range(size):
+            entries += atoms.rows.starts[work.found[a] + 1] - atoms.rows.starts[work.found[a]]
+        is_large = iterations * iteration_seconds(size, entries) < factoring_seconds(size)
+        if out.sizes[entry] == UNSOLVED and (is_large or size > most_to_factor):
+            out.sizes[entry] = TO_ITERATE
+            put_back(atoms, query, work)
+            continue
 
         gram_buffer, factor_buffer = grown(gram_buffer, size), grown(factor_buffer, size)
         gram, factor = square_in(gram_buffer, size), square_in(factor_buffer, size)
@@ -49,10 +64,33 @@ def screen(
             gram[a, a] = diagonal[a]
             if len(atoms.lengths) > 0:
                 coef[a] *= atoms.lengths[work.found[a]]
-        out.stop[entry] = AT_S if size == s else EXHAUSTED
 
         report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
         put_back(atoms, query, work)
+
+
+@kernel
+def select(
+    atoms: Atoms, queries: Queries, query: Query, work: Workspace, out: Output, s: int, pad: bool
+) -> int:
+    """Put the chosen atoms first in ``work.found``, and return how many they are."""
+    count = query_cosines(atoms, queries, query, work, -2.0 if pad else COSINE, s * pad)
+    if count > s and n_mixed_best(atoms.labels, work, count) > s:
+        out.status[query.position] = TIE
+    out.stop[query.position] = AT_S if count >= s else EXHAUSTED
+    return keep_top(work.found, work.cosines, count, s, work.scratch)
+
+
+@kernel
+def factoring_seconds(size: int) -> float:
+    """An estimate. Only its ratio to the next one matters, so no timing changes a result."""
+    return 1e-11 * size * size * (size + 150.0)
+
+
+@kernel
+def iteration_seconds(size: int, entries: int) -> float:
+    """An estimate of one iteration on atoms with this many entries."""
+    return 2e-7 + 1e-9 * size + 6e-10 * entries
 
 
 @kernel

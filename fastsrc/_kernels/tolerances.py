@@ -38,3 +38,6 @@ ZERO_COEF = 1e-13
 
 # Matching pursuit takes correlations this close as equal, and one this small as zero.
 CORRELATION = 1e-9
+
+# Conjugate gradients stop once the residual is this share of the right-hand side.
+ITERATIVE = 1e-12

@@ -30,6 +30,7 @@ class MethodOptions:
     """Whatever ``method=`` names."""
 
     _name: ClassVar[str]
+    _uses_clusters: ClassVar[bool] = False
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
 
     def _compile(self) -> None:

@@ -10,7 +10,8 @@ from fastsrc._kernels import homotopy
 from fastsrc._kernels.atoms import Atoms, Queries
 from fastsrc._kernels.lasso import lasso
 from fastsrc._kernels.scoring import Output
-from fastsrc._methods.sparse import Scratch, SparseMethod
+from fastsrc._methods.jobs import Scratch
+from fastsrc._methods.sparse import SparseMethod
 
 
 @dataclass(frozen=True, kw_only=True)

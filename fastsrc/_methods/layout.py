@@ -25,8 +25,16 @@ _NO_LINES = Sparse(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0))
 
 def lay_out(task: Task, running: Running) -> tuple[Atoms, Queries]:
     """The atoms and all queries of a task."""
+    atoms, own_atom = lay_out_atoms(task, running), task.own_atom
+    if task.leave_one_out:
+        norms = np.ones(len(own_atom))
+        return atoms, Queries(atoms.rows, own_atom, own_atom, task.held_out(), norms, _NO_MATRIX)
+    return atoms, new_queries(atoms, select(task.queries, task.query_rows), task.held_out())
+
+
+def lay_out_atoms(task: Task, running: Running) -> Atoms:
+    """The atoms, with all their inner products if the task has enough queries for that."""
     rows = select(task.rows, task.atom_rows)
-    own_atom = task.own_atom
     if task.kind == "features" and density(rows) >= _DENSE:
         table = _unit_table(rows)
         lines, columns = _table_lines(table), _NO_LINES
@@ -35,18 +43,32 @@ def lay_out(task: Task, running: Running) -> tuple[Atoms, Queries]:
         lines, columns = as_lines(rows), as_lines(rows.tocsc())
     scale = _inverse_norms(lines)
     atoms = Atoms(lines, columns, table, _NO_COUNTS, _NO_MATRIX, scale, np.empty(0), task.labels)
-    if _sharing_pays(atoms, len(own_atom)):
-        atoms = _with_shared_products(atoms, rows, running.quiet())
+    if _sharing_pays(atoms, len(task.query_rows)):
+        return _with_shared_products(atoms, rows, running.quiet())
+    return atoms
 
-    held_out = task.held_out()
-    norms = np.ones(len(own_atom))
-    if task.leave_one_out:
-        return atoms, Queries(lines, own_atom, own_atom, held_out, norms, _NO_MATRIX)
-    queries = select(task.queries, task.query_rows)
+
+def new_queries(atoms: Atoms, rows: Rows, held_out: NDArray[np.int64]) -> Queries:
+    """Queries that are not atoms."""
     lines = (
-        _table_lines(_unit_table(queries)) if len(table) else as_lines(_centred(as_sparse(queries)))
+        _table_lines(_unit_table(rows)) if len(atoms.table) else as_lines(_centred(as_sparse(rows)))
     )
-    return atoms, Queries(lines, np.arange(len(own_atom)), own_atom, held_out, norms, _NO_MATRIX)
+    count = rows.shape[0]
+    return Queries(
+        lines, np.arange(count), np.full(count, -1), held_out, np.ones(count), _NO_MATRIX
+    )
+
+
+def writable(arrays: Any) -> Any:
+    """A tuple of arrays as it was compiled for; unpickling may have made them read-only."""
+    if isinstance(arrays, np.ndarray):
+        return np.require(arrays, requirements=["C", "W", "A"])
+    return type(arrays)(*map(writable, arrays))
+
+
+def width(atoms: Atoms) -> int:
+    """The number of coordinates."""
+    return max(atoms.table.shape[1], len(atoms.columns.starts) - 1)
 
 
 def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
@@ -64,16 +86,15 @@ def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
 def new_workspace(atoms: Atoms) -> Workspace:
     """The arrays that one thread needs."""
     room = row_length(len(atoms.scale))
-    width = max(atoms.table.shape[1], len(atoms.columns.starts) - 1)
     return Workspace(
         scale=np.concatenate([atoms.scale, np.zeros(room - len(atoms.scale))]),
         removed=np.zeros((2, room)),
         sums=np.zeros((2, room)),
         seen=np.zeros(room, bool),
-        vectors=np.zeros((2, row_length(width))),
-        slots=np.zeros(width, np.uint32),
+        vectors=np.zeros((2, row_length(width(atoms)))),
+        slots=np.zeros(width(atoms), np.uint32),
         slot_after=np.zeros(room, np.uint32),
-        coordinates=np.zeros(width + 1, np.uint32),
+        coordinates=np.zeros(width(atoms) + 1, np.uint32),
         found=np.zeros(room, np.uint32),
         cosines=np.zeros(room),
         rates=np.zeros(room),

@@ -9,7 +9,8 @@ from fastsrc._checks import check_number
 from fastsrc._kernels.atoms import Atoms, Queries
 from fastsrc._kernels.pursuit import pursue
 from fastsrc._kernels.scoring import Output
-from fastsrc._methods.sparse import Scratch, SparseMethod
+from fastsrc._methods.jobs import Scratch
+from fastsrc._methods.sparse import SparseMethod
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Sparse representation by screening."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +9,17 @@ from numpy.typing import NDArray
 from fastsrc._checks import check_flag, check_number, warn
 from fastsrc._inputs.task import Task
 from fastsrc._kernels.atoms import Atoms, Queries
+from fastsrc._kernels.iterative import screen_iteratively
 from fastsrc._kernels.nested_screening import screen_nested
 from fastsrc._kernels.scoring import Output
-from fastsrc._kernels.screening import screen
-from fastsrc._methods.sparse import Scratch, SparseMethod
+from fastsrc._kernels.screening import TO_ITERATE, factoring_seconds, iteration_seconds, screen
+from fastsrc._memory import machine_bytes
+from fastsrc._methods.jobs import Scratch, new_output
+from fastsrc._methods.layout import example_tasks, lay_out, new_workspace, query_chunk
+from fastsrc._methods.sparse import SparseMethod
+from fastsrc._parallel import Running
+
+_ITERATION_PENALTY = 1.0  # a factor on the estimated cost of iterating
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +46,7 @@ class Screen(SparseMethod):
     """
 
     _name = "screen"
+    _remedy = "their iterative solves stalled, so pass a smaller s or a ridge"
     _nested = ("s",)
 
     s: int | str | None = "auto"
@@ -69,12 +78,47 @@ class Screen(SparseMethod):
         limits: NDArray[np.float64],
     ) -> None:
         ridge, pad, by_angle = float(self.ridge), bool(self.pad), self.rule == "angle"
-        if len(limits) == 1:
-            screen(atoms, queries, scratch.work, out, int(limits[0, 0]), ridge, pad, by_angle)
-        else:
-            levels = limits[:, 0].astype(np.int64)
-            screen_nested(atoms, queries, scratch.work, out, levels, ridge, pad, by_angle)
+        arrays, s = (atoms, queries, scratch.work, out), int(limits[0, 0])
+        if len(limits) > 1:
+            screen_nested(*arrays, limits[:, 0].astype(np.int64), ridge, pad, by_angle)
+            return
+        # Atoms of their own lengths are only ever factored.
+        iterations, most = (
+            (np.inf, s) if len(atoms.lengths) else (self._iterations(), _most_to_factor())
+        )
+        screen(*arrays, s, ridge, pad, by_angle, iterations, most)
+        if (out.sizes == TO_ITERATE).any():
+            screen_iteratively(*arrays, s, ridge, pad, by_angle, most)
+            screen(*arrays, s, ridge, pad, by_angle, iterations, most)
+
+    def _iterations(self) -> float:
+        """How many iterations a solve around a hub is expected to take, with its set-up."""
+        return _ITERATION_PENALTY * (30 + 500 / math.sqrt(1 + 100 * self.ridge))
 
     def _seconds(self, reach: NDArray[np.float64], s: int) -> NDArray[np.float64]:
-        size = s if self.pad else np.minimum(reach, s)
-        return 1e-6 + 3e-9 * reach + size * size * (1.5e-9 + 1e-11 * size)
+        size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
+        solving = np.minimum(
+            factoring_seconds(size), self._iterations() * iteration_seconds(size, 30 * size)
+        )  # type: ignore[arg-type]
+        return 1e-6 + 3e-9 * reach + solving
+
+    def _largest_code(
+        self, atoms: Atoms, reach: NDArray[np.float64], limits: NDArray[np.float64]
+    ) -> float:
+        s = limits[-1, 0]
+        size = s if self.pad else min(s, reach.max(initial=0))
+        must_factor = self.pad or len(limits) > 1 or len(atoms.table) or len(atoms.lengths)
+        return size if must_factor else min(size, _most_to_factor())
+
+    def _compile(self) -> None:
+        super()._compile()
+        task, running = example_tasks()[0], Running(n_jobs=1, progress=False)
+        atoms, queries = lay_out(task, running)
+        nothing = query_chunk(atoms, queries, slice(0, 0))
+        arrays = atoms, nothing, new_workspace(atoms), new_output(0, 0, 0)
+        screen_iteratively(*arrays, 1, 0.0, False, True, 1)
+
+
+def _most_to_factor() -> int:
+    """Beyond this many atoms only the iterative solver runs, to bound each thread's memory."""
+    return int(min(8000, math.sqrt(machine_bytes() / 200)))

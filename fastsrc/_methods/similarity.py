@@ -15,6 +15,7 @@ from fastsrc._memory import require_memory
 from fastsrc._parallel import Running
 
 _DENSE = 0.03  # from this density on, BLAS beats sparse products
+_LARGEST = 1e150  # a kernel value whose square is still finite
 _BLOCK_ITEMS = 2**20  # a block of kernel values that stays in the processor's cache
 
 
@@ -56,7 +57,7 @@ class Kernel:
             largest = squares.max(initial=0)
             if self.name == "poly":
                 largest = max(largest, (self.gamma * largest + abs(self.coef0)) ** self.degree)
-        if not largest < 1e150:
+        if not largest < _LARGEST:
             raise ValueError(
                 f'the "{self.name}" kernel overflows float64 on these features; '
                 "scale them, or lower gamma or degree"
@@ -135,20 +136,42 @@ def check_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
     check_number("coef0", coef0, signed=True)
 
 
-def fitted_kernel(rows: Rows, name: str, gamma: float | str, degree: int, coef0: float) -> Kernel:
+def check_given(kernel: Rows) -> None:
+    """Require a precomputed kernel to be square and symmetric, and to fit in memory."""
+    require_memory(16 * kernel.shape[0] ** 2, "a dense copy of the kernel", "use fewer rows")
+    if kernel.shape[0] != kernel.shape[1]:
+        raise ValueError(f"a precomputed kernel must be square, not {kernel.shape}; pass k(X, X)")
+    largest = abs(kernel).max()
+    if largest >= _LARGEST:
+        raise ValueError("the precomputed kernel overflows float64 in use; scale it down")
+    if abs(kernel - kernel.T).max() > 1e-6 * largest:
+        raise ValueError("a precomputed kernel must be symmetric; pass (K + K.T) / 2")
+
+
+def fitted_kernel(
+    rows: Rows, name: str, gamma: float | str, degree: int, coef0: float, weights: Any = None
+) -> Kernel:
     """Work out ``gamma="scale"`` and the origin from all rows, whatever their labels."""
     n, m = rows.shape
-    with np.errstate(over="ignore", invalid="ignore"):
-        means = rows.sum(axis=0) / n
+    share = np.full(n, 1 / n) if weights is None else weights / weights.sum()
+    with np.errstate(over="ignore", invalid="ignore"), one_blas_thread:
+        means = share @ rows
         if isinstance(gamma, str):
-            values = rows.ravel() if isinstance(rows, np.ndarray) else rows.data
-            mean = means.mean()
-            variance = (((values - mean) ** 2).sum() + (n * m - len(values)) * mean**2) / (n * m)
-            gamma = 1 / (m * variance) if variance > (1e-15 * mean) ** 2 + 1e-300 else 1.0
+            variance = share @ _squared_deviations(rows, means.mean()) / m
+            is_constant = not (1e-13 * means.mean()) ** 2 + 1e-300 < variance < np.inf
+            gamma = 1.0 if is_constant else 1 / (m * variance)
     # With an offset, linear and RBF machines ignore a shift. Centring the mostly filled columns
     # saves the digits that a large mean would cancel, and keeps sparse rows sparse.
     shift = None if name == "poly" else np.where(2 * (rows != 0).sum(axis=0) > n, means, 0.0)
     return Kernel(name, float(gamma), int(degree), float(coef0), shift)
+
+
+def _squared_deviations(rows: Rows, mean: float) -> NDArray[np.float64]:
+    """For each row, the sum of its values' squared distances from ``mean``."""
+    if isinstance(rows, np.ndarray):
+        return ((rows - mean) ** 2).sum(axis=1)
+    stored = sparse.csr_array(((rows.data - mean) ** 2, rows.indices, rows.indptr), rows.shape)
+    return stored.sum(axis=1) + (rows.shape[1] - np.diff(rows.indptr)) * mean**2
 
 
 def features(task: Task) -> tuple[Rows, Rows]:
@@ -163,9 +186,7 @@ def kernel_problem(task: Task, method: Any) -> tuple[Kernel, Points, Points]:
     """The kernel that a method's options name, the atoms and the queries."""
     rows, queries = features(task)
     if task.kind == "kernel":
-        require_memory(16 * rows.shape[0] ** 2, "a dense copy of the kernel", "use fewer rows")
-        if abs(rows - rows.T).max() > 1e-6 * abs(rows).max():
-            raise ValueError('kind="kernel" needs a symmetric matrix; pass (K + K.T) / 2')
+        check_given(rows)
         kernel = Kernel("given")
     else:
         kernel = fitted_kernel(rows, method.kernel, method.gamma, method.degree, method.coef0)

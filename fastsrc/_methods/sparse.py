@@ -3,55 +3,30 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count
 from fastsrc._inputs.task import Task
-from fastsrc._kernels.active_set import ActiveSet, new_active_set
-from fastsrc._kernels.atoms import Atoms, Queries, Workspace
+from fastsrc._kernels.atoms import Atoms, Queries
 from fastsrc._kernels.scoring import Output
+from fastsrc._memory import require_memory
 from fastsrc._methods.base import Method, Scored
-from fastsrc._methods.layout import example_tasks, lay_out, new_workspace, query_chunk, reach
+from fastsrc._methods.jobs import Job, Scratch, Solved
+from fastsrc._methods.layout import example_tasks, lay_out, reach, width
 from fastsrc._parallel import Running
 
 _CODE_ITEMS = 2**22  # a chunk's room for codes, which are s wide until they are packed
-
-
-class Solved(NamedTuple):
-    """A kernel's output, with each query's settings in adjacent rows and the codes packed."""
-
-    scores: NDArray[np.float64]
-    concentration: NDArray[np.float64]
-    status: NDArray[np.int8]
-    stop: NDArray[np.int8]
-    lam: NDArray[np.float64]
-    sizes: NDArray[np.int64]
-    atoms: NDArray[np.uint32]
-    coef: NDArray[np.float64]
-
-    def codes(self, n_atoms: int) -> sparse.csr_array:
-        """Queries × atoms."""
-        starts = np.concatenate([[0], np.cumsum(self.sizes)])
-        parts = self.coef, self.atoms.astype(np.int32), starts
-        return sparse.csr_array(parts, shape=(len(self.sizes), n_atoms)).sorted_indices()
-
-
-@dataclass
-class Scratch:
-    """What a thread keeps from one chunk to the next."""
-
-    work: Workspace
-    chosen: ActiveSet = field(default_factory=new_active_set)
+_LONG_CODE = 500  # from this s on, one solve can outlast a wait for Ctrl-C
 
 
 class SparseMethod(Method):
     """A method that codes each query over a few atoms and scores the classes' parts of the fit."""
 
+    _uses_clusters = True
     _nested: ClassVar[tuple[str, ...]]  # options whose values one solve passes through in turn
 
     s: int | str | None
@@ -93,6 +68,14 @@ class SparseMethod(Method):
         # A growing code spreads beyond the query's own neighbourhood.
         size = np.minimum(reach * reach, s)
         return 2e-6 + size * (3e-7 + 2e-9 * reach + 5e-11 * size * (size + reach))
+
+    def _largest_code(
+        self, atoms: Atoms, reach: NDArray[np.float64], limits: NDArray[np.float64]
+    ) -> float:
+        """The most atoms that one solve can be foreseen to factor."""
+        s, eps, *lam = limits[-1]
+        # A penalty or a loose fit ends the path early, at a size that nothing foretells.
+        return 0 if any(lam) or eps > 0.05 else min(s, width(atoms))
 
     def _for_atoms_divided_by(self, length: float) -> Self:
         """The method that poses the same problem on shortened atoms."""
@@ -140,10 +123,20 @@ class SparseMethod(Method):
         running: Running,
     ) -> Solved:
         """Score every query, or where ``n_classes`` is 0, code it."""
-        s = int(limits[-1, 0])
-        seconds = self._seconds(reach(atoms, queries), s) * math.sqrt(len(limits))
+        s, reached = int(limits[-1, 0]), reach(atoms, queries)
+        size, threads = (
+            self._largest_code(atoms, reached, limits),
+            min(running.n_threads, len(reached)),
+        )
+        require_memory(
+            16 * size**2 * threads,
+            f"factoring {size:,.0f} atoms on each of {threads} threads",
+            "pass a smaller s or n_jobs" + ", or omit pad=True" * getattr(self, "pad", False),
+        )
+        seconds = self._seconds(reached, s) * math.sqrt(len(limits))
         chunks = running.chunks(seconds, most=None if n_classes else _CODE_ITEMS // s + 1)
-        parts = running.run(_Job(self, atoms, queries, limits, n_classes), chunks)
+        job = Job(self._solve, atoms, queries, limits, n_classes)
+        parts = running.run(job, chunks, portable=True, may_be_long=s > _LONG_CODE)
         return (
             parts[0] if len(parts) == 1 else Solved(*map(np.concatenate, zip(*parts, strict=True)))
         )
@@ -151,38 +144,3 @@ class SparseMethod(Method):
     def _compile(self) -> None:
         for task in example_tasks():
             self._score(task, Running(n_jobs=1, progress=False))
-
-
-@dataclass
-class _Job:
-    """Everything that a chunk needs; threads borrow and return the workspaces."""
-
-    method: SparseMethod
-    atoms: Atoms
-    queries: Queries
-    limits: NDArray[np.float64]
-    n_classes: int
-    idle: list[Scratch] = field(default_factory=list)
-
-    def __call__(self, chunk: slice) -> Solved:
-        try:
-            scratch = self.idle.pop()
-        except IndexError:
-            scratch = Scratch(new_workspace(self.atoms))
-        count = (chunk.stop - chunk.start) * len(self.limits)
-        width = 0 if self.n_classes else int(self.limits[-1, 0])
-        out = Output(
-            scores=np.empty((count, self.n_classes)),
-            concentration=np.empty(count),
-            status=np.zeros(count, np.int8),
-            stop=np.empty(count, np.int8),
-            lam=np.empty(count),
-            sizes=np.empty(count, np.int64),
-            atoms=np.empty((count, width), np.uint32),
-            coef=np.empty((count, width)),
-        )
-        queries = query_chunk(self.atoms, self.queries, chunk)
-        self.method._solve(self.atoms, queries, scratch, out, self.limits)
-        self.idle.append(scratch)
-        used = np.arange(width) < out.sizes[:, None]
-        return Solved(*out[:6], atoms=out.atoms[used], coef=out.coef[used])  # type: ignore[misc]

@@ -18,7 +18,13 @@ def _band(
     ax.fill_between(
         x, (mean - spread).clip(0), mean + spread, color=colour, alpha=0.15, linewidth=0
     )
-    ax.legend()
+
+
+def _with_legend(figure: Any) -> Any:
+    """The panels share their lines' meanings, so one legend stands above them."""
+    lines = figure.axes[0].lines
+    figure.legend(handles=lines, loc="outside upper center", ncols=len(lines), frameon=False)
+    return figure
 
 
 def against_size(sizes: Sequence[int], errors: dict[str, Table], seconds: dict[str, Table]) -> Any:
@@ -30,7 +36,7 @@ def against_size(sizes: Sequence[int], errors: dict[str, Table], seconds: dict[s
         for number, method in enumerate(METHODS):
             _band(ax, sizes, tables[method], _NAMES[method], number)
         ax.set(xlabel="vertices", ylabel=name)
-    return figure
+    return _with_legend(figure)
 
 
 def consistency(sizes: Sequence[int], errors: dict[str, Table]) -> Any:
@@ -39,7 +45,7 @@ def consistency(sizes: Sequence[int], errors: dict[str, Table]) -> Any:
     for number, (name, table) in enumerate(errors.items()):
         _band(figure.axes[0], sizes, table, name, number)
     figure.axes[0].set(xlabel="vertices", ylabel=_ERROR, xscale="log")
-    return figure
+    return _with_legend(figure)
 
 
 def against_contamination(
@@ -52,4 +58,4 @@ def against_contamination(
             line = "-" if scheme == SCHEMES[0] else ":"
             _band(ax, rates, table, f"{_NAMES[method]}, {scheme}", METHODS.index(method), line)
         ax.set(xlabel="share of coordinates lost", ylabel=_ERROR, title=title)
-    return figure
+    return _with_legend(figure)

@@ -1,0 +1,221 @@
+"""Run the benchmarks and remake the tables of docs/performance.md.
+
+``python -m benchmarks.report`` takes about ten minutes. Arguments go to pytest: ``--long`` adds
+the large graphs, and ``-k`` picks some benchmarks. A table whose cases did not run is kept.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from statistics import geometric_mean
+
+from benchmarks.documents import publish, replace_section
+from benchmarks.workloads import WORKLOADS
+
+PAGE = "performance"
+
+
+class Figures(dict):
+    """By (group, case): the benchmark's facts, with the ``seconds`` of a whole run."""
+
+    def __init__(self, benchmarks):
+        for each in benchmarks:
+            facts, stats = each["extra_info"], each["stats"]
+            seconds = stats["mean"] * facts["count"] if "count" in facts else stats["median"]
+            self[facts.get("workload", each["group"]), facts["case"]] = {
+                "seconds": seconds,
+                **facts,
+            }
+
+    def seconds(self, group, case):
+        return self[group, case]["seconds"]
+
+
+def duration(seconds):
+    scaled, unit = (
+        (1e3 * seconds, "ms")
+        if seconds < 1
+        else (seconds, "s")
+        if seconds < 200
+        else (seconds / 60, "min")
+    )
+    return f"{float(f'{scaled:.3g}'):g} {unit}"
+
+
+def against(figures, group, ours, peer):
+    mine, theirs = figures.seconds(group, ours), figures.seconds(group, peer)
+    return duration(mine), duration(theirs), f"{theirs / mine:.1f}×"
+
+
+def mean_ratio(figures, ours, peer):
+    ratios = [figures.seconds(name, peer) / figures.seconds(name, ours) for name in WORKLOADS]
+    return f"Geometric mean: **{geometric_mean(ratios):.1f}×**."
+
+
+def screening(figures):
+    rate, rows = figures["machine", "dgemm"]["flops"] / figures.seconds("machine", "dgemm"), []
+    for name in WORKLOADS:
+        one, limit = figures.seconds(name, "screen"), figures[name, "numpy"]["flops"] / rate
+        two = one / figures.seconds(name, "screen, 2 threads")
+        rows.append(
+            (
+                name,
+                *against(figures, name, "screen", "numpy"),
+                f"{two:.2f}×",
+                duration(limit),
+                f"{one / limit:.1f}×",
+            )
+        )
+    header = (
+        "workload",
+        "fastsrc",
+        "NumPy loop",
+        "faster by",
+        "gain from 2 threads",
+        "limit",
+        "above the limit",
+    )
+    return (
+        header,
+        rows,
+        f"{mean_ratio(figures, 'screen', 'numpy')} dgemm ran at {rate / 1e9:.0f} GFlop/s.",
+    )
+
+
+def l1(figures):
+    rows = [
+        (
+            name,
+            *against(figures, name, "l1", "spams_lasso"),
+            duration(figures.seconds(name, "lars_path")),
+        )
+        for name in WORKLOADS
+    ]
+    return (
+        ("workload", "fastsrc", "SPAMS", "faster by", "`lars_path`"),
+        rows,
+        mean_ratio(figures, "l1", "spams_lasso"),
+    )
+
+
+def omp(figures):
+    rows = [(name, *against(figures, name, "omp", "orthogonal_mp_gram")) for name in WORKLOADS]
+    return ("workload", "fastsrc", "`orthogonal_mp_gram`", "faster by"), rows
+
+
+def screening_and_l1(figures):
+    rows = [(name, *against(figures, name, "screen", "l1, defaults")) for name in WORKLOADS]
+    return ("workload", "screening", "l1", "screening is faster by"), rows
+
+
+def machines(figures):
+    jobs = {
+        "usps": "`usps`: SVM fit and predict",
+        "ripley svm": "`ripley`: SVM leave-one-out",
+        "ripley lssvm": "`ripley`: LS-SVM leave-one-out",
+    }
+    rows = [
+        (
+            job,
+            *against(figures, group, "fastsrc", "peer"),
+            *(f"{figures[group, case]['error']:.2%}" for case in ("fastsrc", "peer")),
+        )
+        for group, job in jobs.items()
+    ]
+    return ("job", "fastsrc", "scikit-learn", "faster by", "our error", "its error"), rows
+
+
+def curve(figures):
+    return ("one value", "all 93 values", "single runs"), [
+        against(figures, "curve", "single", "curve")
+    ]
+
+
+def start_up(figures):
+    later = figures["start-up", "later"]
+    rows = [
+        (f"first script, {method}", duration(figures.seconds("start-up", f"first {method}")))
+        for method in ("screen", "l1", "omp")
+    ]
+    rows += [
+        (
+            "later script, screen",
+            f"{duration(later['script'])} ({later['script'] / later['imports']:.2f}× the next)",
+        ),
+        ("`import numba, scipy`", duration(later["imports"])),
+        ("peak memory, screening `pubmed`", f"{figures['memory', 'pubmed']['bytes'] / 1e9:.2f} GB"),
+    ]
+    return ("whole process", "takes"), rows
+
+
+def ctrl_c(figures):
+    methods = ("screen", "l1", "omp", "svm", "lssvm", "linear")
+    return ("method", *methods), [
+        ("wait", *(duration(figures.seconds("ctrl-c", m)) for m in methods))
+    ]
+
+
+def growth(figures):
+    rows = []
+    for method in ("screen", "l1", "omp"):
+        times = against(figures, "growth", f"{method} 100000", f"{method} 1000000")
+        rows.append(
+            (method, *times, f"{figures['growth', f'{method} 1000000']['bytes'] / 1e9:.2f} GB")
+        )
+    note = f"Drawing the larger graph takes {duration(figures['growth', 'screen 1000000']['drawing'])}."
+    return ("method", "100,000 vertices", "1,000,000", "ratio", "peak memory"), rows, note
+
+
+def hubs(figures):
+    groups = [
+        f"{name}, ridge={ridge}"
+        for name in ("github", "facebook_pages", "pubmed")
+        for ridge in (0, 1)
+    ]
+    return ("graph", "fastsrc", "LSQR loop", "faster by"), [
+        (g, *against(figures, g, "fastsrc", "peer")) for g in groups
+    ]
+
+
+def main(arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "run.json")
+        command = ["pytest", "-q", Path(__file__).parent, f"--benchmark-json={output}", *arguments]
+        subprocess.run([sys.executable, "-m", *command], check=True)
+        run = json.loads(output.read_text())
+    figures, cpu = Figures(run["benchmarks"]), run["machine_info"]["cpu"]
+    for table in (
+        screening,
+        l1,
+        omp,
+        screening_and_l1,
+        machines,
+        curve,
+        start_up,
+        ctrl_c,
+        growth,
+        hubs,
+    ):
+        try:
+            content = table(figures)
+        except KeyError as missing:
+            print(f"kept the table {table.__name__}: {missing} did not run")
+        else:
+            publish(PAGE, table.__name__, *content)
+    packages = ", ".join(
+        f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", "scikit-learn")
+    )
+    simd = ", with AVX-512" if "avx512f" in cpu.get("flags", []) else ""
+    python = run["machine_info"]["python_version"]
+    replace_section(
+        PAGE,
+        "machine",
+        f"{cpu['brand_raw']}, {cpu['count']} cores{simd}; Python {python}, {packages}.",
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,149 @@
+"""The parser. It imports nothing heavy, so ``--help`` answers at once."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+import fastsrc
+
+METHODS = ("screen", "l1", "omp", "svm", "lssvm", "linear", "auto")
+
+_EXAMPLES = {
+    "loo": "loo edges.txt --labels labels.txt --directed --method screen -o out.csv",
+    "predict": "predict edges.csv --labels labels.csv --method auto -o out.csv --plot out.png",
+    "compare": "compare books.gml --label-field value --methods screen l1 lssvm",
+    "explain": "explain edges.csv --labels labels.csv --vertex alice",
+    "demo": "demo",
+    "paper": "paper results --quick",
+}
+_PURPOSES = {
+    "loo": "predict each labelled vertex from the others",
+    "predict": "label the unlabelled vertices",
+    "compare": "compare methods by leave-one-out error",
+    "explain": "show the atoms behind one vertex's label",
+    "demo": "classify a simulated graph, and print the error and the time",
+    "paper": "reproduce the experiments of the screening paper",
+}
+
+
+def _number_or_word(text: str) -> Any:
+    if text.lower() == "none":
+        return None
+    return text if text.isalpha() else int(text) if text.lstrip("-").isdecimal() else float(text)
+
+
+_number_or_word.__name__ = "number"  # argparse names the type in its error
+
+READING_OPTIONS: dict[str, dict[str, Any]] = {
+    "direction": {
+        "choices": ("out", "in", "both", "undirected"),
+        "help": "which edges describe a vertex",
+    },
+    "loops": {
+        "choices": ("keep", "drop", "add"),
+        "help": "add makes neighbours resemble each other",
+    },
+    "hubs": {"choices": ("keep", "damp"), "help": "damp weakens the edges of hubs"},
+    "hops": {"type": int, "help": "describe a vertex by walks of this many edges"},
+    "unlabeled": {"metavar": "LABEL", "help": "a label that means none, such as NA"},
+    "n_jobs": {"type": int, "help": "threads (default: every core)"},
+}
+METHOD_OPTIONS: dict[str, dict[str, Any]] = {
+    "s": {"type": _number_or_word, "help": "screen, l1, omp: most atoms, or auto or none"},
+    "rule": {"choices": ("angle", "residual"), "help": "screen, l1, omp: how a class is scored"},
+    "ridge": {"type": float, "help": "screen, linear: penalty on the coefficients"},
+    "pad": {"action": "store_true", "help": "screen: fill up to s with unrelated atoms"},
+    "eps": {"type": float, "help": "l1, omp: stop at this residual"},
+    "lam": {"type": float, "help": "l1: stop at this penalty"},
+    "positive": {"action": "store_true", "help": "l1: no negative coefficients"},
+    "C": {"type": float, "help": "svm, lssvm: cost of a misfit"},
+    "kernel": {"choices": ("rbf", "linear", "poly"), "help": "svm, lssvm"},
+    "gamma": {"type": _number_or_word, "help": "svm, lssvm: kernel scale, or scale"},
+    "degree": {"type": int, "help": "svm, lssvm: of the poly kernel"},
+    "coef0": {"type": float, "help": "svm, lssvm: of the poly kernel"},
+    "tol": {"type": float, "help": "svm: stopping tolerance"},
+    "max_iter": {"type": int, "help": "svm: cap on the steps"},
+    "class_weight": {"choices": ("balanced",), "help": "svm"},
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"fastsrc: error: {message}; see {self.prog} --help\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    """The parser of every command."""
+    shared: dict[str, Any] = {
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+    top = _Parser(
+        prog="fastsrc",
+        description="Label a graph's vertices by sparse representation.",
+        epilog="examples:" + "".join(f"\n  fastsrc {line}" for line in _EXAMPLES.values()),
+        **shared,
+    )
+    top.add_argument("--version", action="version", version=fastsrc.__version__)
+    commands = top.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    for name, purpose in _PURPOSES.items():
+        epilog = f"example:\n  fastsrc {_EXAMPLES[name]}"
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, epilog=epilog, **shared
+        )
+        if name == "paper":
+            command.add_argument(
+                "out", type=Path, metavar="OUT", help="folder for the tables and figures"
+            )
+            command.add_argument("--quick", action="store_true", help="use few replicates")
+            command.add_argument(
+                "--celegans", type=Path, metavar="FILE", help="the file graphCElegans.mat"
+            )
+        elif name != "demo":
+            _add_files(command, name)
+            _add_method(command, name)
+    return top
+
+
+def _add_files(command: argparse.ArgumentParser, name: str) -> None:
+    add = command.add_argument_group("input").add_argument
+    add(
+        "graph",
+        type=Path,
+        metavar="GRAPH",
+        help="edge list, .mtx, .gml, .graphml, .net, .npy, .npz or .mat",
+    )
+    add("--labels", type=Path, metavar="FILE", help="table of ids and labels")
+    add("--label-field", metavar="NAME", help="column, attribute or variable of the labels")
+    add("--directed", action="store_const", const=True, help="keep the edges' directions")
+    add("--undirected", action="store_const", const=False, dest="directed", help="ignore them")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether an edge list has column names",
+    )
+    add("--weight", metavar="NAME", help="column or attribute of the weights")
+    add("--unweighted", action="store_const", const=False, dest="weight", help="ignore the weights")
+    add("--matrix", metavar="NAME", help="one of a file's several matrices")
+    add = command.add_argument_group("output").add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="write the table as CSV")
+    add("--json", action="store_true", help="print the summary and the table as JSON")
+    if name != "compare":
+        add("--plot", type=Path, metavar="FILE", help="draw the result, as .png, .svg or .pdf")
+
+
+def _add_method(command: argparse.ArgumentParser, name: str) -> None:
+    add = command.add_argument_group("method").add_argument
+    if name == "compare":
+        default = ["screen", "l1", "lssvm"]
+        add(
+            "--methods", nargs="+", default=default, metavar="NAME", help="default: screen l1 lssvm"
+        )
+    else:
+        add("--method", choices=METHODS[:3] if name == "explain" else METHODS, default="screen")
+    if name == "explain":
+        add("--vertex", required=True, metavar="ID", help="the vertex to explain")
+    for option, settings in (
+        READING_OPTIONS | ({} if name == "compare" else METHOD_OPTIONS)
+    ).items():
+        add(f"--{option.replace('_', '-')}", default=argparse.SUPPRESS, **settings)

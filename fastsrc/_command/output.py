@@ -1,0 +1,78 @@
+"""Write tables and pictures. A file is replaced whole, or not at all."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+Columns = dict[str, list[Any]]
+
+_NOT_A_FORMULA = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
+
+
+def as_csv(columns: Columns) -> bytes:
+    """A table in which no text can run as a spreadsheet's formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [columns, *(map(_inert, row) for row in zip(*columns.values(), strict=True))]
+    )
+    return text.getvalue().encode()
+
+
+def _inert(cell: Any) -> Any:
+    is_risky = isinstance(cell, str) and (
+        cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))
+    )
+    return f"'{cell}" if is_risky and not _NOT_A_FORMULA.fullmatch(cell) else cell
+
+
+def as_json(summary: dict[str, Any], columns: Columns) -> str:
+    """The summary with the table's rows. JSON has no infinity, so that is null."""
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return json.dumps(_finite({**summary, "table": rows}), allow_nan=False)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def check_destinations(outputs: list[Path], inputs: list[Path]) -> None:
+    """Find now what would otherwise fail after the work, or destroy an input."""
+    taken = [path.resolve() for path in inputs]
+    for path in outputs:
+        if path.resolve() in taken:
+            raise ValueError(
+                f"{path} is already an input or an output of this command; choose another name"
+            )
+        if path.is_dir() or not path.parent.is_dir():
+            raise ValueError(f"cannot write {path}; name a file in a folder that exists")
+        taken.append(path.resolve())
+
+
+def write_files(contents: dict[Path, bytes]) -> None:
+    """Write every file beside its destination, and only then move them into place."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in contents.items():
+            if path.exists() and not path.is_file():  # a pipe or a device
+                path.write_bytes(content)
+                continue
+            target = path.resolve()
+            draft = drafts[target] = target.with_name(f".{target.name}.{os.getpid()}.part")
+            draft.write_bytes(content)
+            if target.exists():
+                shutil.copymode(target, draft)
+        for target, draft in drafts.items():
+            draft.replace(target)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

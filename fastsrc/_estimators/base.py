@@ -1,0 +1,98 @@
+"""What the estimators share: scikit-learn's checks, and this package's decision rule."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import import_extra
+
+import_extra("sklearn", "scikit-learn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+
+from fastsrc._evaluation.decision import Decided, decide_by_sizes  # noqa: E402
+from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
+from fastsrc._kernels.tolerances import SCORE  # noqa: E402
+from fastsrc._methods.base import Scored  # noqa: E402
+from fastsrc._parallel import Running  # noqa: E402
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A classifier that scores every class."""
+
+    n_jobs: int | None
+    _sizes: NDArray[Any]  # of the classes
+
+    @abstractmethod
+    def _score(self, Q: Rows) -> Scored:
+        """Score checked queries."""
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The class scores; for two classes, a vector that is positive for the second.
+
+        Parameters
+        ----------
+        X : array or sparse matrix, queries × features
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> from fastsrc.estimators import SVMClassifier
+        >>> SVMClassifier(kernel="linear").fit([[0], [2]], ["a", "b"]).decision_function([[3]])
+        array([2.])
+        """
+        decided = self._decide(X)
+        scores, tied = decided.scores, np.flatnonzero(decided.margin <= 2 * SCORE)
+        scores[tied, decided.predicted[tied]] += 2 * SCORE  # the winner of a tie scores highest
+        return self._two_class_decision(scores) if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each row.
+
+        Parameters
+        ----------
+        X : array or sparse matrix, queries × features
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> from fastsrc.estimators import SVMClassifier
+        >>> SVMClassifier(kernel="linear").fit([[0], [2]], ["a", "b"]).predict([[3]]).tolist()
+        ['b']
+        """
+        predicted = self._decide(X).predicted
+        return self.classes_[predicted]
+
+    def _two_class_decision(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return scores[:, 1] - scores[:, 0]
+
+    def _decide(self, X: Any) -> Decided:
+        check_is_fitted(self)
+        Q = checked_matrix(
+            validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False), "X"
+        )
+        return decide_by_sizes(np.tile(self._sizes, (Q.shape[0], 1)), self._score(Q))
+
+    def _training_data(self, X: Any, y: Any) -> tuple[Rows, NDArray[np.int64]]:
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, copy=True)
+        check_classification_targets(y)
+        self.classes_, labels, self._sizes = np.unique(y, return_inverse=True, return_counts=True)
+        return checked_matrix(X, "X"), labels
+
+    def _running(self) -> Running:
+        return Running(n_jobs=1 if self.n_jobs is None else self.n_jobs, progress=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

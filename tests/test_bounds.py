@@ -1,0 +1,79 @@
+"""No argument makes a kernel leave its arrays. test_kernel_modes runs this with bounds checks,
+under which that would be an IndexError."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import fastsrc
+from fastsrc import backend
+from tests.helpers import IS_SLOW_RUN, awkward_graph, choose, ignore_advice, seeds
+
+pytestmark = [ignore_advice, pytest.mark.skipif(IS_SLOW_RUN, reason="tests compiled code")]
+
+
+def any_array(rng, *shape):
+    shape = [max(side + choose(rng, *[0] * 12, 1, -1), 0) for side in shape]
+    array = choose(rng, rng.normal(size=shape), rng.integers(-1, 3, shape) * 1.0)
+    if array.size and rng.random() < 0.2:
+        array.flat[rng.integers(array.size)] = choose(rng, np.nan, np.inf, -np.inf, 1e308, 1e-320)
+    return array
+
+
+@seeds(150)
+def test_the_backend_answers_in_shape_or_refuses(seed):
+    rng = np.random.default_rng(seed)
+    n, s = choose(rng, 0, 1, 7, 8, 9, 33, 70), choose(rng, -1, 0, 1, 8, 10**30)
+    gram, products = any_array(rng, n, n), any_array(rng, n)
+    if rng.random() < 0.6:  # at least a positive diagonal, to get past the first checks
+        gram = abs(gram) + 1
+    fit = gram, products, any_array(rng, n), abs(any_array(rng, n)).round(), 3, 1.0
+    for call, length in [
+        (lambda: backend.top_s(products, s), min(s, len(products))),
+        (lambda: backend.least_squares(gram, products), len(products)),
+        (lambda: backend.homotopy(gram, products, 9.0, s, 0, 0, seed % 2 == 0)[0], len(products)),
+        (lambda: backend.class_angles(*fit), 3),
+        (lambda: backend.class_residuals(*fit), 3),
+        (
+            lambda: backend.inner_products(sparse.csr_array(gram), sparse.csr_array(gram[:1])),
+            min(len(gram), 1),
+        ),
+    ]:
+        with contextlib.suppress(ValueError):
+            assert len(call()) == length
+
+
+@seeds(60)
+def test_malformed_sparse_matrices_are_errors(seed):
+    rng = np.random.default_rng(seed)
+    form = choose(rng, "csr", "csc", "coo", "bsr")
+    A = sparse.csr_array(np.ones((6, 6)) - np.eye(6)).asformat(form)
+    part = getattr(
+        A, choose(rng, "row", "col") if form == "coo" else choose(rng, "indices", "indptr")
+    )
+    part[rng.integers(len(part))] = choose(rng, -1, -(2**31), 37, 2**31 - 1)
+    for call in (
+        lambda: fastsrc.loo(A, [0, 1] * 3),
+        lambda: backend.inner_products(A, A),
+        lambda: fastsrc.sparse_code(np.eye(6), A),
+    ):
+        with pytest.raises(ValueError, match="malformed"):
+            call()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@seeds(80)
+def test_extreme_values_give_an_answer_or_an_error(seed):
+    rng = np.random.default_rng(seed)
+    A, y = awkward_graph(rng)
+    A *= 10.0 ** rng.choice(choose(rng, [0, 8], [-300, 0, 300], [-320, 307]), A.shape)
+    method, kind = choose(rng, "screen", "l1", "omp"), choose(rng, "graph", "features")
+    result = fastsrc.loo(A, y, method, kind=kind, s=choose(rng, 3, None))
+    assert not np.isnan(result.scores).any()
+    with contextlib.suppress(ValueError):
+        assert fastsrc.sparse_code(A, A[:2], method, normalize=False).coef.shape == (2, len(A))
+    with contextlib.suppress(ValueError):
+        kernel = np.triu(A) + np.triu(A, 1).T
+        assert len(fastsrc.loo(kernel, y, "svm", kind="kernel", max_iter=300).scores) == len(y)

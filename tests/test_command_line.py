@@ -1,0 +1,87 @@
+"""The command line, as a user meets it."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from fastsrc.cli import _main
+from tests.helpers import run_python
+
+FILES = ["edges.csv", "--labels", "labels.csv"]
+
+
+@pytest.fixture(autouse=True)
+def _two_triangles(_in_a_scratch_folder):
+    Path("edges.csv").write_text("from,to\n=1+1,-2\n-2,007\n007,=1+1\nd,e\ne,f\nf,d\n")
+    Path("labels.csv").write_text("id,label\n=1+1,@x\n-2,@x\nd,y\ne,y\n")
+
+
+def table():
+    return list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+
+
+def test_loo_escapes_formulas_in_csv_only(capsys):
+    assert _main(["loo", *FILES, "--s", "2", "-o", "out.csv", "--json", "--plot", "out.png"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert [row["vertex"] for row in printed["table"]] == ["-2", "=1+1", "d", "e"]
+    assert (printed["error"], printed["method"]["s"]) == (0, 2)
+    assert list(table()[0]) == ["vertex", "predicted", "truth", "margin", "status"]
+    assert [(row["vertex"], row["truth"]) for row in table()[:2]] == [
+        ("-2", "'@x"),
+        ("'=1+1", "'@x"),
+    ]
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("method", ["screen", "lssvm", "auto"])
+def test_predict(method, capsys):
+    assert _main(["predict", *FILES, "--method", method, "-o", "out.csv", "--plot", "out.svg"]) == 0
+    assert [(row["vertex"], row["predicted"]) for row in table()] == [("007", "'@x"), ("f", "y")]
+    printed = capsys.readouterr().out
+    assert "6 edges, undirected, unweighted" in printed
+    assert "95% interval" in printed
+
+
+def test_compare_and_explain(capsys):
+    assert _main(["compare", *FILES, "--methods", "screen,lssvm", "-o", "out.csv"]) == 0
+    assert [row["method"] for row in table()] == [
+        "screen",
+        "lssvm",
+        "largest_class",
+        "neighbour_vote",
+    ]
+    assert _main(["explain", *FILES, "--vertex", "f", "-o", "out.csv", "--plot", "out.png"]) == 0
+    assert [row["atom"] for row in table()] == ["d", "e"]
+    assert "Vertex 'f': predicted 'y'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["loo", "absent.csv", "--labels", "labels.csv"], "absent.csv: No such file"),
+        (["loo", "edges.csv"], "--labels FILE"),
+        (["loo", *FILES, "--s", "0"], "at least 1"),
+        (["loo", *FILES, "--lam", "1"], "no option 'lam'"),
+        (["loo", *FILES, "--weight", "w"], "--weight 'w' is no column"),
+        (["loo", *FILES, "--plot", "absent/out.png"], "folder that exists"),
+        (["loo", *FILES, "--plot", "out.docx"], "'png'"),
+        (["loo", *FILES, "--plot", "edges.csv"], "already an input"),
+        (["explain", *FILES, "--vertex", "z"], "no such vertex"),
+    ],
+)
+def test_a_mistake_is_one_line_and_changes_nothing(arguments, message, capsys):
+    Path("out.csv").write_text("precious")
+    assert _main([*arguments, "-o", "out.csv"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert Path("out.csv").read_text() == "precious"
+    assert len(list(Path().iterdir())) == 3
+
+
+def test_help_has_examples_and_loads_no_numba():
+    run = run_python("-X", "importtime", "-m", "fastsrc", "loo", "--help")
+    assert "fastsrc loo edges.txt" in run.stdout
+    assert "argparse" in run.stderr
+    assert "numba" not in run.stderr

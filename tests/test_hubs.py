@@ -1,0 +1,82 @@
+"""The iterative solver agrees with the direct one, and sizes that cannot fit are refused."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import fastsrc
+from benchmarks.workloads import load_graph, sample
+from fastsrc import _memory
+from fastsrc._methods import screen
+from tests.helpers import IS_SLOW_RUN, choose, ignore_advice, seeds
+
+pytestmark = ignore_advice
+
+
+def by_each_solver(monkeypatch, call):
+    results = []
+    for preference in (np.inf, 0.0):
+        monkeypatch.setattr(screen, "_ITERATION_PENALTY", preference)
+        results.append(call())
+    return results
+
+
+@seeds(24)
+def test_the_two_solvers_agree(seed, monkeypatch):
+    rng, n = np.random.default_rng(seed), 70 if IS_SLOW_RUN else 300
+    A = (rng.random((n, n)) < 1 / np.arange(1, n + 1)) * choose(
+        rng, 1.0, rng.integers(1, 3, (n, n))
+    )
+    y, vertices = rng.integers(0, 3, n), range(0, n, 20)
+    options = {"s": choose(rng, 9, 60), "ridge": choose(rng, 0, 1), "pad": choose(rng, False, True)}
+    rule = choose(rng, "angle", "residual")
+    monkeypatch.setattr(
+        screen, "_most_to_factor", lambda: 0 if screen._ITERATION_PENALTY == 0 else n
+    )
+    direct, iterative = by_each_solver(
+        monkeypatch, lambda: fastsrc.loo(A, y, vertices=vertices, rule=rule, **options)
+    )
+    assert_allclose(iterative.scores, direct.scores, atol=1e-8)
+    assert (iterative.scores != direct.scores).any()
+    assert_array_equal(iterative.status, direct.status)
+    direct, iterative = by_each_solver(
+        monkeypatch, lambda: fastsrc.sparse_code(A[5:], A[:5], "screen", **options)
+    )
+    assert abs(iterative.coef - direct.coef).max() < 1e-8
+
+
+def test_a_slow_iteration_falls_back_to_factoring_or_says_so(monkeypatch):
+    rng = np.random.default_rng(0)
+    A, y = (
+        (rng.random((40, 40)) < 0.3) * rng.random((40, 40)) * np.logspace(0, 4, 40),
+        np.arange(40) % 2,
+    )
+    call = lambda: fastsrc.loo(A, y, s=None, pad=True, vertices=[0, 1])  # noqa: E731
+    direct, fallen_back = by_each_solver(monkeypatch, call)
+    assert_array_equal(fallen_back.scores, direct.scores)
+    monkeypatch.setattr(screen, "_most_to_factor", lambda: 0)
+    with pytest.warns(UserWarning, match="not_converged"):
+        assert set(call().status) == {"not_converged"}
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("ridge", [0, 1])
+def test_the_two_solvers_agree_on_github(ridge, monkeypatch):
+    A, y = load_graph("github")
+    chosen = fastsrc.loo(A, y, ridge=ridge, vertices=sample(len(y), 12))
+    monkeypatch.setattr(screen, "_ITERATION_PENALTY", np.inf)
+    direct = fastsrc.loo(A, y, ridge=ridge, vertices=chosen.vertices)
+    assert_allclose(chosen.scores, direct.scores, atol=1e-6)
+    assert (chosen.scores != direct.scores).any()
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize(
+    "options",
+    [{"pad": True, "s": 90_000}, {"method": "l1", "s": None}, {"method": "omp", "s": None}],
+)
+def test_a_call_that_cannot_fit_is_refused(options, monkeypatch):
+    monkeypatch.setattr(_memory, "machine_bytes", lambda: 8e9)
+    with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB .* smaller s"):
+        fastsrc.loo(sparse.eye_array(100_000, k=1), np.arange(100_000) % 2, **options)
