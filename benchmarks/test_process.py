@@ -1,11 +1,7 @@
 """Start-up time, peak memory and Ctrl-C, each in a fresh process."""
 
-import os
 import statistics
-import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -59,8 +55,7 @@ def test_memory(benchmark, quick):
     name = "sbm_100" if quick else "pubmed"
     load_graph(name)  # skips here if it is absent
     code = (
-        "import fastsrc; from benchmarks.processes import PEAK, needs_proc, python
-from benchmarks.workloads import load_graph\n"
+        "import fastsrc; from benchmarks.workloads import load_graph\n"
         f"fastsrc.loo_error(*load_graph({name!r}))" + PEAK
     )
     python(code)

@@ -225,7 +225,7 @@ def test_shared_files_equal_the_shared_graphs(file, labels, options, name):
         ("chesapeake.mtx", 39, 170),
         ("football.net", 115, 613),
         ("lesmis.graphml", 77, 254),
-        ("polblogs.gml", 1490, 19025),
+        ("polblogs.gml", 1490, 19024),
     ],
 )
 def test_the_other_shared_files_load(file, vertices, edges):

@@ -14,12 +14,15 @@ from tests.helpers import IS_SLOW_RUN, choose, ignore_advice, seeds
 pytestmark = ignore_advice
 
 
-def by_each_solver(monkeypatch, call):
-    results = []
-    for preference in (np.inf, 0.0):
-        monkeypatch.setattr(screen, "_ITERATION_PENALTY", preference)
-        results.append(call())
-    return results
+def by_each_solver(monkeypatch, call, most_to_factor=0):
+    """The direct solver's result, and then that of one that always tries iterating first."""
+    with monkeypatch.context() as patch:
+        patch.setattr(screen, "_LEAST_TO_ITERATE", 10**9)
+        direct = call()
+        patch.setattr(screen, "_LEAST_TO_ITERATE", 0)
+        patch.setattr(screen.Screen, "_iterations", lambda _: 0.0)
+        patch.setattr(screen, "_most_to_factor", lambda: most_to_factor)
+        return direct, call()
 
 
 @seeds(24)
@@ -31,9 +34,6 @@ def test_the_two_solvers_agree(seed, monkeypatch):
     y, vertices = rng.integers(0, 3, n), range(0, n, 20)
     options = {"s": choose(rng, 9, 60), "ridge": choose(rng, 0, 1), "pad": choose(rng, False, True)}
     rule = choose(rng, "angle", "residual")
-    monkeypatch.setattr(
-        screen, "_most_to_factor", lambda: 0 if screen._ITERATION_PENALTY == 0 else n
-    )
     direct, iterative = by_each_solver(
         monkeypatch, lambda: fastsrc.loo(A, y, vertices=vertices, rule=rule, **options)
     )
@@ -53,7 +53,7 @@ def test_a_slow_iteration_falls_back_to_factoring_or_says_so(monkeypatch):
         np.arange(40) % 2,
     )
     call = lambda: fastsrc.loo(A, y, s=None, pad=True, vertices=[0, 1])  # noqa: E731
-    direct, fallen_back = by_each_solver(monkeypatch, call)
+    direct, fallen_back = by_each_solver(monkeypatch, call, most_to_factor=40)
     assert_array_equal(fallen_back.scores, direct.scores)
     monkeypatch.setattr(screen, "_most_to_factor", lambda: 0)
     with pytest.warns(UserWarning, match="not_converged"):
@@ -65,7 +65,7 @@ def test_a_slow_iteration_falls_back_to_factoring_or_says_so(monkeypatch):
 def test_the_two_solvers_agree_on_github(ridge, monkeypatch):
     A, y = load_graph("github")
     chosen = fastsrc.loo(A, y, ridge=ridge, vertices=sample(len(y), 12))
-    monkeypatch.setattr(screen, "_ITERATION_PENALTY", np.inf)
+    monkeypatch.setattr(screen, "_LEAST_TO_ITERATE", 10**9)
     direct = fastsrc.loo(A, y, ridge=ridge, vertices=chosen.vertices)
     assert_allclose(chosen.scores, direct.scores, atol=1e-6)
     assert (chosen.scores != direct.scores).any()

@@ -17,10 +17,13 @@ from fastsrc._kernels.arrays import (
     clear_upper,
     fill,
     padded,
+    zeros,
 )
 from fastsrc._kernels.atoms import Atoms, Pair, Query, Workspace
 from fastsrc._kernels.cholesky import subtract_tile
 from fastsrc._kernels.lanes import LANES, load, pick, prefetch, repeat, splat, store
+
+_CACHED_SLOTS = 2**17  # more coordinates than this do not stay in a core's own cache
 
 
 @allocating_kernel
@@ -43,7 +46,10 @@ def chosen_gram(
     elif len(atoms.table) > 0:
         _from_table(atoms.table, work.found, size, scratch, gram)
     else:
-        _from_columns(chosen_columns(atoms.rows, query.held_out, work, size), gram, scratch[0])
+        columns, private = chosen_columns(atoms.rows, query.held_out, work, size)
+        _from_columns(columns, gram, scratch[0])
+        for a in range(size):
+            gram[a, a] += private[a]
 
 
 @kernel
@@ -110,47 +116,72 @@ def _from_columns(columns: Sparse, gram: Matrix, dense: Vector) -> None:
 
 
 @allocating_kernel
-def chosen_columns(rows: Sparse, held_out: Pair, work: Workspace, size: int) -> Sparse:
-    """The non-empty columns of the atoms ``work.found[:size]``, at unit norm."""
-    entries = 0
+def chosen_columns(
+    rows: Sparse, held_out: Pair, work: Workspace, size: int
+) -> tuple[Sparse, Vector]:
+    """The columns that two or more of the unit atoms ``work.found[:size]`` have; and for each
+    atom, its squared norm on the coordinates that it alone has."""
+    entries = 2
     for a in range(size):
         j = as_int(work.found[a])
-        entries += rows.starts[j + 1] - rows.starts[j]
-    starts = np.empty(entries + 2, np.int64)
+        first, stop = rows.starts[j], rows.starts[j + 1]
+        entries += stop - first
+        # On a large graph every row is a cache miss, so ask for all of them at once.
+        for p in range(first, min(stop, first + 2 * BLOCK), BLOCK):
+            prefetch(rows.indices, p)
+            prefetch(rows.values, p)
+    starts, private = np.empty(entries, np.int64), zeros(size)
     atom, values = np.empty(entries, np.uint32), np.empty(entries, np.float64)
-    count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values))
-    return Sparse(starts[1 : count + 2], atom, values)
+    count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values), private)
+    return Sparse(starts[: count + 1], atom, values), private
 
 
 @kernel
-def _transpose(rows: Sparse, held_out: Pair, work: Workspace, size: int, out: Sparse) -> int:
-    """A counting sort into columns numbered from 1 as they are met; returns their number."""
-    slots, coordinates, starts = work.slots, work.coordinates, out.starts
-    for p in range(len(starts)):
-        starts[p] = 0
-    count = 0
+def _transpose(
+    rows: Sparse,
+    held_out: Pair,
+    work: Workspace,
+    size: int,
+    out: Sparse,
+    private: Vector,
+) -> int:
+    """A counting sort of the shared coordinates; returns their number.
+
+    A coordinate's slot first counts its atoms, and then points into ``out``, from 2 on. Slots 0
+    and 1 send what is held out or private to two spare places, which saves a branch.
+    """
+    slots, coordinates, count = work.slots, work.coordinates, 0
+    for a in range(size if len(slots) > _CACHED_SLOTS else 0):
+        j = as_int(work.found[a])
+        for p in range(rows.starts[j], rows.starts[j + 1]):
+            prefetch(slots, rows.indices[np.uint64(p)])
     for a in range(size):
         j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):
             c = rows.indices[np.uint64(p)]
             if c != held_out[0] and c != held_out[1]:
-                is_new = slots[c] == 0
-                coordinates[np.uint64(count)] = c
-                count += is_new
-                slots[c] += is_new * count
-                starts[slots[c]] += 1
-    for slot in range(count + 1):
-        starts[slot + 1] += starts[slot]
-    for a in range(size - 1, -1, -1):
-        j = as_int(work.found[a])
+                slots[c] += 1
+                if slots[c] == 2:
+                    coordinates[count] = c
+                    count += 1
+    out.starts[0] = 2
+    for column in range(count):
+        c = coordinates[column]
+        out.starts[column + 1] = out.starts[column] + slots[c]
+        slots[c] = out.starts[column]
+    for a in range(size):
+        j, own = as_int(work.found[a]), 0.0
+        scale = work.scale[j]
         for p in range(rows.starts[j], rows.starts[j + 1]):
-            slot = slots[rows.indices[np.uint64(p)]]
-            if slot > 0:
-                starts[slot] -= 1
-                out.indices[np.uint64(starts[slot])] = a
-                out.values[np.uint64(starts[slot])] = rows.values[np.uint64(p)] * work.scale[j]
-    for slot in range(count):
-        slots[coordinates[slot]] = 0
+            c, value = rows.indices[np.uint64(p)], rows.values[np.uint64(p)] * scale
+            slot = slots[c]
+            out.indices[slot], out.values[slot] = a, value
+            slots[c] = (slot + 1) * (slot > 1)
+            kept = value if slot == 1 else 0.0
+            own += kept * kept
+        private[a] = own
+    for column in range(count):
+        slots[coordinates[column]] = 0
     return count
 
 

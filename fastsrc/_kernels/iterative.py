@@ -63,8 +63,8 @@ def screen_iteratively(
             continue
         query = hold_out(atoms, queries, entry, work)
         size = select(atoms, queries, query, work, out, s, pad)
-        columns = chosen_columns(atoms.rows, query.held_out, work, size)
-        system = _system(columns, work, size, ridge)
+        columns, private = chosen_columns(atoms.rows, query.held_out, work, size)
+        system = _system(columns, private, size, ridge)
         budget = 10 * size
         if size <= most_to_factor:
             budget = min(
@@ -81,22 +81,19 @@ def screen_iteratively(
             for a in range(size):
                 coef[a] = solution[system.rows.place[a]]
             if out.scores.shape[1] > 0:
-                _class_fits(columns, atoms.labels, work, coef, size, fits)
+                _class_fits(system, private, atoms.labels, work, coef, fits)
             report_fits(atoms, queries, query, work, fits, coef, size, by_angle, out, entry)
         put_back(atoms, query, work)
 
 
 @allocating_kernel
-def _system(columns: Sparse, work: Workspace, size: int, ridge: float) -> System:
+def _system(columns: Sparse, private: Vector, size: int, ridge: float) -> System:
     starts, atom, values = columns
     n_columns = len(starts) - 1
     row_lengths, column_lengths = np.zeros(size, np.int64), np.zeros(n_columns, np.int64)
     # Where each row has a single weight, as in an unweighted graph, B needs no values.
-    weight, private, weighted = zeros(size), zeros(size), False
+    weight, weighted = zeros(size), False
     for c in range(n_columns):
-        if starts[c + 1] - starts[c] == 1:
-            private[atom[starts[c]]] += values[starts[c]] * values[starts[c]]
-            continue
         column_lengths[c] = starts[c + 1] - starts[c]
         for p in range(starts[c], starts[c + 1]):
             a, value = atom[np.uint64(p)], values[np.uint64(p)]
@@ -116,7 +113,7 @@ def _system(columns: Sparse, work: Workspace, size: int, ridge: float) -> System
 def _fill(rows: Sliced, columns: Sliced, source: Sparse) -> None:
     for c in range(len(source.starts) - 1):
         first, stop, column = source.starts[c], source.starts[c + 1], columns.place[c]
-        for p in range(first, stop if stop - first > 1 else first):
+        for p in range(first, stop):
             row, value = rows.place[source.indices[np.uint64(p)]], source.values[np.uint64(p)]
             append(rows, row, column, value)
             append(columns, column, row, value)
@@ -155,20 +152,22 @@ def _solve(
     return solution, squared <= goal
 
 
-@kernel
+@allocating_kernel
 def _class_fits(
-    columns: Sparse, labels: Integers, work: Workspace, coef: Vector, size: int, fits: Matrix
+    system: System, private: Vector, labels: Integers, work: Workspace, coef: Vector, fits: Matrix
 ) -> None:
-    """`class_fits` a coordinate at a time."""
-    label_of, parts = work.scratch[0], fits[2]
-    for a in range(size):
-        label_of[a] = labels[work.found[a]]
-        fits[0, labels[work.found[a]]] += coef[a] * work.cosines[a]
-    starts, atom, values = columns
-    for c in range(len(starts) - 1):
-        for p in range(starts[c], starts[c + 1]):
-            parts[int(label_of[atom[p]])] += coef[atom[p]] * values[p]
-        for p in range(starts[c], starts[c + 1]):
-            label = int(label_of[atom[p]])
-            fits[1, label] += parts[label] * parts[label]
-            parts[label] = 0.0
+    """`class_fits`, by forming each class's fit on the shared coordinates."""
+    place, n_shared = system.rows.place, len(system.columns.place)
+    part, fit = zeros(len(place)), zeros(n_shared)
+    for a in range(len(place)):
+        label = labels[work.found[a]]
+        fits[0, label] += coef[a] * work.cosines[a]
+        fits[1, label] += coef[a] * coef[a] * private[a]
+        fits[2, label] = 1.0
+    for label in range(fits.shape[1]):
+        if fits[2, label] > 0.0:
+            for a in range(len(place)):
+                part[place[a]] = coef[a] * system.scale[place[a]] * (labels[work.found[a]] == label)
+            multiply(system.columns, part, fit)
+            fits[1, label] += dot(fit, fit, as_int(0), n_shared)
+            fits[2, label] = 0.0

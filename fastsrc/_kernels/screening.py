@@ -27,6 +27,7 @@ def screen(
     pad: bool,
     by_angle: bool,
     iterations: float,
+    least_to_iterate: int,
     most_to_factor: int,
 ) -> None:
     """Select, fit and score a chunk of queries, or mark those that are cheaper TO_ITERATE.
@@ -43,6 +44,7 @@ def screen(
         for a in range(size):
             entries += atoms.rows.starts[work.found[a] + 1] - atoms.rows.starts[work.found[a]]
         is_large = iterations * iteration_seconds(size, entries) < factoring_seconds(size)
+        is_large &= size >= least_to_iterate
         if out.sizes[entry] == UNSOLVED and (is_large or size > most_to_factor):
             out.sizes[entry] = TO_ITERATE
             put_back(atoms, query, work)

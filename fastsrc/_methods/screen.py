@@ -19,7 +19,8 @@ from fastsrc._methods.layout import example_tasks, lay_out, new_workspace, query
 from fastsrc._methods.sparse import SparseMethod
 from fastsrc._parallel import Running
 
-_ITERATION_PENALTY = 1.0  # a factor on the estimated cost of iterating
+# Smaller selections factor in a millisecond, which spares most graphs a second compilation.
+_LEAST_TO_ITERATE = 450
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,14 +87,14 @@ class Screen(SparseMethod):
         iterations, most = (
             (np.inf, s) if len(atoms.lengths) else (self._iterations(), _most_to_factor())
         )
-        screen(*arrays, s, ridge, pad, by_angle, iterations, most)
+        screen(*arrays, s, ridge, pad, by_angle, iterations, _LEAST_TO_ITERATE, most)
         if (out.sizes == TO_ITERATE).any():
             screen_iteratively(*arrays, s, ridge, pad, by_angle, most)
-            screen(*arrays, s, ridge, pad, by_angle, iterations, most)
+            screen(*arrays, s, ridge, pad, by_angle, iterations, _LEAST_TO_ITERATE, most)
 
     def _iterations(self) -> float:
         """How many iterations a solve around a hub is expected to take, with its set-up."""
-        return _ITERATION_PENALTY * (30 + 500 / math.sqrt(1 + 100 * self.ridge))
+        return 30 + 500 / math.sqrt(1 + 100 * self.ridge)
 
     def _seconds(self, reach: NDArray[np.float64], s: int) -> NDArray[np.float64]:
         size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
