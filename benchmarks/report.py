@@ -165,7 +165,8 @@ def growth(figures):
         rows.append(
             (method, *times, f"{figures['growth', f'{method} 1000000']['bytes'] / 1e9:.2f} GB")
         )
-    note = f"Drawing the larger graph takes {duration(figures['growth', 'screen 1000000']['drawing'])}."
+    drawing = figures["growth", "screen 1000000"]["drawing"]
+    note = f"Drawing the larger graph takes {duration(drawing)}."
     return ("method", "100,000 vertices", "1,000,000", "ratio", "peak memory"), rows, note
 
 

@@ -274,7 +274,7 @@ def kernel_matrix(
 
 
 def warmup(methods: str | Iterable[Any] = ("screen",)) -> None:
-    """Compile now, or load from the cache, every kernel that these methods can need.
+    """Compile now, or load from the cache, every kernel that these methods classify with.
 
     Parameters
     ----------

@@ -85,7 +85,8 @@ def _entries(result: "fastsrc.Result") -> _Outcome:
 def _error(result: "fastsrc.LOOResult") -> tuple[str, dict[str, Any]]:
     count = len(result.truth)
     low, high = wilson_interval(result.error, count)
-    text = f"Leave-one-out error: {result.error:.2%} ({round(result.error * count)} of {count}; 95% interval {low:.1%} to {high:.1%})"
+    detail = f"{round(result.error * count)} of {count}; 95% interval {low:.1%} to {high:.1%}"
+    text = f"Leave-one-out error: {result.error:.2%} ({detail})"
     return text, {"error": result.error, "interval": [low, high]}
 
 

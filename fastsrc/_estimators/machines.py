@@ -16,7 +16,8 @@ from fastsrc._methods.names import names_of
 from fastsrc._methods.similarity import Kernel, Points, check_given, fitted_kernel
 from fastsrc._methods.svm_pairs import RowCache
 
-Matrix = Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]
+Vector = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
@@ -59,7 +60,8 @@ class _KernelMachine(Classifier):
         """
         is_given = isinstance(self.kernel, str) and self.kernel == "precomputed"
         options = {name: getattr(self, name) for name in names_of(self._options)}
-        method = self._options(**options | ({"kernel": "linear"} if is_given else {}))
+        options["kernel"] = "linear" if is_given else self.kernel
+        method = self._options(**options)
         rows, labels = self._training_data(X, y)
         weights = _checked_weights(sample_weight, len(labels))
         self._sizes = np.bincount(labels, weights)
@@ -88,13 +90,13 @@ class _KernelMachine(Classifier):
         return self
 
     def _publish(self, labels: Integers) -> None:
-        """Set the attributes in scikit-learn's form, where two classes' decision is the second's."""
+        """Set the attributes in scikit-learn's form, with two classes' sign for the second."""
         dual, offsets = self._dual, self._offsets
         if len(self.classes_) == 2:
             dual, offsets = -dual[:, :1], -offsets[:1]
         self.dual_coef_ = dual.T if len(self.classes_) == 2 else self._published(dual, labels)
         self.intercept_ = offsets
-        vars(self).pop("coef_", None)
+        self.__dict__.pop("coef_", None)
         if self._kernel.name == "linear":
             self.coef_ = dual.T @ self._support.rows
             self.intercept_ = offsets - self.coef_ @ self._kernel.shift
@@ -158,7 +160,8 @@ class SVMClassifier(_KernelMachine):
 
     Attributes
     ----------
-    classes_, n_features_in_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, n_iter_
+    classes_, n_features_in_, support_, support_vectors_, n_support_, n_iter_
+    dual_coef_, intercept_, coef_
         As in scikit-learn's ``SVC``.
     duality_gap_ : ndarray
         For each pair of classes.

@@ -10,7 +10,7 @@ from fastsrc._evaluation.codes import sparse_method
 from fastsrc._evaluation.decision import decide
 from fastsrc._evaluation.options import split_options
 from fastsrc._evaluation.results import STATUS_NAMES
-from fastsrc._inputs.matrices import as_sparse, unit_rows
+from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
 from fastsrc._inputs.problem import Problem, labelled_matrix
 from fastsrc._inputs.task import Task
 from fastsrc._methods.base import MethodOptions
@@ -123,7 +123,7 @@ def explain(
     task = Problem(matrix, labels, ids, wanted).task(call.reading)
     running = replace(call.running, progress=False)
     decided, solved = decide(task, solver._score(task, running)), solver._code(task, running)
-    order = np.lexsort([solved.atoms, -abs(solved.coef).round(12)])
+    order = np.lexsort((solved.atoms, -abs(solved.coef).round(12)))
     rows, names, own = (
         task.atom_rows[solved.atoms[order]],
         labels.classes.tolist(),
@@ -148,4 +148,4 @@ def _cosines(task: Task, rows: NDArray[np.int64]) -> NDArray[np.float64]:
     kept = np.ones(task.rows.shape[1], bool)
     kept[task.held_out()[0, : task.n_held_out]] = False
     unit = unit_rows(as_sparse(task.rows[np.append(task.query_rows, rows)][:, kept]))[0]
-    return (unit[1:] @ unit[[0]].T).toarray().ravel()
+    return as_dense(unit[1:] @ unit[[0]].T).ravel()

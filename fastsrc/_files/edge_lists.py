@@ -40,7 +40,8 @@ def read_edge_list(
         if len(cells) > width or (len(cells) < width and not names):
             raise table.error(
                 row,
-                f"line {(names or rows[0]).line} has {width} columns; make them agree, and quote ids that hold the separator",
+                f"line {(names or rows[0]).line} has {width} columns; "
+                "make them agree, and quote ids that hold the separator",
             )
         if (
             names
@@ -113,7 +114,8 @@ def _split_header(
         if len(row.cells) == len(first.cells) and is_edge(row):
             raise table.error(
                 row,
-                f"this may be an edge, but line {first.line} is a header; put the header first, or pass header=False",
+                f"this may be an edge, but line {first.line} is a header; "
+                "put the header first, or pass header=False",
             )
     return first, rest
 

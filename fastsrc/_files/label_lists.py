@@ -27,13 +27,15 @@ def read_labels(table: Table, field: str | int | None, ids: Collection[str]) -> 
         ):
             raise table.error(
                 row,
-                f"expected an id and a label, in at most {width} columns; mend the line, and quote text that holds the separator",
+                f"expected an id and a label, in at most {width} columns; "
+                "mend the line, and quote text that holds the separator",
             )
         earlier, line = found.get(name, ("", 0))
         if earlier and label and label != earlier:
             raise table.error(
                 row,
-                f"vertex {name!r} has the label {label!r} here and {earlier!r} on line {line}; keep one",
+                f"vertex {name!r} has the label {label!r} here and {earlier!r} on line {line}; "
+                "keep one",
             )
         found[name] = (earlier, line) if earlier else (label, row.line)
     table.check_comments({*ids, *found}, 1)
@@ -112,11 +114,13 @@ def _columns(
 def _warn_of_doubtful(labels: set[str]) -> None:
     if markers := sorted(labels & {"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"}):
         warn(
-            f"the label {markers[0]!r} counts as a class; if it means none, pass unlabeled={markers[0]!r}"
+            f"the label {markers[0]!r} counts as a class; "
+            f"if it means none, pass unlabeled={markers[0]!r}"
         )
     folded = [label.casefold() for label in labels]
     if len(set(folded)) < len(folded):
         alike = sorted(label for label in labels if folded.count(label.casefold()) > 1)
         warn(
-            f"the labels {listed(alike, 4)} count as different classes; if they are not, write them alike"
+            f"the labels {listed(alike, 4)} count as different classes; "
+            "if they are not, write them alike"
         )

@@ -51,7 +51,8 @@ def _from_networkx(path: Path, graph: Any, ids: list[Any], label_field: Any, wei
             edges.weights = np.array([float(data.get(weight, 1)) for data in on_edges])
         except (TypeError, ValueError):
             raise ValueError(
-                f"the edges' {weight!r} in {path} is not always a number; mend it, or pass weight=False"
+                f"the edges' {weight!r} in {path} is not always a number; "
+                "mend it, or pass weight=False"
             ) from None
     if ignored := [name for name in names if name != weight]:
         edges.notes.append(f"ignored the edges' {listed(ignored)}")
@@ -111,7 +112,8 @@ def read_pajek(path: Path, weighted: bool) -> Edges:
             links[section].append((places[0], places[1], float(value)))
         else:
             raise ValueError(
-                f"{path}, line {number} ({line.strip()!r:.60}): expected *Vertices n, *Edges, *Arcs, "
+                f"{path}, line {number} ({line.strip()!r:.60}): "
+                "expected *Vertices n, *Edges, *Arcs, "
                 f"or a line of theirs with vertices from 1 to {len(ids) or 'n'}; mend it"
             )
     if len(set(ids)) < len(ids) or not ids:

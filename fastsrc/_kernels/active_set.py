@@ -51,7 +51,7 @@ _NOW = np.dtype(
 
 
 class ActiveSet(NamedTuple):
-    """One query's solver state. In U and ``state``, a register of zeros follows the enrolled columns."""
+    """One query's solver state. A register of zeros follows the enrolled columns."""
 
     now: NDArray[Any]  # one record of scalars
     state: Matrix

@@ -1,5 +1,7 @@
 """Screening: fit each query by least squares on the s atoms most similar to it."""
 
+from typing import Any
+
 import numpy as np
 
 from fastsrc._jit import entry_point, kernel
@@ -84,13 +86,13 @@ def select(
 
 
 @kernel
-def factoring_seconds(size: int) -> float:
+def factoring_seconds(size: Any) -> Any:
     """An estimate. Only its ratio to the next one matters, so no timing changes a result."""
     return 1e-11 * size * size * (size + 150.0)
 
 
 @kernel
-def iteration_seconds(size: int, entries: int) -> float:
+def iteration_seconds(size: Any, entries: Any) -> Any:
     """An estimate of one iteration on atoms with this many entries."""
     return 2e-7 + 1e-9 * size + 6e-10 * entries
 

@@ -90,7 +90,7 @@ class Job:
         )
         self._idle.append(scratch)
         used = np.arange(width) < out.sizes[:, None]
-        return Solved(*out[:6], atoms=out.atoms[used], coef=out.coef[used])  # type: ignore[misc]
+        return Solved(*out[:6], atoms=out.atoms[used], coef=out.coef[used])
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.solve, self.atoms, self.queries, self.limits, self.n_classes

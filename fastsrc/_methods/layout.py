@@ -79,8 +79,8 @@ def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
     elif len(atoms.table):
         with one_blas_thread:
             cosines = queries.rows.values.reshape(-1, atoms.table.shape[1])[row] @ atoms.table.T
-    own_atom, held_out, norms = (part[chunk] for part in queries[2:5])
-    return Queries(queries.rows, row, own_atom, held_out, norms, cosines)
+    own_atom, held_out = queries.own_atom[chunk], queries.held_out[chunk]
+    return Queries(queries.rows, row, own_atom, held_out, queries.norms[chunk], cosines)
 
 
 def new_workspace(atoms: Atoms) -> Workspace:

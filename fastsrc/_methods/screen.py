@@ -100,7 +100,7 @@ class Screen(SparseMethod):
         size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
         solving = np.minimum(
             factoring_seconds(size), self._iterations() * iteration_seconds(size, 30 * size)
-        )  # type: ignore[arg-type]
+        )
         return 1e-6 + 3e-9 * reach + solving
 
     def _largest_code(

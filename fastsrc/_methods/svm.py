@@ -85,7 +85,7 @@ class SVM(Method):
             return self._leave_one_out(task, cache, sizes)
         pairs = self._fit(cache, task.labels, costs[task.labels])
         self._warn_of_rounding(pairs, cache)
-        return _tally(pairs, *_decide(pairs, kernel, atoms, queries, running), task.n_classes)
+        return _tally(pairs, _decide(pairs, kernel, atoms, queries, running), task.n_classes)
 
     def _costs(self, sizes: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float64]:
         """C for each class, or 0 for one without atoms."""
@@ -124,10 +124,8 @@ class SVM(Method):
         for k in np.unique(task.labels[own]):
             costs = self._costs(sizes - (np.arange(len(sizes)) == k), task.classes)
             groups.setdefault(tuple(costs), []).append(k)
-        count = len(own)
-        result = Scored(
-            np.empty((count, len(sizes))), np.empty(count, np.int8), duality_gap=np.empty(count)
-        )
+        scores, gaps = np.empty((len(own), len(sizes))), np.empty(len(own))
+        status = np.empty(len(own), np.int8)
         for key, classes in groups.items():
             entries, costs = (
                 np.flatnonzero(np.isin(task.labels[own], classes)),
@@ -136,12 +134,11 @@ class SVM(Method):
             pairs = self._fit(cache, task.labels, costs)
             self._warn_of_rounding(pairs, cache)
             scored = _tally(
-                pairs, *self._held_out(pairs, cache, task.labels, costs, own[entries]), len(sizes)
+                pairs, self._held_out(pairs, cache, task.labels, costs, own[entries]), len(sizes)
             )
-            for whole, part in zip(result, scored, strict=True):
-                if whole is not None:
-                    whole[entries] = part
-        return result
+            scores[entries], status[entries] = scored.scores, scored.status
+            gaps[entries] = np.asarray(scored.duality_gap)
+        return Scored(scores, status, duality_gap=gaps)
 
     def _held_out(
         self,
@@ -166,7 +163,8 @@ class SVM(Method):
             start, steps = pairs[key].problem, cap
             if not pairs[key].converged:
                 # That start knows the label, and the whole cap for each vertex would never end.
-                start = new_problem(cache, *(np.flatnonzero(labels == k) for k in key), costs)
+                first, second = (np.flatnonzero(labels == k) for k in key)
+                start = new_problem(cache, first, second, costs)
                 steps = self.max_iter or cap // len(labels)
             pair = solve(without(start, atoms[entry]), cache, float(self.tol), steps)
             decision = pair.decisions[np.argmax(pair.problem.members == atoms[entry])]
@@ -208,18 +206,13 @@ def _decide(
     used, weights = support(pairs, len(atoms.index))
     outcome = np.empty((3, len(queries.index), len(pairs)))
     for column, pair in enumerate(pairs.values()):
-        outcome[:, :, column] = [[pair.scalar("offset")], [pair.converged], [pair.scalar("gap")]]
+        outcome[:, :, column] = np.c_[[pair.scalar("offset"), pair.converged, pair.scalar("gap")]]
     outcome[0] += kernel.combine(queries, atoms.take(used), weights, running)
     return outcome
 
 
-def _tally(
-    pairs: Pairs,
-    decisions: NDArray[np.float64],
-    converged: NDArray[np.float64],
-    gaps: NDArray[np.float64],
-    n_classes: int,
-) -> Scored:
+def _tally(pairs: Pairs, outcome: NDArray[np.float64], n_classes: int) -> Scored:
+    decisions, converged, gaps = outcome
     status = np.int8(NOT_CONVERGED) * (converged == 0).any(axis=1)
     return Scored(
         vote(list(pairs), decisions, n_classes), status, duality_gap=gaps.max(axis=1, initial=0)

@@ -91,7 +91,7 @@ def new_problem(
 
 def without(problem: Problem, atom: int) -> Problem:
     """A warm start for the same problem less one atom."""
-    copy = Problem(*(array.copy() for array in problem))
+    copy = Problem(problem.now.copy(), problem.state.copy(), problem.members.copy())
     copy.now["iterations"], copy.now["leaving"] = 0, np.argmax(copy.members == atom)
     return copy
 
