@@ -190,7 +190,8 @@ def decision_boundary(
     colours = _drawing.colours(numbers)
     ax.contourf(*grid, regions, np.arange(len(numbers) + 1) - 0.5, colors=colours, alpha=0.2)
     marks = [
-        ax.scatter(*points[labels.numbers == k].T, 12, colours[k], "o^sDv"[k % 5]) for k in numbers
+        ax.scatter(*points[labels.numbers == k].T, s=12, color=colours[k], marker="o^sDv"[k % 5])
+        for k in numbers
     ]
     for text in ax.legend(
         marks, [str(label) for label in labels.classes], title="class"

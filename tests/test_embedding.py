@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import gc
 import multiprocessing
 import os
 import shutil
@@ -64,11 +65,9 @@ def test_results_and_blas_threads_are_kept(run):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("method", ["screen", "l1", "omp", "svm"])
 def test_ctrl_c_ends_a_call_and_its_threads(method, n_jobs):
-    expected, call, before = (
-        scores(method),
-        endless_call(method, n_jobs=n_jobs),
-        set(threading.enumerate()),
-    )
+    expected, call = scores(method), endless_call(method, n_jobs=n_jobs)
+    before = set(threading.enumerate())
+    gc.collect()  # Python drops an interrupt that lands in a finaliser of earlier tests' garbage
     threading.Timer(0.4, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         call()

@@ -37,7 +37,7 @@ def test_scikit_learns_checks(estimator):
         (SRClassifier(s=4), {"s": 4}),
         (SRClassifier("l1", lam=0.1), {"method": "l1", "lam": 0.1}),
         (SRClassifier("omp", s=2, rule="angle"), {"method": "omp", "s": 2, "rule": "angle"}),
-        (SVMClassifier(C=3), {"method": "svm", "C": 3}),
+        (SVMClassifier(C=3, tol=1e-10), {"method": "svm", "C": 3, "tol": 1e-10}),
         (LSSVMClassifier(kernel="poly"), {"method": "lssvm", "kernel": "poly"}),
     ],
     ids=str,

@@ -68,7 +68,7 @@ class _KernelMachine(Classifier):
         if np.count_nonzero(self._sizes) < 2:
             raise ValueError("y has only one class with any weight; a kernel machine needs two")
         kept, group = _distinct(rows, labels, weights, sample_weight is not None)
-        merged = np.bincount(group[weights > 0], weights[weights > 0])
+        merged = np.bincount(group[weights > 0], weights[weights > 0]).astype(np.float64)
         if is_given:
             check_given(rows)
             self._kernel = Kernel("given")
