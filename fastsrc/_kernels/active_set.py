@@ -67,12 +67,16 @@ def new_active_set() -> ActiveSet:
     return ActiveSet(np.empty(1, _NOW), nothing, nothing, nothing, np.empty(0, np.uint32))
 
 
+@kernel
+def has_room(chosen: ActiveSet, count: int) -> bool:
+    """Whether ``count`` more atoms can be enrolled."""
+    return chosen.now[0]["enrolled"] + count + 2 * BLOCK <= len(chosen.atoms)
+
+
 @allocating_kernel
 def with_room(old: ActiveSet, count: int) -> ActiveSet:
-    """The same set with room for ``count`` enrolled atoms."""
-    if count + 2 * BLOCK <= len(old.atoms):
-        return old
-    room = row_length(count + count // 2 + 2 * BLOCK)
+    """A copy of the set with room for ``count`` more atoms, and some to spare."""
+    room = row_length(3 * (old.now[0]["enrolled"] + count) // 2 + 2 * BLOCK)
     # Only the pages that are written take memory.
     U, gram = new_matrix(room, room), new_matrix(room, room)
     state, atoms = new_matrix(as_int(_N_ROWS), room), np.empty(room, np.uint32)

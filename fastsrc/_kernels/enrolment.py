@@ -13,7 +13,6 @@ from fastsrc._kernels.active_set import (
     ActiveSet,
     add_column,
     factor_new_columns,
-    with_room,
 )
 from fastsrc._kernels.arrays import (
     Indices,
@@ -38,16 +37,9 @@ def weight_of(lengths: Vector, j: int) -> float:
     return 1.0 / lengths[j] if len(lengths) > 0 else 1.0
 
 
-@allocating_kernel
-def enrol(atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, count: int) -> ActiveSet:
-    """Enrol the first ``count`` atoms of the survey's list."""
-    chosen = with_room(chosen, chosen.now[0]["enrolled"] + count)
-    _enrol(atoms, query, work, chosen, count)
-    return chosen
-
-
 @kernel
-def _enrol(atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, count: int) -> None:
+def enrol(atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, count: int) -> None:
+    """Enrol the first ``count`` atoms of the survey's list, for which the set has room."""
     begin, state = chosen.now[0]["enrolled"], chosen.state
     for slot in range(begin, begin + count):
         j = as_int(work.found[slot - begin])

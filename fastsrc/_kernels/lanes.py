@@ -5,8 +5,10 @@ below emit the same operation on LLVM vectors, which LLVM maps to the processor 
 Lanes do arithmetic with one another through the usual operators.
 """
 
+import inspect
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,16 @@ def store(row: Array, start: int, lanes: Lanes) -> None:
     row[start + np.arange(LANES)] = lanes
 
 
+def pack(row: Array, start: int, lanes: Lanes, left: Lanes, right: Lanes) -> int:
+    """Store from ``start`` on the lanes where ``left > right``, and return where they end.
+
+    It may spoil the rest of ``row[start : start + LANES]``.
+    """
+    kept = lanes[left > right]
+    row[start + np.arange(len(kept))] = kept
+    return start + len(kept)
+
+
 def pick(row: Array, indices: Array, start: int) -> Lanes:
     """``row[indices[start : start + LANES]]`` as float64."""
     return row[indices[start + np.arange(LANES)]].astype(np.float64)
@@ -46,6 +58,11 @@ def repeat(row: Array, index: int) -> Lanes:
 def splat(value: float) -> Lanes:
     """``value`` in every lane."""
     return np.full(LANES, value, dtype=np.float64)
+
+
+def counting(start: int) -> Lanes:
+    """``start``, ``start + 1`` and so on."""
+    return start + np.arange(LANES, dtype=np.float64)
 
 
 def equal(left: Lanes, right: Lanes) -> Lanes:
@@ -115,8 +132,8 @@ def _lowers(function: Any, result: Any, *parameters: Any) -> Callable[[Any], Any
             return None
         return result(*(given if wanted is types.Array else wanted for given, wanted in pairs))
 
-    typers = (lambda a: typed(a), lambda a, b: typed(a, b), lambda a, b, c: typed(a, b, c))
-    type_callable(function)(lambda context: typers[len(parameters) - 1])
+    typed.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    type_callable(function)(lambda context: typed)
     return lower_builtin(function, *parameters)
 
 
@@ -159,6 +176,27 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+@_lowers(pack, types.intp, types.Array, types.intp, _LANES, _LANES, _LANES)
+def _pack(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    row_type, (row, end, lanes, left, right) = signature.args[0], args
+    keep, address = builder.fcmp_ordered(">", left, right), partial(_address, context, builder)
+    if row_type.dtype != types.float64:
+        lanes = builder.fptosi(lanes, ir.VectorType(context.get_data_type(row_type.dtype), LANES))
+    if "+avx512vl" in context.codegen().magic_tuple()[2]:
+        name = f"llvm.x86.avx512.mask.compress.v{LANES}{lanes.type.element.intrinsic_name}"
+        kind = ir.FunctionType(lanes.type, [lanes.type, lanes.type, keep.type])
+        compress = cgutils.get_or_insert_function(builder.module, kind, name)
+        packed = builder.call(compress, [lanes, lanes, keep])
+        builder.store(packed, address(row_type, row, end, LANES), align=1)
+        bits = builder.zext(builder.bitcast(keep, ir.IntType(LANES)), end.type)
+        return builder.add(end, builder.ctpop(bits))
+    for lane in range(LANES):
+        item = builder.shuffle_vector(lanes, lanes, ir.VectorType(_LANE, 1)([lane]))
+        builder.store(item, address(row_type, row, end, 1), align=1)
+        end = builder.add(end, builder.zext(builder.extract_element(keep, _LANE(lane)), end.type))
+    return end
+
+
 @_lowers(pick, _LANES, types.Array, types.Array, types.intp)
 def _pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     (row_type, indices_type, _), (row, indices, start) = signature.args, args
@@ -178,6 +216,12 @@ def _repeat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @_lowers(splat, _LANES, types.float64)
 def _splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _vector(builder, [args[0]] * LANES)
+
+
+@_lowers(counting, _LANES, types.intp)
+def _counting(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    start = _vector(builder, [builder.sitofp(args[0], _VECTOR.element)] * LANES)
+    return builder.fadd(start, _VECTOR([float(lane) for lane in range(LANES)]))
 
 
 @_lowers(equal, _LANES, _LANES, _LANES)

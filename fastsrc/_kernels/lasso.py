@@ -1,9 +1,10 @@
 """Code a chunk of queries by the l1 homotopy."""
 
 from fastsrc._jit import entry_point
-from fastsrc._kernels.active_set import ActiveSet
+from fastsrc._kernels.active_set import ActiveSet, has_room, with_room
 from fastsrc._kernels.arrays import Matrix
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.borrowing import borrowed
 from fastsrc._kernels.enrolment import current_code, enrol
 from fastsrc._kernels.homotopy import MOVING, NEEDS_SURVEY, advance
 from fastsrc._kernels.near_atoms import begin_path, pick_near, restart_drift
@@ -16,7 +17,7 @@ def lasso(
     atoms: Atoms,
     queries: Queries,
     work: Workspace,
-    chosen: ActiveSet,
+    owned: ActiveSet,
     out: Output,
     limits: Matrix,
     positive: bool,
@@ -25,8 +26,9 @@ def lasso(
 ) -> ActiveSet:
     """Follow each query's path, and report at each row (s, eps, lam) of ``limits`` in turn.
 
-    Returns ``chosen``, perhaps grown, for the next chunk.
+    Returns ``owned``, perhaps grown, for the next chunk.
     """
+    atoms, queries, work, chosen, out = borrowed((atoms, queries, work, owned, out))
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
@@ -40,14 +42,18 @@ def lasso(
             )
             while stop in (MOVING, NEEDS_SURVEY):
                 if out.cancelled[0]:
-                    return chosen
+                    return owned
                 if stop == NEEDS_SURVEY:
                     count = survey(atoms, queries.rows, query, work, chosen)
                     if is_first:
                         begin_path(chosen, atoms.lengths, work, count, positive)
                     count = pick_near(chosen, atoms.lengths, work, count, positive)
-                    chosen, is_first = enrol(atoms, query, work, chosen, count), False
+                    if not has_room(chosen, count):
+                        owned = with_room(owned, count)
+                        chosen = borrowed(owned)
+                    enrol(atoms, query, work, chosen, count)
                     restart_drift(chosen)
+                    is_first = False
                 stop = advance(chosen, s, eps, lam, positive, events_per_atom)
 
             entry = position * len(limits) + setting
@@ -59,4 +65,4 @@ def lasso(
             stop = MOVING
         end_query(chosen, work)
         put_back(atoms, query, work)
-    return chosen
+    return owned

@@ -25,7 +25,18 @@ from fastsrc._kernels.arrays import Vector, as_int
 from fastsrc._kernels.atoms import Workspace
 from fastsrc._kernels.enrolment import weight_of
 from fastsrc._kernels.homotopy import entry_step
-from fastsrc._kernels.lanes import LANES, if_above, larger, least, load, pick, smaller, splat, store
+from fastsrc._kernels.lanes import (
+    LANES,
+    if_above,
+    larger,
+    least,
+    load,
+    pack,
+    pick,
+    smaller,
+    splat,
+    store,
+)
 from fastsrc._kernels.selection import kth_largest
 from fastsrc._kernels.tolerances import COSINE, LAST_LAMBDA, SAME_STEP
 
@@ -85,13 +96,12 @@ def pick_near(
     if now["events"] - now["events_at_survey"] <= 2:
         _mark_first_entry(chosen, work, count, positive)
         now["free_event"] = now["events"]
-    n_near = 0
-    for block in range(0, count, LANES):
-        if least(load(nearness, block)) <= cut:
-            for i in range(block, min(block + LANES, count)):
-                j = work.found[i]
-                work.found[n_near], work.cosines[n_near] = j, work.cosines[i]
-                n_near += (nearness[i] <= cut) & (work.slot_after[j] == 0)
+    store(nearness, count, splat(np.inf))
+    limit, n_near = splat(np.nextafter(cut, np.inf)), 0
+    for i in range(0, count, LANES):
+        step = if_above(load(nearness, i), splat(1.0), pick(work.slot_after, work.found, i))
+        pack(work.found, n_near, load(work.found, i), limit, step)
+        n_near = pack(work.cosines, n_near, load(work.cosines, i), limit, step)
     return n_near
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from fastsrc._jit import entry_point, kernel
 from fastsrc._kernels.arrays import Integers, Matrix, Vector, grown, square_in, zeros
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.borrowing import borrowed
 from fastsrc._kernels.cholesky import factor_in_order
 from fastsrc._kernels.gram import chosen_gram
 from fastsrc._kernels.least_squares import minimum_norm, solve_factored
@@ -28,6 +29,7 @@ def screen_nested(
     by_angle: bool,
 ) -> None:
     """Score a chunk of queries at each of the ascending sparsity ``levels``."""
+    atoms, queries, work, out = borrowed((atoms, queries, work, out))
     gram_buffer = factor_buffer = spare_buffer = np.empty(0, np.float64)
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastsrc._jit import kernel
 from fastsrc._kernels.arrays import Sparse, Vector, as_int
 from fastsrc._kernels.atoms import Atoms, Queries, Query, Workspace
+from fastsrc._kernels.lanes import LANES, counting, load, pack, splat, store
 
 
 @kernel
@@ -19,10 +20,10 @@ def query_cosines(
     Of the atoms that share no coordinate with the query, only the first ``n_zeros`` are
     certain to be looked at. Returns the length of the list.
     """
-    n_atoms = len(atoms.scale)
-    found, cosines = work.found, work.cosines
+    n_atoms, cosines = len(atoms.scale), work.cosines
     if len(atoms.table) > 0:
-        cosines = queries.cosines[query.position]
+        for j in range(n_atoms):
+            cosines[j] = queries.cosines[query.position, j]
     elif query.shared and query.own_atom >= 0:
         if len(atoms.counts) > 0:
             _correct_shared_row(atoms.counts[query.own_atom], query, work)
@@ -30,12 +31,14 @@ def query_cosines(
             _correct_shared_row(atoms.gram[query.own_atom], query, work)
     else:
         return _two_hop_cosines(atoms, queries.rows, query, work, floor, n_zeros)
+    store(cosines, n_atoms, splat(floor))
+    if query.own_atom >= 0:
+        cosines[query.own_atom] = floor
     count = 0
-    for j in range(n_atoms):
-        cosine = cosines[j]
-        found[np.uint64(count)] = j
-        work.cosines[np.uint64(count)] = cosine
-        count += (cosine > floor) & (j != query.own_atom)
+    for j in range(0, n_atoms, LANES):
+        lanes = load(cosines, j)
+        pack(work.found, count, counting(j), lanes, splat(floor))
+        count = pack(cosines, count, lanes, lanes, splat(floor))
     return count
 
 

@@ -13,9 +13,12 @@ from fastsrc._kernels.active_set import (
     ActiveSet,
     Z,
     enter,
+    has_room,
+    with_room,
 )
 from fastsrc._kernels.arrays import Matrix, as_int
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.borrowing import borrowed
 from fastsrc._kernels.enrolment import current_code, enrol
 from fastsrc._kernels.scoring import AT_EPS, AT_S, EXHAUSTED, Output, report
 from fastsrc._kernels.survey import begin_query, end_query, survey
@@ -26,15 +29,16 @@ def pursue(
     atoms: Atoms,
     queries: Queries,
     work: Workspace,
-    chosen: ActiveSet,
+    owned: ActiveSet,
     out: Output,
     limits: Matrix,
     by_angle: bool,
 ) -> ActiveSet:
     """Grow each query's code, and report at each row (s, eps) of ``limits`` in turn.
 
-    Returns ``chosen``, perhaps grown, for the next chunk.
+    Returns ``owned``, perhaps grown, for the next chunk.
     """
+    atoms, queries, work, chosen, out = borrowed((atoms, queries, work, owned, out))
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
@@ -44,7 +48,7 @@ def pursue(
             eps = limits[setting, 1] / queries.norms[position]
             while True:
                 if out.cancelled[0]:
-                    return chosen
+                    return owned
                 if eps > 0.0 and now["squared_residual"] <= eps * eps + 1e-15:
                     out.stop[entry] = AT_EPS
                 elif now["active"] >= limits[setting, 0]:
@@ -52,7 +56,10 @@ def pursue(
                 elif not _find_best(work, survey(atoms, queries.rows, query, work, chosen)):
                     out.stop[entry] = EXHAUSTED
                 else:
-                    chosen = enrol(atoms, query, work, chosen, as_int(1))
+                    if not has_room(chosen, as_int(1)):
+                        owned = with_room(owned, as_int(1))
+                        chosen = borrowed(owned)
+                    enrol(atoms, query, work, chosen, as_int(1))
                     _refit(chosen)
                     continue
                 break
@@ -60,7 +67,7 @@ def pursue(
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
         end_query(chosen, work)
         put_back(atoms, query, work)
-    return chosen
+    return owned
 
 
 @kernel

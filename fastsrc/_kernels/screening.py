@@ -7,7 +7,9 @@ import numpy as np
 from fastsrc._jit import entry_point, kernel
 from fastsrc._kernels.arrays import Integers, grown, square_in
 from fastsrc._kernels.atoms import Atoms, Queries, Query, Workspace, hold_out, put_back
+from fastsrc._kernels.borrowing import borrowed
 from fastsrc._kernels.gram import chosen_gram, stretch
+from fastsrc._kernels.lanes import LANES, larger, least, load, pack, splat, store
 from fastsrc._kernels.least_squares import minimum_norm
 from fastsrc._kernels.products import query_cosines
 from fastsrc._kernels.scoring import AT_S, EXHAUSTED, TIE, Output, report
@@ -36,6 +38,7 @@ def screen(
 
     ``iterations`` is how many an iterative solve is expected to take.
     """
+    atoms, queries, work, out = borrowed((atoms, queries, work, out))
     gram_buffer = factor_buffer = np.empty(0, np.float64)
     for entry in range(len(queries.row)):
         if out.sizes[entry] >= 0 or out.cancelled[0]:
@@ -43,7 +46,7 @@ def screen(
         query = hold_out(atoms, queries, entry, work)
         size = select(atoms, queries, query, work, out, s, pad)
         entries = 0
-        for a in range(size):
+        for a in range(size if size >= least_to_iterate else 0):
             entries += atoms.rows.starts[work.found[a] + 1] - atoms.rows.starts[work.found[a]]
         is_large = iterations * iteration_seconds(size, entries) < factoring_seconds(size)
         is_large &= size >= least_to_iterate
@@ -100,13 +103,14 @@ def iteration_seconds(size: Any, entries: Any) -> Any:
 @kernel
 def n_mixed_best(labels: Integers, work: Workspace, count: int) -> int:
     """How many candidates share the largest cosine, or 0 if they are all of one class."""
-    best, largest = 0, work.cosines[0]
-    for i in range(count):
-        if work.cosines[i] > largest:
-            best, largest = i, work.cosines[i]
-    n_best, mixed = 0, False
-    for i in range(count):
-        if work.cosines[i] >= largest - COSINE:
-            n_best += 1
-            mixed |= labels[work.found[i]] != labels[work.found[best]]
-    return n_best * mixed
+    store(work.cosines, count, splat(-np.inf))
+    top = splat(-np.inf)
+    for i in range(0, count, LANES):
+        top = larger(top, load(work.cosines, i))
+    limit, best, n_best = splat(-least(splat(0.0) - top) - COSINE), work.scratch[0], 0
+    for i in range(0, count, LANES):
+        n_best = pack(best, n_best, load(work.found, i), load(work.cosines, i), limit)
+    for i in range(1, n_best):
+        if labels[int(best[i])] != labels[int(best[0])]:
+            return n_best
+    return 0

@@ -12,12 +12,15 @@ from fastsrc._kernels.arrays import (
     as_int,
     clear_upper,
     grown,
+    row_length,
     square_in,
     zeros,
 )
 from fastsrc._kernels.least_squares import minimum_norm
 from fastsrc._kernels.scoring import class_fits, principal_cosine
 from fastsrc._kernels.selection import keep_top, sort_best_first
+
+_LOWEST = np.finfo(np.float64).min
 
 
 def inner_products(X: Matrix, Q: Matrix) -> Matrix:
@@ -39,13 +42,13 @@ def top_s(values: Vector, s: int) -> Integers:
     """See `fastsrc.backend.top_s`."""
     if s < 1:
         raise ValueError("s must be at least 1")
-    count = len(values)
-    indices, copy = np.empty(count, np.uint32), np.empty(count, np.float64)
+    count, room = len(values), row_length(len(values))
+    indices, copy = np.zeros(room, np.uint32), np.empty(room, np.float64)
     for i in range(count):
         if math.isnan(values[i]):
             raise ValueError("values holds NaN; replace it, with -inf to rank it last")
-        indices[i], copy[i] = i, values[i]
-    kept = keep_top(indices, copy, count, as_int(s), np.empty((3, count), np.float64))
+        indices[i], copy[i] = i, max(values[i], _LOWEST)  # selection pads with -inf
+    kept = keep_top(indices, copy, count, as_int(s), np.empty((3, room), np.float64))
     sort_best_first(indices, copy, kept)
     best = np.empty(kept, np.int64)
     for i in range(kept):

@@ -23,7 +23,7 @@ from fastsrc._kernels.arrays import (
     inner,
 )
 from fastsrc._kernels.atoms import Atoms, Queries, Query, Workspace
-from fastsrc._kernels.lanes import LANES, load, repeat, splat, store
+from fastsrc._kernels.lanes import LANES, counting, larger, load, pack, repeat, splat, store
 from fastsrc._kernels.products import query_cosines
 
 
@@ -93,11 +93,15 @@ def _add_row(rows: Sparse, i: int, first: float, second: float, work: Workspace,
 @kernel
 def _list_reached(work: Workspace, n_atoms: int) -> int:
     """Keep the atoms whose correlation or rate is more than rounding error."""
-    count = 0
-    for j in range(n_atoms):
-        c, rate, place = work.cosines[j], work.rates[j], np.uint64(count)
-        work.found[place], work.cosines[place], work.rates[place] = j, c, rate
-        count += abs(c) + abs(rate) > 1e-15
+    zero, noise, count = splat(0.0), splat(1e-15), 0
+    store(work.cosines, n_atoms, zero)
+    store(work.rates, n_atoms, zero)
+    for j in range(0, n_atoms, LANES):
+        c, rate = load(work.cosines, j), load(work.rates, j)
+        size = larger(c, zero - c) + larger(rate, zero - rate)
+        pack(work.found, count, counting(j), size, noise)
+        pack(work.rates, count, rate, size, noise)
+        count = pack(work.cosines, count, c, size, noise)
     return count
 
 
