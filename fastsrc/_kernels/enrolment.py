@@ -27,7 +27,7 @@ from fastsrc._kernels.arrays import (
 )
 from fastsrc._kernels.atoms import Atoms, Query, Workspace
 from fastsrc._kernels.gram import shared_row
-from fastsrc._kernels.lanes import LANES, splat, store
+from fastsrc._kernels.lanes import LANES, load, splat, store
 from fastsrc._kernels.tolerances import ZERO_COEF
 
 
@@ -60,28 +60,29 @@ def enrol(atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, count:
                 scale = state[SCALE, slot] * state[SCALE, other]
                 row[other] = inner(own, atoms.table[chosen.atoms[other]]) * scale
         else:
-            _sparse_row(atoms, query, work, as_int(chosen.atoms[slot]), slot + 1, row)
+            _sparse_row(atoms, query, work, as_int(chosen.atoms[slot]), state[SCALE], slot + 1, row)
     factor_new_columns(chosen, begin + count)
 
 
 @kernel
 def _sparse_row(
-    atoms: Atoms, query: Query, work: Workspace, j: int, size: int, out: Vector
+    atoms: Atoms, query: Query, work: Workspace, j: int, scale: Vector, size: int, out: Vector
 ) -> None:
     """Atom j's products with the first ``size`` slots, along its two-hop paths."""
-    rows, columns = atoms.rows, atoms.columns
-    for slot in range(0, size + 1, LANES):
+    rows, columns, one, end = atoms.rows, atoms.columns, np.uint64(1), np.uint64(size)
+    for slot in range(0, size + LANES, LANES):
         store(out, slot, splat(0.0))
     for p in range(rows.starts[j], rows.starts[j + 1]):
-        c, value = as_int(rows.indices[p]), rows.values[p] * work.scale[j]
+        c, value = as_int(rows.indices[np.uint64(p)]), rows.values[np.uint64(p)] * work.scale[j]
         if c != query.held_out[0] and c != query.held_out[1]:
             for q in range(columns.starts[c], columns.starts[c + 1]):
-                other = columns.indices[np.uint64(q)]
-                slot = as_int(work.slot_after[other]) - 1
-                if 0 <= slot < size:
-                    out[np.uint64(slot)] += value * (
-                        columns.values[np.uint64(q)] * work.scale[other]
-                    )
+                # Paths to other atoms end in the padding, which saves a branch.
+                slot_after = np.uint64(work.slot_after[columns.indices[np.uint64(q)]])
+                spare = end + np.uint64(q & (LANES - 1))
+                place = slot_after - one if (slot_after > 0) & (slot_after <= end) else spare
+                out[place] += value * columns.values[np.uint64(q)]
+    for slot in range(0, size, LANES):
+        store(out, slot, load(out, slot) * load(scale, slot))
 
 
 @allocating_kernel

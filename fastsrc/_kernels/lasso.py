@@ -54,7 +54,9 @@ def lasso(
                     enrol(atoms, query, work, chosen, count)
                     restart_drift(chosen)
                     is_first = False
-                stop = advance(chosen, s, eps, lam, positive, events_per_atom)
+                stop = MOVING
+                while stop == MOVING and not out.cancelled[0]:
+                    stop = advance(chosen, s, eps, lam, positive, events_per_atom)
 
             entry = position * len(limits) + setting
             out.stop[entry], out.lam[entry] = stop, max(now["lam"], lam) * norm
