@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 import fastsrc
 from fastsrc import _memory, backend
-from fastsrc._methods import svm_pairs, triangular
+from fastsrc._methods import svm_blocks, svm_pairs, triangular
 from tests.helpers import IS_SLOW_RUN, assert_same, awkward_graph, case, choose, seeds
 from tests.reference import machines, naive
 
@@ -82,6 +82,25 @@ def test_a_small_cache_changes_nothing(C, monkeypatch):
     expected = fastsrc.loo(X, y, "svm", **options)
     monkeypatch.setattr(svm_pairs, "CACHE_BYTES", 8 * len(y) * 12)
     assert_same(fastsrc.loo(X, y, "svm", **options), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, monkeypatch):
+    X, y, Q = blobs(np.random.default_rng(2), 6)
+    options = {"kernel": kernel, "tol": 1e-10, "class_weight": "balanced", "n_jobs": n_jobs}
+    expected = fastsrc.predict(X, y, Q, "svm", **options)
+    monkeypatch.setattr(svm_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(svm_pairs.Kernel, "square", square_of_at_most(len(y) - 1))
+    assert_same(fastsrc.predict(X, y, Q, "svm", **options), expected, atol=1e-8)
+
+
+def square_of_at_most(count, square=svm_pairs.Kernel.square):
+    def checked(kernel, points, running):
+        assert len(points.index) <= count
+        return square(kernel, points, running)
+
+    return checked
 
 
 def test_the_hard_margin():

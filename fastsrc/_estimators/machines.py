@@ -14,7 +14,7 @@ from fastsrc._methods.base import Scored
 from fastsrc._methods.linear import targets
 from fastsrc._methods.names import names_of
 from fastsrc._methods.similarity import Kernel, Points, check_given, fitted_kernel
-from fastsrc._methods.svm_pairs import RowCache
+from fastsrc._methods.svm_blocks import kernel_for_one_fit
 
 Matrix = NDArray[np.float64]
 Vector = NDArray[np.float64]
@@ -200,11 +200,10 @@ class SVMClassifier(_KernelMachine):
     def _solve(
         self, method: Any, atoms: Points, labels: Integers, weights: Vector
     ) -> tuple[Matrix, Vector]:
-        cache = RowCache(self._kernel, atoms, self._running())
+        cache = kernel_for_one_fit(self._kernel, atoms, labels, self._running())
         pairs = method._fit(
             cache, labels, method._costs(self._sizes, self.classes_)[labels] * weights
         )
-        method._warn_of_rounding(pairs, cache)
         if not all(pair.converged for pair in pairs.values()):
             from sklearn.exceptions import ConvergenceWarning
 

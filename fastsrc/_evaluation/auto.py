@@ -16,6 +16,7 @@ from fastsrc._inputs.problem import Problem
 from fastsrc._inputs.task import Task
 from fastsrc._kernels.scoring import NO_EVIDENCE
 from fastsrc._methods.base import Method, MethodOptions
+from fastsrc._methods.lssvm import LSSVM
 from fastsrc._methods.screen import Screen
 from fastsrc._progress import progress_bar
 
@@ -67,11 +68,8 @@ class Auto(MethodOptions):
             _prepared(dict(candidate))
 
     def _compile(self) -> None:
-        for method in (
-            [Screen()]
-            if self.candidates is None
-            else [_prepared(dict(each)).method for each in self.candidates]
-        ):
+        given = [_prepared(dict(each)).method for each in self.candidates or ()]
+        for method in given or [Screen(), LSSVM()]:
             method._compile()
 
 

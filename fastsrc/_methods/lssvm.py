@@ -15,6 +15,7 @@ from fastsrc._checks import check_number, warn
 from fastsrc._inputs.task import Task
 from fastsrc._memory import require_memory
 from fastsrc._methods.base import Method, Scored
+from fastsrc._methods.layout import example_tasks
 from fastsrc._methods.linear import Linear, targets
 from fastsrc._methods.similarity import check_kernel, kernel_problem
 from fastsrc._methods.triangular import inverse_factor
@@ -61,6 +62,9 @@ class LSSVM(Method):
 
     def _score(self, task: Task, running: Running) -> Scored:
         return self._score_each("C", [self.C], task, running)[0]
+
+    def _compile(self) -> None:
+        LSSVM()._score(example_tasks()[0], Running(n_jobs=1, progress=False))
 
     def _score_each(
         self, param: str, values: Sequence[Any], task: Task, running: Running

@@ -11,12 +11,15 @@ from fastsrc._blas import one_blas_thread
 from fastsrc._checks import check_choice, check_count, check_number
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
 from fastsrc._inputs.task import Task
+from fastsrc._kernels.distances import rbf_exponents
 from fastsrc._memory import require_memory
 from fastsrc._parallel import Running
 
 _DENSE = 0.03  # from this density on, BLAS beats sparse products
+_DENSE_WEIGHTS = 0.15  # the same, for the weights on a block of kernel values
 _LARGEST = 1e150  # a kernel value whose square is still finite
 _BLOCK_ITEMS = 2**20  # a block of kernel values that stays in the processor's cache
+_STRIP_ITEMS = 2**15  # a part of it that stays in one core's, between two passes
 
 
 class Points(NamedTuple):
@@ -69,15 +72,22 @@ class Kernel:
         if self.name == "given":
             return left.rows[:, right.index]
         with one_blas_thread:
-            return self._of_products(
-                as_dense(left.rows @ right.rows.T), left.squares[:, None], right.squares
-            )
+            values = np.ascontiguousarray(as_dense(left.rows @ right.rows.T))
+        if self.name != "rbf":
+            return self._of_products(values)
+        with np.errstate(over="ignore", under="ignore"):
+            for strip in _runs(len(values), _STRIP_ITEMS // (values.shape[1] + 1) + 1):
+                rbf_exponents(values[strip], left.squares[strip], right.squares, self.gamma)
+                np.exp(values[strip], out=values[strip])
+        return values
 
     def diagonal(self, points: Points) -> NDArray[np.float64]:
         """The kernel of each point with itself."""
         if self.name == "given":
             return points.rows[np.arange(len(points.index)), points.index]
-        return self._of_products(points.squares.copy(), points.squares, points.squares)
+        if self.name == "rbf":
+            return np.ones(len(points.index))
+        return self._of_products(points.squares.copy())
 
     def square(self, points: Points, running: Running) -> NDArray[np.float64]:
         """The kernel among some points; each block above the diagonal serves below it too."""
@@ -96,32 +106,31 @@ class Kernel:
         self, left: Points, right: Points, weights: NDArray[np.float64], running: Running
     ) -> NDArray[np.float64]:
         """``block(left, right) @ weights``, without holding the whole block."""
+        # With many classes, a support vector has a weight in few of the pairs.
+        factors = as_sparse(weights).T if density(weights) < _DENSE_WEIGHTS else weights.T
 
         def part(chunk: slice) -> NDArray[np.float64]:
+            some = left.take(chunk)
+            values = self.block(some, right).T if self.name == "given" else self.block(right, some)
             with one_blas_thread:
-                return self.block(left.take(chunk), right) @ weights
+                return (factors @ values).T
 
         return np.concatenate(running.run(part, blocks(len(left.index), len(right.index))))
 
-    def _of_products(
-        self, values: NDArray[np.float64], left: Any, right: Any
-    ) -> NDArray[np.float64]:
+    def _of_products(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.name == "poly":
             values *= self.gamma
             values += self.coef0
             values **= self.degree
-        elif self.name == "rbf":
-            values -= 0.5 * left
-            values -= 0.5 * right
-            with np.errstate(over="ignore", under="ignore"):
-                values *= 2 * self.gamma
-                np.exp(np.minimum(values, 0, out=values), out=values)
         return values
 
 
 def blocks(count: int, width: int) -> list[slice]:
     """Runs of rows that are each a cache-sized block of this width."""
-    height = max(_BLOCK_ITEMS // max(width, 1), 32)
+    return _runs(count, max(_BLOCK_ITEMS // max(width, 1), 32))
+
+
+def _runs(count: int, height: int) -> list[slice]:
     return [slice(first, min(first + height, count)) for first in range(0, max(count, 1), height)]
 
 

@@ -16,6 +16,7 @@ from fastsrc._kernels.tolerances import SCORE
 from fastsrc._methods.base import Method, Scored
 from fastsrc._methods.layout import example_tasks
 from fastsrc._methods.similarity import Kernel, Points, check_kernel, kernel_problem
+from fastsrc._methods.svm_blocks import ClassBlocks, kernel_for_one_fit
 from fastsrc._methods.svm_pairs import Pair, RowCache, new_problem, solve, without
 from fastsrc._parallel import Running
 
@@ -79,12 +80,12 @@ class SVM(Method):
     def _score(self, task: Task, running: Running) -> Scored:
         kernel, atoms, queries = kernel_problem(task, self)
         sizes = np.bincount(task.labels, minlength=task.n_classes)
-        costs = self._costs(sizes, task.classes)
-        cache = RowCache(kernel, atoms, running)
+        costs = self._costs(sizes, task.classes)[task.labels]
         if task.leave_one_out:
-            return self._leave_one_out(task, cache, sizes)
-        pairs = self._fit(cache, task.labels, costs[task.labels])
-        self._warn_of_rounding(pairs, cache)
+            return self._leave_one_out(task, RowCache(kernel, atoms, running), sizes)
+        pairs = self._fit(
+            kernel_for_one_fit(kernel, atoms, task.labels, running), task.labels, costs
+        )
         return _tally(pairs, _decide(pairs, kernel, atoms, queries, running), task.n_classes)
 
     def _costs(self, sizes: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float64]:
@@ -102,20 +103,20 @@ class SVM(Method):
     def _cap(self, n_atoms: int) -> int:
         return int(min(self.max_iter or max(10**7, 100 * n_atoms), 2**62))
 
-    def _fit(self, cache: RowCache, labels: NDArray[np.int64], costs: NDArray[np.float64]) -> Pairs:
-        """Solve for every two classes; ``costs`` is C for each atom, and 0 leaves it out."""
-        members = {
-            int(k): np.flatnonzero((labels == k) & (costs > 0))
-            for k in np.unique(labels[costs > 0])
-        }
-        keys = list(combinations(members, 2))
+    def _fit(
+        self, cache: RowCache | ClassBlocks, labels: NDArray[np.int64], costs: NDArray[np.float64]
+    ) -> Pairs:
+        """Solve for every two classes; ``costs`` is C for each atom, and 0 leaves its class out."""
+        members = {int(k): np.flatnonzero(labels == k) for k in np.unique(labels[costs > 0])}
+        keys, cap = list(combinations(members, 2)), self._cap(len(labels))
 
         def fit(key: tuple[int, int]) -> Pair:
-            problem = new_problem(cache, members[key[0]], members[key[1]], costs)
-            return solve(problem, cache, float(self.tol), self._cap(len(labels)))
+            return cache.fit_pair(members[key[0]], members[key[1]], costs, float(self.tol), cap)
 
         seconds = [1e-4 + 2e-9 * (len(members[a]) + len(members[b])) ** 2 for a, b in keys]
-        return dict(zip(keys, cache.running.map(fit, keys, seconds), strict=True))
+        pairs = dict(zip(keys, cache.running.map(fit, keys, seconds), strict=True))
+        self._warn_of_rounding(pairs, cache.diagonal)
+        return pairs
 
     def _leave_one_out(self, task: Task, cache: RowCache, sizes: NDArray[np.int64]) -> Scored:
         """Fit once for each set of costs that hiding a vertex leads to, and mend that fit."""
@@ -132,7 +133,6 @@ class SVM(Method):
                 np.array(key)[task.labels],
             )
             pairs = self._fit(cache, task.labels, costs)
-            self._warn_of_rounding(pairs, cache)
             scored = _tally(
                 pairs, self._held_out(pairs, cache, task.labels, costs, own[entries]), len(sizes)
             )
@@ -173,9 +173,9 @@ class SVM(Method):
         cache.running.map(refit, refits, [1e-4 + 2e-10 * len(labels) ** 2] * len(refits))
         return outcome
 
-    def _warn_of_rounding(self, pairs: Pairs, cache: RowCache) -> None:
+    def _warn_of_rounding(self, pairs: Pairs, diagonal: NDArray[np.float64]) -> None:
         weight = max((abs(pair.beta).sum() for pair in pairs.values()), default=0.0)
-        noise = np.finfo(float).eps * abs(cache.diagonal).max() * weight
+        noise = np.finfo(float).eps * abs(diagonal).max() * weight
         if noise > max(self.tol, 1e-4):
             warn(
                 f"the kernel's values are so large that rounding may move the SVM's scores by "

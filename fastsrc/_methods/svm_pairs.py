@@ -22,17 +22,35 @@ _TOUCHING = 1e-13
 class RowCache:
     """Kernel rows for every pair of classes: all of them if they fit, else the latest."""
 
-    def __init__(self, kernel: Kernel, atoms: Points, running: Running) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        atoms: Points,
+        running: Running,
+        whole: NDArray[np.float64] | None = None,
+    ) -> None:
         self.kernel, self.atoms, self.diagonal = kernel, atoms, kernel.diagonal(atoms)
         count = len(self.diagonal)
         room = max(CACHE_BYTES // (8 * count), 8)
-        if room >= count:
-            self.rows, self.row_of = kernel.square(atoms, running), np.arange(count)
-            self.running = running
+        if whole is None and room >= count:
+            whole = kernel.square(atoms, running)
+        if whole is not None:
+            self.rows, self.row_of, self.running = whole, np.arange(count), running
         else:
             self.rows, self.row_of = np.empty((room, count)), np.full(count, -1)
             self.running = running.alone()  # rows come and go, so threads cannot share them
         self._owner, self._next = np.full(len(self.rows), -1), 0
+
+    def fit_pair(
+        self,
+        first: NDArray[np.int64],
+        second: NDArray[np.int64],
+        costs: NDArray[np.float64],
+        tol: float,
+        max_iter: int,
+    ) -> "Pair":
+        """Solve for the atoms of two classes; ``costs`` is C for every atom."""
+        return solve(new_problem(self, first, second, costs), self, tol, max_iter)
 
     def fetch(self, wanted: NDArray[np.int64]) -> None:
         """Compute the first of these rows and some more, in place of the oldest."""
