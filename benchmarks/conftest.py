@@ -7,6 +7,10 @@ import pytest
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that its threads are limited too)
 from threadpoolctl import threadpool_limits
 
+import fastsrc
+
+SHORT = 0.2  # seconds
+
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run each benchmark once, and small")
@@ -32,34 +36,66 @@ def _one_blas_thread_and_no_advice():
         yield
 
 
-@pytest.fixture
-def measure(benchmark, quick):
-    """Time ``call()`` for about two seconds, after one call that compiles; return its result."""
+@pytest.fixture(scope="session")
+def compiled():
+    fastsrc.backend.warmup(["screen", "l1", "omp", "svm", "lssvm"])
 
-    def run(group, case, call, **facts):
-        benchmark.group = group
-        benchmark.extra_info.update(case=case, **facts)
-        call()
-        start = time.perf_counter()
-        if not quick:
-            call()
-        rounds = 1 if quick else min(max(int(2 / (time.perf_counter() - start)), 3), 300)
-        return benchmark.pedantic(call, rounds=rounds)
+
+def seconds_of(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def warm_seconds_of(call):
+    """A short call runs twice, since whatever ran before has emptied the processor's caches."""
+    seconds = seconds_of(call)
+    return seconds_of(call) if seconds < SHORT else seconds
+
+
+@pytest.fixture
+def measure(benchmark, quick, compiled):
+    """Time ``call()`` for about three seconds, and return its result.
+
+    A ``rival`` takes turns with it, so that both meet the machine at the same speed.
+    """
+
+    def run(group, case, call, rival=None, **facts):
+        benchmark.group, turns, seconds = group, [], seconds_of(call)
+        benchmark.extra_info.update(case=case, turns=turns, **facts)
+
+        def take_turn():
+            turns.append(warm_seconds_of(rival))
+            if seconds < SHORT:
+                call()
+
+        rounds = 1 if quick or seconds > 6 else min(max(int(3 / seconds), 5), 100)
+        return benchmark.pedantic(call, setup=rival and take_turn, rounds=rounds)
 
     return run
 
 
 @pytest.fixture
-def measure_sample(benchmark):
-    """Time ``call(*arguments)`` once for each item; ``count`` of them make a whole run."""
+def measure_sample(benchmark, quick, compiled):
+    """Time ``call(*prepare(item))`` once for each item; ``count`` of them make a whole run.
 
-    def run(group, case, call, items, prepare, count):
-        benchmark.group = f"{group}, per vertex"
-        benchmark.extra_info.update(case=case, workload=group, count=count)
-        remaining = iter(items)
+    The ``rival`` does a whole run, at even intervals between the items.
+    """
+
+    def run(group, case, call, items, prepare, count, rival):
+        benchmark.group, turns = f"{group}, per vertex", [warm_seconds_of(rival)]
+        benchmark.extra_info.update(case=case, workload=group, count=count, turns=turns)
+        interval = len(items) // (1 if quick else min(int(15 / turns[0]) + 1, 9))
+        remaining = enumerate(items, 1)
+
+        def setup():
+            position, item = next(remaining)
+            if position % interval == 0:
+                turns.append(warm_seconds_of(rival))
+                call(*prepare(item))
+            return prepare(item), {}
+
         call(*prepare(items[0]))
-        return benchmark.pedantic(
-            call, setup=lambda: (prepare(next(remaining)), {}), rounds=len(items)
-        )
+        return benchmark.pedantic(call, setup=setup, rounds=len(items))
 
     return run

@@ -1,7 +1,7 @@
 """Run the benchmarks and remake the tables of docs/performance.md.
 
-``python -m benchmarks.report`` takes about ten minutes. Arguments go to pytest: ``--long`` adds
-the large graphs, and ``-k`` picks some benchmarks. A table whose cases did not run is kept.
+``python -m benchmarks.report`` passes its arguments to pytest: ``--long`` adds the large
+graphs, and ``-k`` picks some benchmarks. A table whose cases did not run is kept.
 """
 
 import json
@@ -10,7 +10,9 @@ import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean, median
+
+from threadpoolctl import threadpool_info
 
 from benchmarks.documents import publish, replace_section
 from benchmarks.workloads import WORKLOADS
@@ -19,16 +21,21 @@ PAGE = "performance"
 
 
 class Figures(dict):
-    """By (group, case): the benchmark's facts, with the ``seconds`` of a whole run."""
+    """By (group, case): the facts, with the ``seconds`` of a whole run and of its ``rival``."""
 
     def __init__(self, benchmarks):
         for each in benchmarks:
-            facts, stats = each["extra_info"], each["stats"]
+            facts, stats = dict(each["extra_info"]), each["stats"]
+            turns, scale = facts.get("turns"), facts.get("scale", 1)
             seconds = stats["mean"] * facts["count"] if "count" in facts else stats["median"]
-            self[facts.get("workload", each["group"]), facts["case"]] = {
-                "seconds": seconds,
-                **facts,
-            }
+            facts.setdefault("seconds", scale * seconds)
+            if turns:
+                facts["rival"] = scale * (mean if "count" in facts else median)(turns)
+            self[facts.get("workload", each["group"]), facts["case"]] = facts
+
+    def ratio(self, group, case):
+        """How many times longer a case took than its rival."""
+        return self.seconds(group, case) / self[group, case]["rival"]
 
     def seconds(self, group, case):
         return self[group, case]["seconds"]
@@ -45,25 +52,28 @@ def duration(seconds):
     return f"{float(f'{scaled:.3g}'):g} {unit}"
 
 
-def against(figures, group, ours, peer):
-    mine, theirs = figures.seconds(group, ours), figures.seconds(group, peer)
-    return duration(mine), duration(theirs), f"{theirs / mine:.1f}×"
+def side_by_side(first, second):
+    return duration(first), duration(second), f"{second / first:.1f}×"
 
 
-def mean_ratio(figures, ours, peer):
-    ratios = [figures.seconds(name, peer) / figures.seconds(name, ours) for name in WORKLOADS]
+def against(figures, group, case):
+    return side_by_side(figures[group, case]["rival"], figures.seconds(group, case))
+
+
+def mean_ratio(figures, peer):
+    ratios = [figures.ratio(name, peer) for name in WORKLOADS]
     return f"Geometric mean: **{geometric_mean(ratios):.1f}×**."
 
 
 def screening(figures):
     rate, rows = figures["machine", "dgemm"]["flops"] / figures.seconds("machine", "dgemm"), []
     for name in WORKLOADS:
-        one, limit = figures.seconds(name, "screen"), figures[name, "numpy"]["flops"] / rate
-        two = one / figures.seconds(name, "screen, 2 threads")
+        one, limit = figures[name, "numpy"]["rival"], figures[name, "numpy"]["flops"] / rate
+        two = 1 / figures.ratio(name, "screen, 2 threads")
         rows.append(
             (
                 name,
-                *against(figures, name, "screen", "numpy"),
+                *against(figures, name, "numpy"),
                 f"{two:.2f}×",
                 duration(limit),
                 f"{one / limit:.1f}×",
@@ -81,7 +91,7 @@ def screening(figures):
     return (
         header,
         rows,
-        f"{mean_ratio(figures, 'screen', 'numpy')} dgemm ran at {rate / 1e9:.0f} GFlop/s.",
+        f"{mean_ratio(figures, 'numpy')} dgemm ran at {rate / 1e9:.0f} GFlop/s.",
     )
 
 
@@ -89,7 +99,7 @@ def l1(figures):
     rows = [
         (
             name,
-            *against(figures, name, "l1", "spams_lasso"),
+            *against(figures, name, "spams_lasso"),
             duration(figures.seconds(name, "lars_path")),
         )
         for name in WORKLOADS
@@ -97,17 +107,17 @@ def l1(figures):
     return (
         ("workload", "fastsrc", "SPAMS", "faster by", "`lars_path`"),
         rows,
-        mean_ratio(figures, "l1", "spams_lasso"),
+        mean_ratio(figures, "spams_lasso"),
     )
 
 
 def omp(figures):
-    rows = [(name, *against(figures, name, "omp", "orthogonal_mp_gram")) for name in WORKLOADS]
+    rows = [(name, *against(figures, name, "orthogonal_mp_gram")) for name in WORKLOADS]
     return ("workload", "fastsrc", "`orthogonal_mp_gram`", "faster by"), rows
 
 
 def screening_and_l1(figures):
-    rows = [(name, *against(figures, name, "screen", "l1, defaults")) for name in WORKLOADS]
+    rows = [(name, *against(figures, name, "l1, defaults")) for name in WORKLOADS]
     return ("workload", "screening", "l1", "screening is faster by"), rows
 
 
@@ -120,7 +130,7 @@ def machines(figures):
     rows = [
         (
             job,
-            *against(figures, group, "fastsrc", "peer"),
+            *against(figures, group, "peer"),
             *(f"{figures[group, case]['error']:.2%}" for case in ("fastsrc", "peer")),
         )
         for group, job in jobs.items()
@@ -129,9 +139,7 @@ def machines(figures):
 
 
 def curve(figures):
-    return ("one value", "all 93 values", "single runs"), [
-        against(figures, "curve", "single", "curve")
-    ]
+    return ("one value", "all 93 values", "single runs"), [against(figures, "curve", "curve")]
 
 
 def start_up(figures):
@@ -161,7 +169,7 @@ def ctrl_c(figures):
 def growth(figures):
     rows = []
     for method in ("screen", "l1", "omp"):
-        times = against(figures, "growth", f"{method} 100000", f"{method} 1000000")
+        times = side_by_side(*(figures.seconds("growth", f"{method} {n}") for n in (10**5, 10**6)))
         rows.append(
             (method, *times, f"{figures['growth', f'{method} 1000000']['bytes'] / 1e9:.2f} GB")
         )
@@ -177,8 +185,15 @@ def hubs(figures):
         for ridge in (0, 1)
     ]
     return ("graph", "fastsrc", "LSQR loop", "faster by"), [
-        (g, *against(figures, g, "fastsrc", "peer")) for g in groups
+        (g, *against(figures, g, "peer")) for g in groups
     ]
+
+
+def blas():
+    libraries = [each for each in threadpool_info() if each["user_api"] == "blas"]
+    return (
+        f"BLAS: {libraries[0]['internal_api']} for {libraries[0].get('architecture', 'any CPU')}."
+    )
 
 
 def main(arguments):
@@ -214,7 +229,7 @@ def main(arguments):
     replace_section(
         PAGE,
         "machine",
-        f"{cpu['brand_raw']}, {cpu['count']} cores{simd}; Python {python}, {packages}.",
+        f"{cpu['brand_raw']}, {cpu['count']} cores{simd}; Python {python}, {packages}. {blas()}",
     )
 
 

@@ -21,9 +21,8 @@ def test_usps(case, measure, benchmark, quick):
         ),
         "peer": lambda: svm.SVC(C=10, gamma=0.02).fit(train, labels).predict(test),
     }
-    error = benchmark.extra_info["error"] = float(
-        np.mean(measure("usps", case, calls[case]) != truth)
-    )
+    predicted = measure("usps", case, calls[case], calls["fastsrc"] if case == "peer" else None)
+    error = benchmark.extra_info["error"] = float(np.mean(predicted != truth))
     assert error < (0.3 if quick else 0.023)
 
 
@@ -47,5 +46,6 @@ def test_ripley(method, case, measure, benchmark, quick):
         ),
         "peer": lambda: float(np.mean((refit(peer, X, 2 * y - 1) > 0) != y)),
     }
-    error = benchmark.extra_info["error"] = measure(f"ripley {method}", case, calls[case])
+    rival = calls["fastsrc"] if case == "peer" else None
+    error = benchmark.extra_info["error"] = measure(f"ripley {method}", case, calls[case], rival)
     assert error < 0.3

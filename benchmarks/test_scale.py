@@ -62,7 +62,7 @@ def lsqr_loop(A, y, vertices, ridge):
 @pytest.mark.parametrize("case", ["fastsrc", "peer"])
 @pytest.mark.parametrize("ridge", [0, 1])
 @pytest.mark.parametrize("name", ["github", "facebook_pages", "pubmed"])
-def test_hubs(name, ridge, case, benchmark, quick, long):
+def test_hubs(name, ridge, case, measure, quick, long):
     """Both solve the same sample of the vertices, on one thread."""
     A, y = sized_graph(name, quick)
     vertices = sample(len(y), 10 if quick else 200 if name == "github" else 1000)
@@ -70,8 +70,8 @@ def test_hubs(name, ridge, case, benchmark, quick, long):
         "fastsrc": lambda: fastsrc.loo(A, y, ridge=ridge, vertices=vertices, n_jobs=1).scores,
         "peer": lambda: lsqr_loop(A, y, vertices, ridge),
     }
-    ours = calls["fastsrc"]()
-    benchmark.group = f"{name}, ridge={ridge}"
-    benchmark.extra_info.update(case=case, count=len(y) / len(vertices))
-    scores = benchmark.pedantic(calls[case])
+    ours, rival = calls["fastsrc"](), calls["fastsrc"] if case == "peer" else None
+    scores = measure(
+        f"{name}, ridge={ridge}", case, calls[case], rival, scale=len(y) / len(vertices)
+    )
     assert np.mean(abs(scores - ours).max(axis=1) < 1e-3) > 0.97

@@ -27,18 +27,25 @@ def factoring_flops(A):
     return float((kept**3).sum() / 3)
 
 
+def ours(A, y, case):
+    return lambda: fastsrc.loo_error(A, y, progress=False, **OURS[case])
+
+
 @pytest.mark.parametrize("case", OURS)
 @every_workload
 def test_fastsrc(name, case, measure, quick):
     A, y = sized_graph(name, quick)
-    error = measure(name, case, lambda: fastsrc.loo_error(A, y, progress=False, **OURS[case]))
+    rival = None if case == "screen" else ours(A, y, "screen")
+    error = measure(name, case, ours(A, y, case), rival)
     assert 0 <= error < 1
 
 
 @every_workload
 def test_numpy_loop(name, measure, quick):
     A, y = sized_graph(name, quick)
-    predicted = measure(name, "numpy", lambda: screen_loo(A, y), flops=factoring_flops(A))
+    predicted = measure(
+        name, "numpy", lambda: screen_loo(A, y), ours(A, y, "screen"), flops=factoring_flops(A)
+    )
     assert np.mean(predicted == fastsrc.loo(A, y).predicted) > 0.99
 
 
@@ -91,18 +98,17 @@ def test_solver(name, peer, measure_sample, quick):
     A, y = sized_graph(name, quick)
     n = len(y)
     vertices = sample(n, 3 if quick else n if n <= 300 else 100)
-    coef = measure_sample(
-        name, peer.__name__, peer(default_s(n)), vertices, held_out_problems(A), n
-    )
+    solve, rival = peer(default_s(n)), ours(A, y, "omp" if peer is orthogonal_mp_gram else "l1")
+    coef = measure_sample(name, peer.__name__, solve, vertices, held_out_problems(A), n, rival)
     assert len(coef) < n
 
 
-@pytest.mark.parametrize("case", ["single", "curve"])
-def test_curve(case, measure, quick):
+def test_curve(measure, quick):
     A, y = sized_graph("sbm_600", quick)
     values = range(1, default_s(len(y)) + 1)
-    calls = {
-        "single": lambda: fastsrc.loo_error(A, y, n_jobs=1),
-        "curve": lambda: fastsrc.loo_curve(A, y, param="s", values=values, n_jobs=1).errors[-1],
-    }
-    assert measure("curve", case, calls[case]) == fastsrc.loo_error(A, y)
+
+    def curve():
+        return fastsrc.loo_curve(A, y, param="s", values=values, n_jobs=1).errors[-1]
+
+    assert curve() == fastsrc.loo_error(A, y)
+    measure("curve", "curve", curve, ours(A, y, "screen"))
