@@ -122,6 +122,8 @@ def test_label_files(text, options):
         ("id,age,party\n1,3,a\n", "label_field="),
         ("who,what\n1,a\nx,b\n", "header or a vertex"),
         ("a\nb\n", "two columns"),
+        ("id,label\n", "a header and no labels"),
+        ("id,label\n1,a\n2,b\nExported on Monday\n", "line 4 .* a note or a vertex"),
     ],
 )
 def test_doubtful_label_files(text, message):
@@ -130,11 +132,33 @@ def test_doubtful_label_files(text, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("1,a\n2,NA\n", "unlabeled='NA'"), ("1,a\n2,A\n", "'A', 'a'")]
+    ("text", "message"),
+    [
+        ("1,a\n2,NA\n", "unlabeled='NA'"),
+        ("1,a\n2,A\n", "'A', 'a'"),
+        ("1,caf\u00e9\n2,cafe\u0301\n", "different classes"),
+    ],
 )
 def test_labels_that_may_be_slips_draw_a_warning(text, message):
     with pytest.warns(UserWarning, match=message):
         read_graph(write("edges.txt", "1 2\n"), write("labels.csv", text))
+
+
+@pytest.mark.parametrize("spelling", ["zo\u00eb", "Zoe\u0308"])
+def test_another_spelling_of_an_id_is_not_silently_a_new_vertex(spelling):
+    edges = write("edges.csv", "from,to\nZo\u00eb,Al\n")
+    text = f"id,label\nAl,a\n{spelling},b\n"
+    with pytest.raises(ValueError, match=r"line 3 .* the graph has 'Zo\\xeb'"):
+        read_graph(edges, write("labels.csv", text))
+    _, y = read_graph(
+        write("edges.csv", "from,to\nzoe,Al\n"), write("labels.csv", "Al,a\nZoe,b\nzoe,\n")
+    )
+    assert y == {"Al": "a", "Zoe": "b"}
+
+
+def test_ids_that_look_alike_draw_a_warning():
+    with pytest.warns(UserWarning, match="count as two vertices"):
+        read_graph(write("edges.csv", "from,to\nZo\u00eb,Al\nAl,Zoe\u0308\n"))
 
 
 @pytest.mark.parametrize(

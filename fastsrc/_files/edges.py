@@ -1,5 +1,7 @@
 """What every reader finds, and the rules for repeated and two-way edges."""
 
+import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsrc._checks import warn
 from fastsrc._inputs.graphs import undirected
 from fastsrc._inputs.matrices import edges_only
 from fastsrc._inputs.vertices import Graph
@@ -29,6 +32,7 @@ class Edges:
 def build_graph(edges: Edges, ids: list[str], directed: bool | None) -> Graph:
     """The graph on ``ids``, which hold the file's own and perhaps more."""
     place = {name: i for i, name in enumerate(ids)}
+    _warn_of_lookalikes(edges.path, place)
     row = np.array([place[name] for name in edges.ids], np.int64)
     weights = np.ones(len(edges.sources)) if edges.weights is None else edges.weights
     if not np.isfinite(weights).all():
@@ -56,6 +60,16 @@ def build_graph(edges: Edges, ids: list[str], directed: bool | None) -> Graph:
         *edges.notes,
     ]
     return Graph(adjacency, ids, ", ".join(notes))
+
+
+def _warn_of_lookalikes(path: Path, ids: Collection[str]) -> None:
+    for name in ids:
+        if (composed := unicodedata.normalize("NFC", name)) != name and composed in ids:
+            warn(
+                f"{path} has {name!a} and {composed!a}, which look alike and count as two "
+                "vertices; if they are one, write them alike"
+            )
+            return
 
 
 def _check_both_ways_agree(path: Path, adjacency: sparse.csr_array, ids: list[str]) -> None:

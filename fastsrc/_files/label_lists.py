@@ -1,6 +1,8 @@
 """Files of ids and labels."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection
 
 from fastsrc._checks import listed, warn
@@ -13,6 +15,10 @@ _LABEL = re.compile("(class)?label|class|category|group|community|y")
 def read_labels(table: Table, field: str | int | None, ids: Collection[str]) -> dict[str, str]:
     """The label of every id in the file, with "" for a blank one."""
     names, rows = _split_header(table, field, ids)
+    if not rows:
+        raise ValueError(
+            f"{table.path} has a header and no labels; check that it is the right file"
+        )
     width = len(names.cells) if names else max(len(row.cells) for row in rows)
     id_column, label_column = _columns(table, names, rows, field, width)
     found: dict[str, tuple[str, int]] = {}
@@ -30,6 +36,10 @@ def read_labels(table: Table, field: str | int | None, ids: Collection[str]) -> 
                 f"expected an id and a label, in at most {width} columns; "
                 "mend the line, and quote text that holds the separator",
             )
+        if row.is_one_piece and name not in ids:
+            raise table.error(
+                row, "this may be a note or a vertex; remove it, or add its separator and label"
+            )
         earlier, line = found.get(name, ("", 0))
         if earlier and label and label != earlier:
             raise table.error(
@@ -44,6 +54,7 @@ def read_labels(table: Table, field: str | int | None, ids: Collection[str]) -> 
             f"{table.path} shares no id with the graph: it has {listed(found, 3)} and the graph "
             f"has {listed(ids, 3)}; ids are matched as text, so write them the same way"
         )
+    _check_spellings(table, {name: line for name, (_, line) in found.items()}, ids)
     _warn_of_doubtful({label for label, _ in found.values()})
     return {name: label for name, (label, _) in found.items()}
 
@@ -111,15 +122,31 @@ def _columns(
     return id_column, choices[0]
 
 
+def _folded(text: str) -> str:
+    """The text without what programs change unasked: letter case, and how an accent is encoded."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _check_spellings(table: Table, lines: dict[str, int], ids: Collection[str]) -> None:
+    """Refuse to make a new vertex of what is probably another spelling of an unlisted one."""
+    unlisted = {_folded(name): name for name in ids if name not in lines}
+    for name, line in lines.items():
+        if name not in ids and (other := unlisted.get(_folded(name))):
+            raise table.error(
+                Row(line, [name]),
+                f"the graph has {other!a}, not {name!a}; write them alike, "
+                "or give each a line if they are two vertices",
+            )
+
+
 def _warn_of_doubtful(labels: set[str]) -> None:
     if markers := sorted(labels & {"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"}):
         warn(
             f"the label {markers[0]!r} counts as a class; "
             f"if it means none, pass unlabeled={markers[0]!r}"
         )
-    folded = [label.casefold() for label in labels]
-    if len(set(folded)) < len(folded):
-        alike = sorted(label for label in labels if folded.count(label.casefold()) > 1)
+    spellings = Counter(map(_folded, labels))
+    if alike := sorted(label for label in labels if spellings[_folded(label)] > 1):
         warn(
             f"the labels {listed(alike, 4)} count as different classes; "
             "if they are not, write them alike"

@@ -23,6 +23,7 @@ class Row(NamedTuple):
 
     line: int
     cells: list[str]
+    is_one_piece: bool = False  # it lacks the file's visible separator
 
 
 class Table(NamedTuple):
@@ -136,6 +137,6 @@ def _rows(lines: Sequence[str], separator: str, comments: list[Row]) -> Iterator
             if any(cell.count("\n") > 20 for cell in cells) or (cells and "\n" in cells[0]):
                 raise csv.Error("a quotation runs over several lines")
             if any(cells):
-                yield Row(start, cells)
+                yield Row(start, cells, len(cells) == 1 and not separator.isspace())
     except csv.Error as error:
         raise csv.Error(f"line {start}: {error}") from None
