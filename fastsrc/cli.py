@@ -1,6 +1,7 @@
 """The entry point of the command line. Nothing heavy is imported until a command runs."""
 
 import argparse
+import io
 import re
 import sys
 import time
@@ -71,6 +72,8 @@ def _tell(kind: str, message: Any) -> None:
 
 def _main(argv: Sequence[str] | None = None) -> int:
     arguments = _arguments.parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that it cannot show must not end the run
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)

@@ -80,6 +80,13 @@ def test_a_mistake_is_one_line_and_changes_nothing(arguments, message, capsys):
     assert len(list(Path().iterdir())) == 3
 
 
+def test_a_label_that_the_terminal_cannot_show_is_escaped_there_only(monkeypatch):
+    Path("labels.csv").write_text("id,label\n=1+1,猫\n-2,猫\nd,y\ne,y\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"\u732b" in run_python("-m", "fastsrc", "predict", *FILES, "-o", "out.csv").stdout
+    assert "007,猫" in Path("out.csv").read_text(encoding="utf-8")
+
+
 def test_help_has_examples_and_loads_no_numba():
     run = run_python("-X", "importtime", "-m", "fastsrc", "loo", "--help")
     assert "fastsrc loo edges.txt" in run.stdout
