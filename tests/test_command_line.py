@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fastsrc.cli import _main
-from tests.helpers import run_python
+from tests.helpers import ROOT, run_python
 
 FILES = ["edges.csv", "--labels", "labels.csv"]
 
@@ -80,11 +80,12 @@ def test_a_mistake_is_one_line_and_changes_nothing(arguments, message, capsys):
     assert len(list(Path().iterdir())) == 3
 
 
-def test_a_label_that_the_terminal_cannot_show_is_escaped_there_only(monkeypatch):
+def test_a_label_that_the_terminal_cannot_show_is_escaped_there_only():
     Path("labels.csv").write_text("id,label\n=1+1,猫\n-2,猫\nd,y\ne,y\n", encoding="utf-8")
-    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert r"\u732b" in run_python("-m", "fastsrc", "predict", *FILES, "-o", "out.csv").stdout
-    assert "007,猫" in Path("out.csv").read_text(encoding="utf-8")
+    command = ["-m", "fastsrc", "explain", *FILES, "--vertex", "007", "-o", "out.csv"]
+    run = run_python(*command, cwd=".", PYTHONPATH=str(ROOT), PYTHONIOENCODING="ascii")
+    assert r"\u732b" in run.stdout
+    assert ",猫," in Path("out.csv").read_text(encoding="utf-8")
 
 
 def test_help_has_examples_and_loads_no_numba():

@@ -68,7 +68,7 @@ def _matrix_market(path: Path) -> dict[str, Any]:
         rows, columns, entries, _, field, _ = scipy.io.mminfo(io.BytesIO(content))
     check_size(path, max(rows, columns), entries)
     with parsing(path, "Matrix Market"):
-        matrix = scipy.io.mmread(io.BytesIO(content))
+        matrix = scipy.io.mmread(io.BytesIO(content), spmatrix=False)
     return {"matrix": matrix.astype(bool) if field == "pattern" else matrix}
 
 
@@ -103,5 +103,5 @@ def _mat(path: Path) -> dict[str, Any]:
             0 if storage in ("sparse", "logical") else int(np.prod(shape, dtype=float)),
         )
     with parsing(path, form):
-        arrays = scipy.io.loadmat(io.BytesIO(content))
+        arrays = scipy.io.loadmat(io.BytesIO(content), spmatrix=False)
     return {name: array for name, array in arrays.items() if not name.startswith("__")}
