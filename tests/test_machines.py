@@ -95,6 +95,18 @@ def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, monkeypatch):
     assert_same(fastsrc.predict(X, y, Q, "svm", **options), expected, atol=1e-8)
 
 
+@seeds(12)
+def test_rows_fetched_in_batches_give_the_same_machine(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    y, spread = np.arange(120 if IS_SLOW_RUN else 900) % 4, choose(rng, 0, 1, 4)
+    X = (rng.normal(size=(len(y), 6)) + spread * np.eye(6)[y]) * (rng.random((len(y), 6)) < 0.9)
+    options = {"tol": 1e-10, "gamma": 0.5, "C": choose(rng, 0.01, 1, np.inf)}
+    expected = fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options)
+    monkeypatch.setattr(svm_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(svm_blocks, "_BATCH", choose(rng, 1, 24))
+    assert_same(fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options), expected, atol=1e-7)
+
+
 def square_of_at_most(count, square=svm_pairs.Kernel.square):
     def checked(kernel, points, running):
         assert len(points.index) <= count

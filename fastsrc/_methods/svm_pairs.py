@@ -1,6 +1,6 @@
 """Drive the SMO kernel on two classes at a time, from one cache of kernel rows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,23 +19,27 @@ _WORK_BETWEEN_CHECKS = 2 * 10**7  # members × iterations: about 50 ms
 _TOUCHING = 1e-13
 
 
+class RowSource(Protocol):
+    """Where a solve finds its kernel: atom i's row is ``rows[row_of[i]]``, or -1 is missing."""
+
+    diagonal: NDArray[np.float64]
+    rows: NDArray[np.float64]
+    row_of: NDArray[np.int64]
+
+    def fetch(self, problem: Problem, atom: int) -> None:
+        """Compute this atom's row, and some that the solver will probably ask for next."""
+
+
 class RowCache:
     """Kernel rows for every pair of classes: all of them if they fit, else the latest."""
 
-    def __init__(
-        self,
-        kernel: Kernel,
-        atoms: Points,
-        running: Running,
-        whole: NDArray[np.float64] | None = None,
-    ) -> None:
+    def __init__(self, kernel: Kernel, atoms: Points, running: Running) -> None:
         self.kernel, self.atoms, self.diagonal = kernel, atoms, kernel.diagonal(atoms)
         count = len(self.diagonal)
         room = max(CACHE_BYTES // (8 * count), 8)
-        if whole is None and room >= count:
-            whole = kernel.square(atoms, running)
-        if whole is not None:
-            self.rows, self.row_of, self.running = whole, np.arange(count), running
+        if room >= count:
+            self.rows, self.row_of = kernel.square(atoms, running), np.arange(count)
+            self.running = running
         else:
             self.rows, self.row_of = np.empty((room, count)), np.full(count, -1)
             self.running = running.alone()  # rows come and go, so threads cannot share them
@@ -52,8 +56,9 @@ class RowCache:
         """Solve for the atoms of two classes; ``costs`` is C for every atom."""
         return solve(new_problem(self, first, second, costs), self, tol, max_iter)
 
-    def fetch(self, wanted: NDArray[np.int64]) -> None:
-        """Compute the first of these rows and some more, in place of the oldest."""
+    def fetch(self, problem: Problem, atom: int) -> None:
+        """Compute this atom's row and some more, in place of the oldest."""
+        wanted = _likely_next(problem, atom)
         missing = wanted[self.row_of[wanted] < 0]
         missing = missing[np.sort(np.unique(missing, return_index=True)[1])]
         missing = missing[: min(_FETCH, len(self.rows) // 4)]
@@ -92,7 +97,10 @@ class Pair(NamedTuple):
 
 
 def new_problem(
-    cache: RowCache, first: NDArray[np.int64], second: NDArray[np.int64], costs: NDArray[np.float64]
+    cache: RowSource,
+    first: NDArray[np.int64],
+    second: NDArray[np.int64],
+    costs: NDArray[np.float64],
 ) -> Problem:
     """The problem at β = 0 for the atoms of two classes; ``costs`` is C for every atom."""
     atoms = np.concatenate([first, second])
@@ -114,7 +122,7 @@ def without(problem: Problem, atom: int) -> Problem:
     return copy
 
 
-def solve(problem: Problem, cache: RowCache, tol: float, max_iter: int) -> Pair:
+def solve(problem: Problem, cache: RowSource, tol: float, max_iter: int) -> Pair:
     """Solve in short runs, fetching kernel rows between them."""
     now = problem.now[0]
     is_hard = np.isinf(problem.state[HIGH]).any() and np.isinf(problem.state[LOW]).any()
@@ -124,7 +132,7 @@ def solve(problem: Problem, cache: RowCache, tol: float, max_iter: int) -> Pair:
         stop_if_cancelled()
         code = smo.solve(problem, cache.rows, cache.row_of, tol, int(until), not is_hard)
         if code >= 0:
-            cache.fetch(_likely_next(problem, code))
+            cache.fetch(problem, code)
             continue
         if is_hard:
             _stretch_or_refuse(problem, code == smo.PAUSED and until < max_iter)
