@@ -142,8 +142,10 @@ def explanation(explanation: "_fastsrc.Explanation", *, ax: Any = None) -> Any:
     _drawing.check_type(explanation, _fastsrc.Explanation, "explain")
     ax, why = _drawing.axes(ax), explanation
     atoms, labels, coef = (part[:_MOST_BARS] for part in (why.atoms, why.labels, why.coef))
-    colours = _drawing.colours(np.searchsorted(why.classes, labels))
-    ax.barh(range(len(coef)), coef, color=colours)
+    # Where the colours run out, they go to the classes of the largest coefficients.
+    classes = why.classes if len(why.classes) <= len(_drawing.COLOURS) else dict.fromkeys(labels)
+    colour = dict(zip(classes, _drawing.COLOURS, strict=False))
+    ax.barh(range(len(coef)), coef, color=[colour.get(label, "0.7") for label in labels])
     ax.axvline(0, color="k", linewidth=0.7)
     _drawing.name_ticks(
         ax, range(len(coef)), [f"{a} ({k})" for a, k in zip(atoms, labels, strict=True)], "y"

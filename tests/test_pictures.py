@@ -46,6 +46,12 @@ def test_explanation(ax):
     assert_array_equal([bar.get_width() for bar in plot.explanation(why, ax=ax).patches], why.coef)
 
 
+def test_explanation_gives_no_two_classes_one_colour(ax):
+    graph, y = [[1] * 10] * 10, [None, *range(9)]
+    bars = plot.explanation(fastsrc.explain(graph, y, 0, s=9), ax=ax).patches
+    assert len({bar.get_facecolor() for bar in bars}) == 9
+
+
 def test_decision_boundary(ax):
     plot.decision_boundary([[0, 0], [2, 0], [0, 1], [2, 1]], Y, "linear", ax=ax)
     left = ax.collections[0].get_paths()[0].vertices[:, 0]
