@@ -34,16 +34,23 @@ def minimum_norm(gram: Matrix, size: int, U: Matrix) -> Vector:
 def solve_factored(U: Matrix, inverse: Vector, size: int, column: int) -> Vector:
     """The shortest solution on the leading ``size`` atoms; ``column`` of U holds U⁻ᵀb."""
     coef = zeros(size)
-    nullity = 0
-    for i in range(size):
-        coef[i] = U[i, column]
-        nullity += inverse[i] == 0.0
-    back_substitute(U, inverse, size, coef)
+    nullity = _any_solution(U, inverse, size, column, coef)
     if nullity > 0:
         count, length = min(nullity, size - nullity) + 1, row_length(size)
         basis = np.empty(count * length, np.float64).reshape(count, length)
         _shorten(U, inverse, size, 2 * nullity <= size, basis, coef)
     return coef
+
+
+@kernel
+def _any_solution(U: Matrix, inverse: Vector, size: int, column: int, coef: Vector) -> int:
+    """Solve with zeros on the dependent atoms, and return how many those are."""
+    nullity = 0
+    for i in range(size):
+        coef[i] = U[i, column]
+        nullity += inverse[i] == 0.0
+    back_substitute(U, inverse, size, coef)
+    return nullity
 
 
 @kernel
