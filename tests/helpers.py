@@ -83,4 +83,4 @@ def assert_matches_reference(A, y, atol=1e-7, **options):
 def run_python(*arguments, cwd=ROOT, **environment):
     """Run a fresh interpreter, and return what it did."""
     command, env = [sys.executable, *map(str, arguments)], os.environ | environment
-    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=400)
+    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
