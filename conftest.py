@@ -8,6 +8,11 @@ import pytest
 os.environ["MPLBACKEND"] = "Agg"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that parallel workers finish together."""
+    items.sort(key=lambda item: "test_kernel_modes" not in item.nodeid)
+
+
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     """Examples write files, and draw figures."""

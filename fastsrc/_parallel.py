@@ -1,25 +1,18 @@
-"""Run chunks of work over threads or a cluster, so that Ctrl-C can end them.
-
-The pool is made per call and the kernels release the GIL. Numba's own threading layers would
-abort the process when called from two Python threads or after a fork.
-"""
+"""Cut work into chunks, and run them over threads or a cluster."""
 
 import os
 import sys
-import threading
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
-from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc import _cluster
+from fastsrc import _cluster, _threads
 from fastsrc._blas import one_blas_thread
 from fastsrc._progress import progress_bar
 
@@ -27,11 +20,7 @@ Item = TypeVar("Item")
 
 # Long enough to hide a call's overhead, and short enough for Ctrl-C and progress.
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 3e-3, 0.03
-_POLL = 0.1  # seconds; not every platform wakes a waiting thread for Ctrl-C
 _LONG_ALGEBRA = 1e10  # operations
-
-_worker = threading.local()
-_NEVER = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +77,8 @@ class Running:
         if portable and self.client is not None:
             completed = _cluster.as_completed(self.client, function, chunks)
         elif may_be_long or min(self.n_threads, len(chunks)) > 1:
-            completed = self._in_threads(function, chunks)
+            function(slice(0, 0))  # compiles in this thread, where Ctrl-C can reach it
+            completed = _threads.as_completed(function, chunks, self.n_threads)
         else:
             completed = ((position, function(chunk)) for position, chunk in enumerate(chunks))
         results: dict[int, Item] = {}
@@ -111,26 +101,14 @@ class Running:
         if operations < _LONG_ALGEBRA:
             with one_blas_thread:
                 return function()
-        outcome: Future[Item] = Future()
-        cancelled = _new_flag()
 
-        def work() -> None:
-            _watch(cancelled)
-            try:
-                with nullcontext() if self.n_jobs == -1 else one_blas_thread:
-                    result = function()
-                outcome.set_result(result)
-            except BaseException as error:
-                outcome.set_exception(error)
+        def work(_: None) -> Item:
+            with nullcontext() if self.n_jobs == -1 else one_blas_thread:
+                return function()
 
         # Nothing interrupts LAPACK, so Ctrl-C leaves it to finish its present step alone.
-        threading.Thread(target=work, daemon=True).start()
-        try:
-            while not wait([outcome], _POLL).done:
-                pass
-            return outcome.result()
-        finally:
-            cancelled[0] = 1
+        with closing(_threads.as_completed(work, [None], 1, daemon=True)) as completed:
+            return next(completed)[1]
 
     def alone(self) -> "Running":
         """The same run on one thread."""
@@ -139,44 +117,3 @@ class Running:
     def quiet(self) -> "Running":
         """The same threads without a bar, for a step that is not the call's main work."""
         return replace(self, progress=False)
-
-    def _in_threads(
-        self, function: Callable[[slice], Item], chunks: Sequence[slice]
-    ) -> Generator[tuple[int, Item], None, None]:
-        function(slice(0, 0))  # compiles in this thread, where Ctrl-C can reach it
-        cancelled = _new_flag()
-        finished: SimpleQueue[Future[Item]] = SimpleQueue()
-        pool = ThreadPoolExecutor(self.n_threads, initializer=_watch, initargs=(cancelled,))
-        try:
-            positions = {pool.submit(function, chunk): i for i, chunk in enumerate(chunks)}
-            for future in positions:
-                future.add_done_callback(finished.put)
-            while positions:
-                try:
-                    future = finished.get(timeout=_POLL)
-                except Empty:
-                    continue
-                yield positions.pop(future), future.result()
-            pool.shutdown()
-        finally:
-            cancelled[0] = 1
-            pool.shutdown(wait=False, cancel_futures=True)
-
-
-def cancel_flag() -> NDArray[np.int64]:
-    """An item that becomes 1 once this thread's work is no longer wanted; kernels can read it."""
-    return getattr(_worker, "cancelled", _NEVER)
-
-
-def stop_if_cancelled() -> None:
-    """Leave a long loop in a worker thread whose call has ended, as after Ctrl-C."""
-    if cancel_flag()[0]:
-        raise CancelledError
-
-
-def _new_flag() -> NDArray[np.int64]:
-    return np.zeros(1, np.int64)
-
-
-def _watch(cancelled: NDArray[np.int64]) -> None:
-    _worker.cancelled = cancelled

@@ -3,10 +3,13 @@
 import _thread
 import contextlib
 import gc
+import itertools
 import multiprocessing
 import os
 import shutil
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -31,6 +34,12 @@ def scores(method):
 
 def blas_threads():
     return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+
+
+def join_threads_other_than(threads):
+    for thread in set(threading.enumerate()) - threads:
+        if thread.is_alive():
+            thread.join()
 
 
 def in_threads(methods):
@@ -71,9 +80,52 @@ def test_ctrl_c_ends_a_call_and_its_threads(method, n_jobs):
     threading.Timer(0.4, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         call()
-    for thread in set(threading.enumerate()) - before:
-        thread.join()
+    join_threads_other_than(before)
     assert_array_equal(scores(method), expected)
+
+
+def interrupted_at(step, call):
+    """Press Ctrl-C as the call's step-th function starts or returns; False if it has fewer."""
+    steps = itertools.count()
+
+    def press(frame, event, _):
+        # No Python code can guard the very start of its own clean-up.
+        can_land = event == "c_return" or (event == "call" and frame.f_code.co_name != "__exit__")
+        if can_land and next(steps) == step:
+            raise KeyboardInterrupt
+
+    gc.disable()  # Python drops an interrupt that lands in a finaliser
+    try:
+        sys.setprofile(press)
+        call()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+        gc.enable()
+    return False
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda running: running.map(time.sleep, [1e-4] * 4, seconds=[1] * 4),
+        lambda running: running.algebra(int, operations=1e20),
+        lambda running: running.algebra(int, operations=1),
+    ],
+    ids=["threads", "long algebra", "short algebra"],
+)
+def test_ctrl_c_may_land_anywhere(call):
+    running = _parallel.Running(n_jobs=2, progress=False)
+    with threadpool_limits(2):
+        call(running)
+        before, threads, step = blas_threads(), set(threading.enumerate()), 0
+        while interrupted_at(step, lambda: call(running)):
+            join_threads_other_than(threads)
+            call(running)
+            assert blas_threads() == before
+            step += 1
+    assert step > 3
 
 
 SMALL_SCRIPT = "import fastsrc; print(fastsrc.backend.top_s([1, 3, 2], 2), fastsrc.__file__)"

@@ -13,7 +13,7 @@ from fastsrc._kernels.atoms import Atoms, Queries, Workspace
 from fastsrc._kernels.scoring import Output
 from fastsrc._kernels.screening import UNSOLVED
 from fastsrc._methods.layout import new_workspace, query_chunk, writable
-from fastsrc._parallel import cancel_flag
+from fastsrc._threads import cancel_flag
 
 
 class Solved(NamedTuple):

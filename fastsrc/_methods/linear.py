@@ -13,7 +13,8 @@ from fastsrc._inputs.task import Task
 from fastsrc._memory import require_memory
 from fastsrc._methods.base import Method, Scored
 from fastsrc._methods.similarity import features
-from fastsrc._parallel import Running, stop_if_cancelled
+from fastsrc._parallel import Running
+from fastsrc._threads import stop_if_cancelled
 
 Matrix = NDArray[np.float64]
 

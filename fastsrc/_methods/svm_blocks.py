@@ -14,7 +14,8 @@ from fastsrc._kernels.smo import BETA, GRADIENT, HIGH, LOW, TARGET, Problem
 from fastsrc._methods import svm_pairs
 from fastsrc._methods.similarity import Kernel, Points, blocks
 from fastsrc._methods.svm_pairs import Pair, RowCache, new_problem, solve
-from fastsrc._parallel import Running, stop_if_cancelled
+from fastsrc._parallel import Running
+from fastsrc._threads import stop_if_cancelled
 
 _MANY_ATOMS = 2000  # a smaller kernel is cheaper made at once
 _BATCH = 64  # rows computed together, so that BLAS has a block to work on

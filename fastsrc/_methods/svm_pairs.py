@@ -9,7 +9,8 @@ from fastsrc._kernels import smo
 from fastsrc._kernels.arrays import row_length
 from fastsrc._kernels.smo import BETA, DIAGONAL, GRADIENT, HIGH, LOW, TARGET, Problem
 from fastsrc._methods.similarity import Kernel, Points
-from fastsrc._parallel import Running, stop_if_cancelled
+from fastsrc._parallel import Running
+from fastsrc._threads import stop_if_cancelled
 
 CACHE_BYTES = 2**30
 

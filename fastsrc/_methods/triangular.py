@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from fastsrc._parallel import stop_if_cancelled
+from fastsrc._threads import stop_if_cancelled
 
 _WHOLE = 512  # LAPACK takes a side up to this in one call
 _STRIPE = 512
