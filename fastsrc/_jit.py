@@ -39,7 +39,11 @@ def allocating_kernel(function: Function) -> Function:
 
 
 def entry_point(function: Function) -> Function:
-    """Compile, at its first call, a kernel that Python calls without holding the GIL."""
+    """Compile, at its first call, a kernel that Python calls without holding the GIL.
+
+    It may return only numbers. Numba converts an array through Python code, and crashes if a
+    Ctrl-C that was pressed while the kernel ran lands there.
+    """
     # Numba names a cache file after the function, and misses edits to callees in other files.
     function.__qualname__ += f"_{_fingerprint():08x}"
     try:
@@ -55,9 +59,8 @@ def compiles_as(stage: Callable[..., Any]) -> Callable[[Function], Function]:
     """Let a user's own ``@njit`` call the decorated function, by running ``stage`` in its place."""
 
     def register(function: Function) -> Function:
-        source = getattr(stage, "py_func", stage)
         options = {**_OPTIONS, "_nrt": True}
-        overload(function, jit_options=options, strict=False)(lambda *args, **keywords: source)
+        overload(function, jit_options=options, strict=False)(lambda *args, **keywords: stage)
         return function
 
     return register

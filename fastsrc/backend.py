@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsrc import _blas, _checks, _jit, _memory
 from fastsrc._inputs import matrices as _matrices
+from fastsrc._kernels import scoring as _scoring
 from fastsrc._kernels import shared as _shared
+from fastsrc._kernels import stage_entries as _entries
 from fastsrc._kernels import stages as _stages
 from fastsrc._kernels import whole_path as _whole_path
 from fastsrc._methods import layout as _layout
@@ -30,6 +32,8 @@ __all__ = [
     "top_s",
     "warmup",
 ]
+
+_KNOTS_PER_ATOM = 3  # a longer path is rare, and is followed a second time with room for it
 
 
 @_jit.compiles_as(_stages.inner_products)
@@ -84,7 +88,9 @@ def top_s(values: ArrayLike, s: int) -> NDArray[np.int64]:
     """
     _checks.check_count("s", s)
     array = _matrices.real_array(values, "values", 1)
-    return _stages.top_s(array, min(int(s), len(array) + 1))
+    best = np.empty(min(int(s), len(array)), np.int64)
+    _entries.top_s(array, max(len(best), 1), best)
+    return best
 
 
 @_jit.compiles_as(_stages.least_squares)
@@ -112,7 +118,10 @@ def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDA
     array([0.5, 0.5])
     """
     _checks.check_number("ridge", ridge)
-    return _stages.least_squares(*_system(gram, products), float(ridge))
+    gram, products = _system(gram, products)
+    coef = np.empty(len(products))
+    _entries.least_squares(gram, products, float(ridge), coef)
+    return coef
 
 
 @_jit.compiles_as(_whole_path.homotopy)
@@ -163,8 +172,7 @@ def homotopy(
         _checks.check_number(name, value)
     _checks.check_flag("positive", positive)
     limits = int(min(s or np.inf, len(products) + 1)), float(eps), float(lam), bool(positive)
-    knots, code = _whole_path.knots(gram, products, float(query_norm), *limits, bool(path))
-    stop = _whole_path.STOP_NAMES[code]
+    knots, stop = _knots((gram, products, float(query_norm), *limits, bool(path)))
     if stop == "not_converged":
         _checks.warn('the solve hit the step cap ("not_converged"); raise lam or eps')
     if path:
@@ -201,7 +209,7 @@ def class_angles(
     >>> backend.class_angles([[1, 0], [0, 1]], [3, 4], [3, 4], [0, 1], 2, 5.0).round(3)
     array([0.927, 0.644])
     """
-    return _stages.class_angles(*_fit(gram, products, coef, labels, n_classes, query_norm))
+    return _by_class(_entries.class_angles, gram, products, coef, labels, n_classes, query_norm)
 
 
 @_jit.compiles_as(_stages.class_residuals)
@@ -230,7 +238,7 @@ def class_residuals(
     >>> backend.class_residuals([[1, 0], [0, 1]], [3, 4], [3, 4], [0, 1], 2, 5.0)
     array([4., 3.])
     """
-    return _stages.class_residuals(*_fit(gram, products, coef, labels, n_classes, query_norm))
+    return _by_class(_entries.class_residuals, gram, products, coef, labels, n_classes, query_norm)
 
 
 def kernel_matrix(
@@ -296,13 +304,25 @@ def _system(gram: Any, products: Any) -> tuple[NDArray[np.float64], NDArray[np.f
     return _matrices.real_array(gram, "gram", 2), _matrices.real_array(products, "products", 1)
 
 
-def _fit(
-    gram: Any, products: Any, coef: Any, labels: Any, n_classes: int, query_norm: float
-) -> tuple[Any, ...]:
+def _knots(problem: Any) -> tuple[NDArray[np.float64], str]:
+    width, keep_all = len(problem[1]) + 1, problem[-1]
+    count = _KNOTS_PER_ATOM * width if keep_all else 1
+    while True:
+        rows = np.empty((count, width))
+        count, stop = _entries.knots(problem, rows)
+        if count <= len(rows):
+            return rows[:count], _scoring.STOP_NAMES[stop]
+
+
+def _by_class(
+    stage: Any, gram: Any, products: Any, coef: Any, labels: Any, n_classes: int, query_norm: float
+) -> NDArray[np.float64]:
     _checks.check_count("n_classes", n_classes)
     _checks.check_number("query_norm", query_norm)
     numbers = _matrices.checked_array(labels, "labels", 1).clip(-1, n_classes)
     if (numbers % 1).any():
         raise ValueError("labels must be whole numbers, from 0 to n_classes - 1")
     code = _matrices.checked_array(coef, "coef", 1), numbers.astype(np.int64)
-    return *_system(gram, products), *code, int(n_classes), float(query_norm)
+    scores = np.empty(n_classes)
+    stage((*_system(gram, products), *code, int(n_classes), float(query_norm)), scores)
+    return scores

@@ -128,6 +128,32 @@ def test_ctrl_c_may_land_anywhere(call):
     assert step > 3
 
 
+CONVERTING_SCRIPT = """
+import sys, numpy as np, fastsrc
+from fastsrc import backend
+A, y = fastsrc.simulate.sbm(40, [[0.5, 0.1], [0.1, 0.5]], [0.5, 0.5], rng=0)
+system = np.eye(2), [0.6, 0.8]
+fit = *system, [0.6, 0.8], [0, 1], 2, 1
+def everything():
+    for method in ("screen", "l1", "omp", "svm", "lssvm"):
+        fastsrc.loo(A, y, method, n_jobs=1)
+    backend.top_s([1, 2], 1), backend.least_squares(*system), backend.homotopy(*system, 1)
+    backend.class_angles(*fit), backend.class_residuals(*fit)
+def press(frame, event, _):
+    if event == "call" and frame.f_globals.get("__name__") == "numba.core.serialize":
+        raise KeyboardInterrupt
+everything()
+sys.setprofile(press)
+everything()
+"""
+
+
+def test_no_kernel_returns_through_python_code():
+    """Numba crashes if Ctrl-C, pressed while a kernel ran, lands where it converts the result."""
+    run = run_python("-c", CONVERTING_SCRIPT)
+    assert run.returncode == 0, run.stderr
+
+
 SMALL_SCRIPT = "import fastsrc; print(fastsrc.backend.top_s([1, 3, 2], 2), fastsrc.__file__)"
 
 

@@ -105,6 +105,12 @@ def test_the_path_is_linear_between_knots_and_s_cuts_it_at_the_first_excess(seed
     assert_allclose(backend.homotopy(*system, s=9)[1], lams[first_excess])
 
 
+def test_a_path_longer_than_foreseen_is_whole(monkeypatch):
+    system = np.eye(3), [0.8, 0.48, 0.36], 1
+    monkeypatch.setattr(backend, "_KNOTS_PER_ATOM", 0)
+    assert_allclose(backend.homotopy(*system, path=True)[1], [0.8, 0.48, 0.36, 0], atol=1e-9)
+
+
 def held_out_codes(A, y, **options):
     call = split_options("l1", options)
     task = vertex_problem(A, y, call.reading, None, labelled=True).task(call.reading)

@@ -67,6 +67,13 @@ def new_active_set() -> ActiveSet:
     return ActiveSet(np.empty(1, _NOW), nothing, nothing, nothing, np.empty(0, np.uint32))
 
 
+def blank_active_set(room: int = 0) -> ActiveSet:
+    """For Python callers: an empty set as ``with_room`` would leave it."""
+    state, U, gram = (new_matrix(rows, room) for rows in (_N_ROWS, room, room))
+    state.fill(0.0)
+    return ActiveSet(np.empty(1, _NOW), state, U, gram, np.zeros(room, np.uint32))
+
+
 @kernel
 def has_room(chosen: ActiveSet, count: int) -> bool:
     """Whether ``count`` more atoms can be enrolled."""

@@ -23,10 +23,10 @@ def lasso(
     positive: bool,
     by_angle: bool,
     events_per_atom: int,
-) -> ActiveSet:
+) -> int:
     """Follow each query's path, and report at each row (s, eps, lam) of ``limits`` in turn.
 
-    Returns ``owned``, perhaps grown, for the next chunk.
+    Returns the room that the active set came to need, for the next chunk.
     """
     atoms, queries, work, chosen, out = borrowed((atoms, queries, work, owned, out))
     for position in range(len(queries.row)):
@@ -42,7 +42,7 @@ def lasso(
             )
             while stop in (MOVING, NEEDS_SURVEY):
                 if out.cancelled[0]:
-                    return owned
+                    return len(chosen.atoms)
                 if stop == NEEDS_SURVEY:
                     count = survey(atoms, queries.rows, query, work, chosen)
                     if is_first:
@@ -67,4 +67,4 @@ def lasso(
             stop = MOVING
         end_query(chosen, work)
         put_back(atoms, query, work)
-    return owned
+    return len(chosen.atoms)

@@ -33,10 +33,10 @@ def pursue(
     out: Output,
     limits: Matrix,
     by_angle: bool,
-) -> ActiveSet:
+) -> int:
     """Grow each query's code, and report at each row (s, eps) of ``limits`` in turn.
 
-    Returns ``owned``, perhaps grown, for the next chunk.
+    Returns the room that the active set came to need, for the next chunk.
     """
     atoms, queries, work, chosen, out = borrowed((atoms, queries, work, owned, out))
     for position in range(len(queries.row)):
@@ -48,7 +48,7 @@ def pursue(
             eps = limits[setting, 1] / queries.norms[position]
             while True:
                 if out.cancelled[0]:
-                    return owned
+                    return len(chosen.atoms)
                 if eps > 0.0 and now["squared_residual"] <= eps * eps + 1e-15:
                     out.stop[entry] = AT_EPS
                 elif now["active"] >= limits[setting, 0]:
@@ -67,7 +67,7 @@ def pursue(
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
         end_query(chosen, work)
         put_back(atoms, query, work)
-    return owned
+    return len(chosen.atoms)
 
 
 @kernel

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastsrc._jit import allocating_kernel, entry_point, kernel
+from fastsrc._jit import allocating_kernel, kernel
 from fastsrc._kernels.arrays import (
     Integers,
     Matrix,
@@ -37,7 +37,7 @@ def inner_products(X: Matrix, Q: Matrix) -> Matrix:
     return products
 
 
-@entry_point
+@allocating_kernel
 def top_s(values: Vector, s: int) -> Integers:
     """See `fastsrc.backend.top_s`."""
     if s < 1:
@@ -56,7 +56,7 @@ def top_s(values: Vector, s: int) -> Integers:
     return best
 
 
-@entry_point
+@allocating_kernel
 def least_squares(gram: Matrix, products: Vector, ridge: float = 0.0) -> Vector:
     """See `fastsrc.backend.least_squares`."""
     check_system(gram, products)
@@ -70,7 +70,7 @@ def least_squares(gram: Matrix, products: Vector, ridge: float = 0.0) -> Vector:
     return minimum_norm(system, size, _padded_square(gram))[:size]
 
 
-@entry_point
+@allocating_kernel
 def class_angles(
     gram: Matrix,
     products: Vector,
@@ -87,7 +87,7 @@ def class_angles(
     return angles
 
 
-@entry_point
+@allocating_kernel
 def class_residuals(
     gram: Matrix,
     products: Vector,

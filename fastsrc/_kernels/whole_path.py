@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastsrc._jit import allocating_kernel, entry_point
+from fastsrc._jit import allocating_kernel
 from fastsrc._kernels.active_set import (
     COEF,
     SIGN,
@@ -21,8 +21,6 @@ from fastsrc._kernels.homotopy import EVENTS_PER_ATOM, MOVING, advance
 from fastsrc._kernels.scoring import AT_LAM, STOP_NAMES
 from fastsrc._kernels.stages import check_system
 from fastsrc._kernels.tolerances import COSINE, ZERO_COEF
-
-__all__ = ["STOP_NAMES", "homotopy", "knots"]
 
 
 def homotopy(
@@ -42,7 +40,7 @@ def homotopy(
     return last[0, :-1], last[0, -1], STOP_NAMES[stop]
 
 
-@entry_point
+@allocating_kernel
 def knots(
     gram: Matrix,
     products: Vector,

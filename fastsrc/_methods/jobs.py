@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._kernels.active_set import ActiveSet, new_active_set
+from fastsrc._kernels.active_set import ActiveSet, blank_active_set
 from fastsrc._kernels.atoms import Atoms, Queries, Workspace
 from fastsrc._kernels.scoring import Output
 from fastsrc._kernels.screening import UNSOLVED
@@ -40,7 +40,12 @@ class Scratch:
     """What a thread keeps from one chunk to the next."""
 
     work: Workspace
-    chosen: ActiveSet = field(default_factory=new_active_set)
+    chosen: ActiveSet = field(default_factory=blank_active_set)
+
+    def make_room(self, room: int) -> None:
+        """Spare the next chunk from growing its active set to this size again."""
+        if room > len(self.chosen.atoms):
+            self.chosen = blank_active_set(room)
 
 
 def new_output(count: int, n_classes: int, code_width: int) -> Output:

@@ -68,14 +68,5 @@ class L1(SparseMethod):
         limits: NDArray[np.float64],
     ) -> None:
         by_angle, cap = self.rule == "angle", homotopy.EVENTS_PER_ATOM
-        scratch.chosen = lasso(
-            atoms,
-            queries,
-            scratch.work,
-            scratch.chosen,
-            out,
-            limits,
-            bool(self.positive),
-            by_angle,
-            cap,
-        )
+        arrays = atoms, queries, scratch.work, scratch.chosen, out
+        scratch.make_room(lasso(*arrays, limits, bool(self.positive), by_angle, cap))

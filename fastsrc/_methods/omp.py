@@ -52,6 +52,5 @@ class OMP(SparseMethod):
         out: Output,
         limits: NDArray[np.float64],
     ) -> None:
-        scratch.chosen = pursue(
-            atoms, queries, scratch.work, scratch.chosen, out, limits, self.rule == "angle"
-        )
+        arrays = atoms, queries, scratch.work, scratch.chosen, out
+        scratch.make_room(pursue(*arrays, limits, self.rule == "angle"))
