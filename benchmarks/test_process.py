@@ -70,6 +70,7 @@ import os, signal, threading, time, fastsrc
 from benchmarks.workloads import endless_call
 fastsrc.backend.warmup([{method!r}])
 call, sent = endless_call({method!r}, n={n}), []
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
 def interrupt():
     sent.append(time.perf_counter())
     os.kill(os.getpid(), signal.SIGINT)

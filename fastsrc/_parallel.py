@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc import _cluster, _threads
-from fastsrc._blas import one_blas_thread
+from fastsrc._blas import on_one_blas_thread
 from fastsrc._progress import progress_bar
 
 Item = TypeVar("Item")
@@ -99,12 +99,10 @@ class Running:
     def algebra(self, function: Callable[[], Item], operations: float) -> Item:
         """Run dense linear algebra, on BLAS's own threads if it is long and all cores are ours."""
         if operations < _LONG_ALGEBRA:
-            with one_blas_thread:
-                return function()
+            return on_one_blas_thread(function)
 
         def work(_: None) -> Item:
-            with nullcontext() if self.n_jobs == -1 else one_blas_thread:
-                return function()
+            return function() if self.n_jobs == -1 else on_one_blas_thread(function)
 
         # Nothing interrupts LAPACK, so Ctrl-C leaves it to finish its present step alone.
         with closing(_threads.as_completed(work, [None], 1, daemon=True)) as completed:

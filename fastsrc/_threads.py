@@ -40,7 +40,8 @@ def as_completed(
             while (position := pending.get()) is not None and not cancelled[0]:
                 finished.put((position, function(items[position])))
         except BaseException as error:
-            finished.put(error)
+            if not cancelled[0]:  # else its traceback would keep the call's arrays alive
+                finished.put(error)
 
     def start_workers() -> None:
         try:

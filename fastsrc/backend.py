@@ -58,8 +58,7 @@ def inner_products(X: Any, Q: Any) -> NDArray[np.float64]:
     atoms, queries = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Q, "Q")
     _matrices.check_same_width(atoms, queries)
     if isinstance(atoms, np.ndarray) or isinstance(queries, np.ndarray):
-        with _blas.one_blas_thread:
-            return np.ascontiguousarray(queries @ atoms.T)
+        return np.ascontiguousarray(_blas.product(queries, atoms.T))
     products = np.zeros((queries.shape[0], atoms.shape[0]))
     _shared.add_products(_layout.as_lines(queries), _layout.as_lines(atoms.tocsc()), 0, products)
     return products

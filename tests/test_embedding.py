@@ -7,6 +7,7 @@ import itertools
 import multiprocessing
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -71,6 +72,15 @@ def test_results_and_blas_threads_are_kept(run):
         assert blas_threads() == before
 
 
+@pytest.fixture
+def _heeding_ctrl_c():
+    """A shell starts its background jobs with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_heeding_ctrl_c")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("method", ["screen", "l1", "omp", "svm"])
 def test_ctrl_c_ends_a_call_and_its_threads(method, n_jobs):
@@ -89,9 +99,7 @@ def interrupted_at(step, call):
     steps = itertools.count()
 
     def press(frame, event, _):
-        # No Python code can guard the very start of its own clean-up.
-        can_land = event == "c_return" or (event == "call" and frame.f_code.co_name != "__exit__")
-        if can_land and next(steps) == step:
+        if event in ("call", "c_return") and next(steps) == step:
             raise KeyboardInterrupt
 
     gc.disable()  # Python drops an interrupt that lands in a finaliser

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._blas import one_blas_thread
+from fastsrc._blas import product
 from fastsrc._checks import check_flag, listed, warn
 from fastsrc._inputs.graphs import Reading
 from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix, unit_rows
@@ -138,14 +138,13 @@ def sparse_code(
     coef = solved.codes(t)
     coef.eliminate_zeros()
     lam = kkt = None
-    with one_blas_thread:
-        residuals = Q - coef @ X
-        if isinstance(solver, L1):
-            lam = np.where(solved.stop == AT_LAM, float(solver.lam), solved.lam * longest)
-            kkt = query_norms * _violation(
-                X, atom_norms, residuals, coef, lam / query_norms, solver.positive
-            )
-            _warn_of_stops(solved.stop, lam, solver)
+    residuals = Q - coef @ X
+    if isinstance(solver, L1):
+        lam = np.where(solved.stop == AT_LAM, float(solver.lam), solved.lam * longest)
+        kkt = query_norms * _violation(
+            X, atom_norms, residuals, coef, lam / query_norms, solver.positive
+        )
+        _warn_of_stops(solved.stop, lam, solver)
     coef.data *= np.repeat(query_norms, np.diff(coef.indptr)) / atom_norms[coef.indices]
     residual = query_norms * np.sqrt((residuals * residuals).sum(axis=1))
     return Codes(
@@ -182,7 +181,7 @@ def _violation(
     block = 2**22 // len(norms) + 1
     for first in range(0, len(lam), block):
         rows = slice(first, first + block)
-        correlations = as_sparse(residuals[rows] @ X.T).multiply(norms).tocsr()
+        correlations = as_sparse(product(residuals[rows], X.T)).multiply(norms).tocsr()
         largest = (correlations if positive else abs(correlations)).max(axis=1).toarray().ravel()
         worst[rows] = np.maximum(largest - lam[rows], 0)
         used = coef[rows].tocoo()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._blas import one_blas_thread
+from fastsrc._blas import on_one_blas_thread, product
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
 from fastsrc._inputs.task import Task, vertex_task
 from fastsrc._kernels import shared
@@ -77,8 +77,7 @@ def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
     if len(atoms.table) and len(atoms.gram) and (queries.own_atom[chunk] >= 0).all():
         cosines = atoms.gram[row]
     elif len(atoms.table):
-        with one_blas_thread:
-            cosines = queries.rows.values.reshape(-1, atoms.table.shape[1])[row] @ atoms.table.T
+        cosines = product(queries.rows.values.reshape(-1, atoms.table.shape[1])[row], atoms.table.T)
     own_atom, held_out = queries.own_atom[chunk], queries.held_out[chunk]
     return Queries(queries.rows, row, own_atom, held_out, queries.norms[chunk], cosines)
 
@@ -208,8 +207,7 @@ def _has_small_counts(atoms: Atoms) -> bool:
 
 
 def _dense_products(table: NDArray[np.float64], first: int, out: NDArray[np.float64]) -> None:
-    with one_blas_thread:
-        np.matmul(table[first : first + len(out)], table.T, out=out[:, : len(table)])
+    on_one_blas_thread(np.matmul, table[first : first + len(out)], table.T, out[:, : len(table)])
 
 
 def _fill(out: NDArray[Any], running: Running, seconds: float, function: Any, *args: Any) -> None:

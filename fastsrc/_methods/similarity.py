@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._blas import one_blas_thread
+from fastsrc._blas import product
 from fastsrc._checks import check_choice, check_count, check_number
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
 from fastsrc._inputs.task import Task
@@ -71,8 +71,7 @@ class Kernel:
         """The kernel of every left point with every right one."""
         if self.name == "given":
             return left.rows[:, right.index]
-        with one_blas_thread:
-            values = np.ascontiguousarray(as_dense(left.rows @ right.rows.T))
+        values = np.ascontiguousarray(as_dense(product(left.rows, right.rows.T)))
         if self.name != "rbf":
             return self._of_products(values)
         with np.errstate(over="ignore", under="ignore"):
@@ -112,8 +111,7 @@ class Kernel:
         def part(chunk: slice) -> NDArray[np.float64]:
             some = left.take(chunk)
             values = self.block(some, right).T if self.name == "given" else self.block(right, some)
-            with one_blas_thread:
-                return (factors @ values).T
+            return product(factors, values).T
 
         return np.concatenate(running.run(part, blocks(len(left.index), len(right.index))))
 
@@ -163,10 +161,10 @@ def fitted_kernel(
     """Work out ``gamma="scale"`` and the origin from all rows, whatever their labels."""
     n, m = rows.shape
     share = np.full(n, 1 / n) if weights is None else weights / weights.sum()
-    with np.errstate(over="ignore", invalid="ignore"), one_blas_thread:
-        means = share @ rows
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = product(share, rows)
         if isinstance(gamma, str):
-            variance = share @ _squared_deviations(rows, means.mean()) / m
+            variance = product(share, _squared_deviations(rows, means.mean())) / m
             is_constant = not (1e-13 * means.mean()) ** 2 + 1e-300 < variance < np.inf
             gamma = 1.0 if is_constant else 1 / (m * variance)
     # With an offset, linear and RBF machines ignore a shift. Centring the mostly filled columns
