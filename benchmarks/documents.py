@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from fastsrc._tables import markdown_table
+from fastsrc._display.tables import markdown_table
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 import fastsrc
 from benchmarks.documents import DOCS, publish
-from fastsrc._drawing import COLOURS, new_figure
+from fastsrc._display.drawing import COLOURS, new_figure
 
 COSTS = [0.1, 1, 10, 100]
 GRIDS = {

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from fastsrc import backend, io, plot, simulate
     from fastsrc import estimators as estimators
-    from fastsrc._evaluation.auto import Auto
     from fastsrc._evaluation.calls import loo, loo_error, predict, predict_vertices
     from fastsrc._evaluation.codes import Codes, sparse_code
     from fastsrc._evaluation.comparisons import Comparison, compare
@@ -25,6 +24,7 @@ if _TYPE_CHECKING:
     from fastsrc._methods.omp import OMP
     from fastsrc._methods.screen import Screen
     from fastsrc._methods.svm import SVM
+    from fastsrc._model_selection.auto import Auto
 
 __version__ = "0.1.0"
 
@@ -67,7 +67,7 @@ _HOMES = {
     "_methods.svm": ("SVM",),
     "_methods.lssvm": ("LSSVM",),
     "_methods.linear": ("Linear",),
-    "_evaluation.auto": ("Auto",),
+    "_model_selection.auto": ("Auto",),
     "_evaluation.curves": ("Curve", "loo_curve"),
     "_evaluation.comparisons": ("Comparison", "compare"),
     "_evaluation.explanations": ("Explanation", "explain"),

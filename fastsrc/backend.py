@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsrc import _blas, _checks, _jit, _memory
+from fastsrc import _checks
 from fastsrc._inputs import matrices as _matrices
-from fastsrc._kernels import scoring as _scoring
-from fastsrc._kernels import shared as _shared
-from fastsrc._kernels import stage_entries as _entries
-from fastsrc._kernels import stages as _stages
-from fastsrc._kernels import whole_path as _whole_path
-from fastsrc._methods import layout as _layout
+from fastsrc._jit import decorators as _decorators
+from fastsrc._kernels.backend import entry_points as _entry_points
+from fastsrc._kernels.backend import functions as _functions
+from fastsrc._kernels.backend import lasso_path as _lasso_path
+from fastsrc._kernels.dictionary import class_scores as _class_scores
+from fastsrc._kernels.dictionary import full_gram as _full_gram
 from fastsrc._methods import names as _names
-from fastsrc._methods import similarity as _similarity
+from fastsrc._runtime import blas as _blas
+from fastsrc._runtime import memory as _memory
+from fastsrc._solvers.kernel_machines import kernel_functions as _kernel_functions
+from fastsrc._solvers.sparse_coding import dictionary as _dictionary
 
 __all__ = [
     "class_angles",
@@ -36,7 +39,7 @@ __all__ = [
 _KNOTS_PER_ATOM = 3  # a longer path is rare, and is followed a second time with room for it
 
 
-@_jit.compiles_as(_stages.inner_products)
+@_decorators.compiles_as(_functions.inner_products)
 def inner_products(X: Any, Q: Any) -> NDArray[np.float64]:
     """The inner product of every query with every atom, in float64.
 
@@ -60,11 +63,13 @@ def inner_products(X: Any, Q: Any) -> NDArray[np.float64]:
     if isinstance(atoms, np.ndarray) or isinstance(queries, np.ndarray):
         return np.ascontiguousarray(_blas.product(queries, atoms.T))
     products = np.zeros((queries.shape[0], atoms.shape[0]))
-    _shared.add_products(_layout.as_lines(queries), _layout.as_lines(atoms.tocsc()), 0, products)
+    _full_gram.add_products(
+        _dictionary.as_lines(queries), _dictionary.as_lines(atoms.tocsc()), 0, products
+    )
     return products
 
 
-@_jit.compiles_as(_stages.top_s)
+@_decorators.compiles_as(_functions.top_s)
 def top_s(values: ArrayLike, s: int) -> NDArray[np.int64]:
     """The indices of the s largest values, best first.
 
@@ -88,11 +93,11 @@ def top_s(values: ArrayLike, s: int) -> NDArray[np.int64]:
     _checks.check_count("s", s)
     array = _matrices.real_array(values, "values", 1)
     best = np.empty(min(int(s), len(array)), np.int64)
-    _entries.top_s(array, max(len(best), 1), best)
+    _entry_points.top_s(array, max(len(best), 1), best)
     return best
 
 
-@_jit.compiles_as(_stages.least_squares)
+@_decorators.compiles_as(_functions.least_squares)
 def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDArray[np.float64]:
     """The minimum-norm coefficients that best fit a query.
 
@@ -119,11 +124,11 @@ def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDA
     _checks.check_number("ridge", ridge)
     gram, products = _system(gram, products)
     coef = np.empty(len(products))
-    _entries.least_squares(gram, products, float(ridge), coef)
+    _entry_points.least_squares(gram, products, float(ridge), coef)
     return coef
 
 
-@_jit.compiles_as(_whole_path.homotopy)
+@_decorators.compiles_as(_lasso_path.homotopy)
 def homotopy(
     gram: ArrayLike,
     products: ArrayLike,
@@ -179,7 +184,7 @@ def homotopy(
     return knots[0, :-1], float(knots[0, -1]), stop
 
 
-@_jit.compiles_as(_stages.class_angles)
+@_decorators.compiles_as(_functions.class_angles)
 def class_angles(
     gram: ArrayLike,
     products: ArrayLike,
@@ -208,10 +213,12 @@ def class_angles(
     >>> backend.class_angles([[1, 0], [0, 1]], [3, 4], [3, 4], [0, 1], 2, 5.0).round(3)
     array([0.927, 0.644])
     """
-    return _by_class(_entries.class_angles, gram, products, coef, labels, n_classes, query_norm)
+    return _by_class(
+        _entry_points.class_angles, gram, products, coef, labels, n_classes, query_norm
+    )
 
 
-@_jit.compiles_as(_stages.class_residuals)
+@_decorators.compiles_as(_functions.class_residuals)
 def class_residuals(
     gram: ArrayLike,
     products: ArrayLike,
@@ -237,7 +244,9 @@ def class_residuals(
     >>> backend.class_residuals([[1, 0], [0, 1]], [3, 4], [3, 4], [0, 1], 2, 5.0)
     array([4., 3.])
     """
-    return _by_class(_entries.class_residuals, gram, products, coef, labels, n_classes, query_norm)
+    return _by_class(
+        _entry_points.class_residuals, gram, products, coef, labels, n_classes, query_norm
+    )
 
 
 def kernel_matrix(
@@ -266,16 +275,16 @@ def kernel_matrix(
     >>> backend.kernel_matrix([[1, 2]], [[1, 0], [0, 1]], "poly", 1, 2, 1)
     array([[4., 9.]])
     """
-    _similarity.check_kernel(kernel, gamma, degree, coef0)
+    _kernel_functions.check_kernel(kernel, gamma, degree, coef0)
     left, right = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Z, "Z")
     _matrices.check_same_width(left, right, "Z")
     if 0 in left.shape:
         raise ValueError(f"X is empty (shape {left.shape}); pass a row per observation")
     _memory.require_memory(8 * left.shape[0] * right.shape[0], "the kernel", "pass fewer rows")
     function = (
-        _similarity.Kernel("linear")
+        _kernel_functions.Kernel("linear")
         if kernel == "linear"
-        else _similarity.fitted_kernel(left, kernel, gamma, degree, coef0)
+        else _kernel_functions.fitted_kernel(left, kernel, gamma, degree, coef0)
     )
     return function.block(function.points(left), function.points(right))
 
@@ -308,9 +317,9 @@ def _knots(problem: Any) -> tuple[NDArray[np.float64], str]:
     count = _KNOTS_PER_ATOM * width if keep_all else 1
     while True:
         rows = np.empty((count, width))
-        count, stop = _entries.knots(problem, rows)
+        count, stop = _entry_points.knots(problem, rows)
         if count <= len(rows):
-            return rows[:count], _scoring.STOP_NAMES[stop]
+            return rows[:count], _class_scores.STOP_NAMES[stop]
 
 
 def _by_class(

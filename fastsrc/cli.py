@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import fastsrc
-from fastsrc._command import arguments as _arguments
+from fastsrc._cli import arguments as _arguments
 
 __all__: list[str] = []
 
@@ -54,7 +54,7 @@ def _run(arguments: argparse.Namespace) -> None:
         print(reproduce(arguments.out, arguments.quick, arguments.celegans))
         print(f"The tables and the figures are in {arguments.out}")
     else:
-        from fastsrc._command.commands import run
+        from fastsrc._cli.commands import run
 
         run(arguments)
 

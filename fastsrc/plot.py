@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import fastsrc as _fastsrc
-from fastsrc import _drawing
+from fastsrc._display import drawing as _drawing
 from fastsrc._inputs import graphs as _graphs
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._inputs import problem as _problem

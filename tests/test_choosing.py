@@ -7,11 +7,11 @@ from scipy import stats
 
 import fastsrc
 from benchmarks.workloads import load_graph
-from fastsrc._evaluation import candidates
 from fastsrc._inputs.graphs import Reading
 from fastsrc._inputs.problem import vertex_problem
 from fastsrc._methods.names import build_method
-from fastsrc._parallel import Running
+from fastsrc._model_selection import candidates
+from fastsrc._runtime.scheduler import Running
 from tests.helpers import assert_same, awkward_graph, case, choose, ignore_advice, seeds
 from tests.reference import naive
 

@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastsrc
 from benchmarks.workloads import endless_call, load_graph
-from fastsrc import _parallel
+from fastsrc._runtime import scheduler
 from tests.helpers import ROOT, assert_same, run_python
 
 METHODS = ["screen", "l1", "svm", "lssvm"]
@@ -124,7 +124,7 @@ def interrupted_at(step, call):
     ids=["threads", "long algebra", "short algebra"],
 )
 def test_ctrl_c_may_land_anywhere(call):
-    running = _parallel.Running(n_jobs=2, progress=False)
+    running = scheduler.Running(n_jobs=2, progress=False)
     with threadpool_limits(2):
         call(running)
         before, threads, step = blas_threads(), set(threading.enumerate()), 0
@@ -170,7 +170,7 @@ def test_without_a_writable_cache_folder(tmp_path):
     shutil.copytree(
         ROOT / "fastsrc", tmp_path / "fastsrc", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for blocked in ("fastsrc/_kernels/__pycache__", "home"):
+    for blocked in ("fastsrc/_kernels/backend/__pycache__", "home"):
         (tmp_path / blocked).touch()
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
     run = run_python("-c", SMALL_SCRIPT, cwd=tmp_path, **nowhere)
@@ -214,7 +214,7 @@ def client():
 
 @pytest.mark.parametrize("method", ["screen", "l1", "omp"])
 def test_a_cluster_gives_identical_results(method, client, capsys, monkeypatch):
-    monkeypatch.setattr(_parallel, "_SHORTEST_CHUNK", 1e-4)
+    monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-4)
     A, y = load_graph("sbm_300")
     expected = fastsrc.loo(A, y, method)
     assert_same(fastsrc.loo(A, y, method, client=client, progress=True), expected, atol=0)
@@ -238,7 +238,7 @@ def test_workers_that_die_cost_only_their_chunks(victims, client, monkeypatch):
 
         yield advance
 
-    monkeypatch.setattr(_parallel, "progress_bar", kill_after_the_first_chunk)
+    monkeypatch.setattr(scheduler, "progress_bar", kill_after_the_first_chunk)
     assert_same(fastsrc.loo(A, y, client=client, progress=True), expected, atol=0)
     assert len(finished) > 2
     assert sum(finished) == 1500

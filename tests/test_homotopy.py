@@ -9,11 +9,11 @@ from scipy import sparse
 import fastsrc
 from benchmarks.workloads import load_graph, shared_file
 from fastsrc import backend
-from fastsrc._evaluation.options import split_options
 from fastsrc._inputs.problem import vertex_problem
-from fastsrc._kernels import homotopy
-from fastsrc._kernels.scoring import STOP_NAMES
-from fastsrc._methods import layout
+from fastsrc._kernels.active_set import homotopy
+from fastsrc._kernels.dictionary.class_scores import STOP_NAMES
+from fastsrc._methods.options import split_options
+from fastsrc._solvers.sparse_coding import dictionary
 from tests.helpers import (
     IS_SLOW_RUN,
     awkward_graph,
@@ -68,7 +68,7 @@ def assert_optimal(atoms, x, coef, reached, stop, s, eps, lam, positive):
 def test_codes_are_optimal_at_every_kind_of_stop(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     (X, Q), limits, normalize = tied_dictionary(rng), random_limits(rng), choose(rng, True, False)
-    monkeypatch.setattr(layout, "_sharing_pays", lambda *_: seed % 2 and X.any())
+    monkeypatch.setattr(dictionary, "_sharing_pays", lambda *_: seed % 2 and X.any())
     codes = fastsrc.sparse_code(
         choose(rng, X, sparse.csr_array(X)), Q, normalize=normalize, **limits
     )

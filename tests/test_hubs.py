@@ -7,8 +7,8 @@ from scipy import sparse
 
 import fastsrc
 from benchmarks.workloads import load_graph, sample
-from fastsrc import _memory
 from fastsrc._methods import screen
+from fastsrc._runtime import memory
 from tests.helpers import IS_SLOW_RUN, choose, ignore_advice, seeds
 
 pytestmark = ignore_advice
@@ -77,6 +77,6 @@ def test_the_two_solvers_agree_on_github(ridge, monkeypatch):
     [{"pad": True, "s": 90_000}, {"method": "l1", "s": None}, {"method": "omp", "s": None}],
 )
 def test_a_call_that_cannot_fit_is_refused(options, monkeypatch):
-    monkeypatch.setattr(_memory, "machine_bytes", lambda: 8e9)
+    monkeypatch.setattr(memory, "machine_bytes", lambda: 8e9)
     with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB .* smaller s"):
         fastsrc.loo(sparse.eye_array(100_000, k=1), np.arange(100_000) % 2, **options)

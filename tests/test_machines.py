@@ -7,8 +7,9 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 import fastsrc
-from fastsrc import _memory, backend
-from fastsrc._methods import svm_blocks, svm_pairs, triangular
+from fastsrc import backend
+from fastsrc._runtime import memory
+from fastsrc._solvers.kernel_machines import cholesky_inverse, class_blocks, row_cache
 from tests.helpers import IS_SLOW_RUN, assert_same, awkward_graph, case, choose, seeds
 from tests.reference import machines, naive
 
@@ -80,7 +81,7 @@ def test_a_small_cache_changes_nothing(C, monkeypatch):
     X, y, _ = blobs(np.random.default_rng(2))
     options = {"kind": "features", "C": C, "gamma": 1, "tol": 1e-10, "vertices": range(8)}
     expected = fastsrc.loo(X, y, "svm", **options)
-    monkeypatch.setattr(svm_pairs, "CACHE_BYTES", 8 * len(y) * 12)
+    monkeypatch.setattr(row_cache, "CACHE_BYTES", 8 * len(y) * 12)
     assert_same(fastsrc.loo(X, y, "svm", **options), expected, atol=1e-8)
 
 
@@ -90,8 +91,8 @@ def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, monkeypatch):
     X, y, Q = blobs(np.random.default_rng(2), 6)
     options = {"kernel": kernel, "tol": 1e-10, "class_weight": "balanced", "n_jobs": n_jobs}
     expected = fastsrc.predict(X, y, Q, "svm", **options)
-    monkeypatch.setattr(svm_blocks, "_MANY_ATOMS", 0)
-    monkeypatch.setattr(svm_pairs.Kernel, "square", square_of_at_most(len(y) - 1))
+    monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(row_cache.Kernel, "square", square_of_at_most(len(y) - 1))
     assert_same(fastsrc.predict(X, y, Q, "svm", **options), expected, atol=1e-8)
 
 
@@ -102,12 +103,12 @@ def test_rows_fetched_in_batches_give_the_same_machine(seed, monkeypatch):
     X = (rng.normal(size=(len(y), 6)) + spread * np.eye(6)[y]) * (rng.random((len(y), 6)) < 0.9)
     options = {"tol": 1e-10, "gamma": 0.5, "C": choose(rng, 0.01, 1, np.inf)}
     expected = fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options)
-    monkeypatch.setattr(svm_blocks, "_MANY_ATOMS", 0)
-    monkeypatch.setattr(svm_blocks, "_BATCH", choose(rng, 1, 24))
+    monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(class_blocks, "_BATCH", choose(rng, 1, 24))
     assert_same(fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options), expected, atol=1e-7)
 
 
-def square_of_at_most(count, square=svm_pairs.Kernel.square):
+def square_of_at_most(count, square=row_cache.Kernel.square):
     def checked(kernel, points, running):
         assert len(points.index) <= count
         return square(kernel, points, running)
@@ -205,11 +206,13 @@ def test_kernel_matrix(kernel, store):
 
 
 def test_the_inverse_factor_by_halves(monkeypatch):
-    monkeypatch.setattr(triangular, "_WHOLE", 6)
-    monkeypatch.setattr(triangular, "_STRIPE", 4)
+    monkeypatch.setattr(cholesky_inverse, "_WHOLE", 6)
+    monkeypatch.setattr(cholesky_inverse, "_STRIPE", 4)
     X = np.random.default_rng(7).normal(size=(37, 50))
     assert_allclose(
-        triangular.inverse_factor(X @ X.T), np.linalg.inv(np.linalg.cholesky(X @ X.T)), atol=1e-12
+        cholesky_inverse.inverse_factor(X @ X.T),
+        np.linalg.inv(np.linalg.cholesky(X @ X.T)),
+        atol=1e-12,
     )
 
 
@@ -277,6 +280,6 @@ def test_bad_input(A, options, message):
 
 @pytest.mark.parametrize("method", ["lssvm", "linear"])
 def test_too_large_for_memory(method, monkeypatch):
-    monkeypatch.setattr(_memory, "machine_bytes", lambda: 8e9)
+    monkeypatch.setattr(memory, "machine_bytes", lambda: 8e9)
     with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB .* has 8.0 GB; use"):
         fastsrc.loo(sparse.eye_array(100_000), np.arange(100_000) % 2, method)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import fastsrc
-from fastsrc import _parallel
+from fastsrc._runtime import scheduler
 from tests.helpers import assert_same, awkward_graph, choose, ignore_advice, random_reading, seeds
 
 pytestmark = ignore_advice
@@ -56,7 +56,7 @@ def test_threads_chunks_dtype_and_storage_change_nothing(seed, options, monkeypa
     A, y = awkward_graph(rng)
     A, options = A.round(), {**options, "kind": choose(rng, "graph", "features")}
     expected = fastsrc.loo(A, y, n_jobs=1, **options)
-    monkeypatch.setattr(_parallel, "_SHORTEST_CHUNK", 1e-6)
+    monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-6)
     for matrix in (A.astype(np.float32), A.astype(np.int8), sparse.coo_array(A)):
         assert_same(fastsrc.loo(matrix, y, n_jobs=3, **options), expected)
     some = fastsrc.loo(A, y, vertices=[2, 0], **options)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import fastsrc
-from fastsrc import _progress
 from tests.helpers import run_python
 
 TRIANGLES = np.kron(np.eye(2), 1 - np.eye(3))
@@ -59,7 +58,7 @@ def test_methods_are_frozen_and_keyword_only():
     ],
 )
 def test_progress(progress, terminal, delay, shown, capsys, monkeypatch):
-    monkeypatch.setattr(_progress, "_SECONDS_BEFORE_BAR", delay)
+    monkeypatch.setattr(progress, "_SECONDS_BEFORE_BAR", delay)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     fastsrc.loo(TRIANGLES, list("aaabbb"), progress=progress)
     assert ("fastsrc" in capsys.readouterr().err) == shown

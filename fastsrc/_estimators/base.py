@@ -14,11 +14,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
-from fastsrc._evaluation.decision import Decided, decide_by_sizes  # noqa: E402
+from fastsrc._constants import SCORE  # noqa: E402
 from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
-from fastsrc._kernels.tolerances import SCORE  # noqa: E402
 from fastsrc._methods.base import Scored  # noqa: E402
-from fastsrc._parallel import Running  # noqa: E402
+from fastsrc._methods.decision import Decided, decide_by_sizes  # noqa: E402
+from fastsrc._runtime.scheduler import Running  # noqa: E402
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

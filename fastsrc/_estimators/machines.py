@@ -13,8 +13,13 @@ from fastsrc._methods import lssvm, svm
 from fastsrc._methods.base import Scored
 from fastsrc._methods.linear import targets
 from fastsrc._methods.names import names_of
-from fastsrc._methods.similarity import Kernel, Points, check_given, fitted_kernel
-from fastsrc._methods.svm_blocks import kernel_for_one_fit
+from fastsrc._solvers.kernel_machines.class_blocks import kernel_for_one_fit
+from fastsrc._solvers.kernel_machines.kernel_functions import (
+    Kernel,
+    Points,
+    check_given,
+    fitted_kernel,
+)
 
 Matrix = NDArray[np.float64]
 Vector = NDArray[np.float64]

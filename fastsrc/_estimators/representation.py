@@ -10,8 +10,8 @@ from fastsrc._evaluation.codes import sparse_method
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.task import Task
 from fastsrc._methods.base import Scored
-from fastsrc._methods.layout import lay_out_atoms, new_queries, writable
 from fastsrc._methods.names import build_method, names_of
+from fastsrc._solvers.sparse_coding.dictionary import lay_out_atoms, new_queries, writable
 
 
 class SRClassifier(Classifier):

@@ -6,9 +6,9 @@ from scipy import sparse
 
 from fastsrc._inputs.matrices import as_sparse, edges_only
 from fastsrc._inputs.task import Task
-from fastsrc._kernels.scoring import NO_EVIDENCE
+from fastsrc._kernels.dictionary.class_scores import NO_EVIDENCE
 from fastsrc._methods.base import Scored
-from fastsrc._methods.similarity import Kernel, blocks, fitted_kernel
+from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, blocks, fitted_kernel
 
 _NEAREST = 5
 

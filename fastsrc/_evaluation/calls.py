@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
-from fastsrc._evaluation.decision import Decided, decide
-from fastsrc._evaluation.options import Options, split_options
 from fastsrc._evaluation.results import STATUS_NAMES, LOOResult, Result
 from fastsrc._inputs.problem import Problem, query_problem, vertex_problem
-from fastsrc._kernels.scoring import NO_EVIDENCE, NOT_CONVERGED
+from fastsrc._kernels.dictionary.class_scores import NO_EVIDENCE, NOT_CONVERGED
 from fastsrc._methods.base import Method, MethodOptions
+from fastsrc._methods.decision import Decided, decide
+from fastsrc._methods.options import Options, split_options
 
 
 def loo_error(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) -> float:
@@ -153,7 +153,7 @@ def answer(problem: Problem, call: Options) -> tuple[Decided, dict[str, Any]]:
             {"method": call.method},
         )
     else:
-        from fastsrc._evaluation.auto import answer_by_choice
+        from fastsrc._model_selection.auto import answer_by_choice
 
         decided, about = answer_by_choice(problem, call)
     warn_of_status(decided.status, call.reading.kind, call.method)

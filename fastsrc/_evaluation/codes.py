@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._blas import product
 from fastsrc._checks import check_flag, listed, warn
+from fastsrc._display.tables import data_frame
 from fastsrc._inputs.graphs import Reading
 from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.task import Task
-from fastsrc._kernels.scoring import AT_LAM, STEP_CAP, STOP_NAMES
+from fastsrc._kernels.dictionary.class_scores import AT_LAM, STEP_CAP, STOP_NAMES
 from fastsrc._methods.base import MethodOptions
 from fastsrc._methods.l1 import L1
 from fastsrc._methods.names import build_method, names_of
-from fastsrc._methods.sparse import SparseMethod
-from fastsrc._parallel import Running
-from fastsrc._tables import data_frame
+from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._runtime.blas import product
+from fastsrc._runtime.scheduler import Running
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

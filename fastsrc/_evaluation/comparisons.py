@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from fastsrc._checks import listed
+from fastsrc._display.tables import data_frame, text_table
 from fastsrc._evaluation.baselines import largest_class, neighbour_vote
 from fastsrc._evaluation.calls import answer
-from fastsrc._evaluation.decision import Decided, decide
-from fastsrc._evaluation.options import GENERAL, Options, split_options
 from fastsrc._inputs.problem import vertex_problem
-from fastsrc._kernels.scoring import NO_EVIDENCE
+from fastsrc._kernels.dictionary.class_scores import NO_EVIDENCE
 from fastsrc._methods.base import MethodOptions
-from fastsrc._tables import data_frame, text_table
+from fastsrc._methods.decision import Decided, decide
+from fastsrc._methods.options import GENERAL, Options, split_options
 
 _BASELINES = {"largest_class": largest_class, "neighbour_vote": neighbour_vote}
 _Z = 1.959963984540054  # the normal quantile for 95%

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import listed, warn
-from fastsrc._evaluation.decision import decide
-from fastsrc._evaluation.options import split_options
+from fastsrc._display.tables import data_frame
 from fastsrc._inputs.problem import vertex_problem
 from fastsrc._inputs.vertices import value_array
-from fastsrc._kernels.scoring import NOT_CONVERGED
+from fastsrc._kernels.dictionary.class_scores import NOT_CONVERGED
 from fastsrc._methods.base import Method, MethodOptions
+from fastsrc._methods.decision import decide
 from fastsrc._methods.names import names_of
-from fastsrc._tables import data_frame
+from fastsrc._methods.options import split_options
 
 _NUMERIC = ("s", "ridge", "eps", "lam", "C", "gamma", "degree", "coef0", "tol", "max_iter")
 

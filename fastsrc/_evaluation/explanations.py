@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._display.tables import data_frame, text_table
 from fastsrc._evaluation.codes import sparse_method
-from fastsrc._evaluation.decision import decide
-from fastsrc._evaluation.options import split_options
 from fastsrc._evaluation.results import STATUS_NAMES
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
 from fastsrc._inputs.problem import Problem, labelled_matrix
 from fastsrc._inputs.task import Task
 from fastsrc._methods.base import MethodOptions
-from fastsrc._tables import data_frame, text_table
+from fastsrc._methods.decision import decide
+from fastsrc._methods.options import split_options
 
 _SHOWN = 10
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
+from fastsrc._display.tables import data_frame
 from fastsrc._methods.base import MethodOptions
-from fastsrc._tables import data_frame
 
 STATUS_NAMES = np.array(["ok", "tie", "no_evidence", "not_converged"])
 

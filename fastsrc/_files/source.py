@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fastsrc._memory import require_memory
+from fastsrc._runtime.memory import require_memory
 
 _BYTES_PER_VERTEX = 400  # its id as text, its entry in a dict, and its results
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count, check_flag
 from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
-from fastsrc._memory import require_memory
+from fastsrc._runtime.memory import require_memory
 
 
 @dataclass(frozen=True, kw_only=True)

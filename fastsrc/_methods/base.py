@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._inputs.task import Task
-from fastsrc._parallel import Running
+from fastsrc._runtime.scheduler import Running
 
 
 class Scored(NamedTuple):

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, check_number
-from fastsrc._kernels import homotopy
-from fastsrc._kernels.atoms import Atoms, Queries
-from fastsrc._kernels.lasso import lasso
-from fastsrc._kernels.scoring import Output
-from fastsrc._methods.jobs import Scratch
-from fastsrc._methods.sparse import SparseMethod
+from fastsrc._kernels.active_set import homotopy
+from fastsrc._kernels.active_set.lasso import lasso
+from fastsrc._kernels.dictionary.class_scores import Output
+from fastsrc._kernels.dictionary.hold_out import Atoms, Queries
+from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._solvers.sparse_coding.chunks import Scratch
 
 
 @dataclass(frozen=True, kw_only=True)

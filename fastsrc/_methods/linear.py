@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from fastsrc._checks import check_number
 from fastsrc._inputs.matrices import Rows, as_dense, select
 from fastsrc._inputs.task import Task
-from fastsrc._memory import require_memory
 from fastsrc._methods.base import Method, Scored
-from fastsrc._methods.similarity import features
-from fastsrc._parallel import Running
-from fastsrc._threads import stop_if_cancelled
+from fastsrc._runtime.memory import require_memory
+from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.threads import stop_if_cancelled
+from fastsrc._solvers.kernel_machines.kernel_functions import features
 
 Matrix = NDArray[np.float64]
 

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_number, warn
 from fastsrc._inputs.task import Task
-from fastsrc._memory import require_memory
 from fastsrc._methods.base import Method, Scored
-from fastsrc._methods.layout import example_tasks
 from fastsrc._methods.linear import Linear, targets
-from fastsrc._methods.similarity import check_kernel, kernel_problem
-from fastsrc._methods.triangular import inverse_factor
-from fastsrc._parallel import Running
+from fastsrc._runtime.memory import require_memory
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.cholesky_inverse import inverse_factor
+from fastsrc._solvers.kernel_machines.kernel_functions import check_kernel, kernel_problem
+from fastsrc._solvers.sparse_coding.dictionary import example_tasks
 
 Matrix = NDArray[np.float64]
 Vector = NDArray[np.float64]

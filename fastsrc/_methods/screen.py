@@ -8,16 +8,26 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, check_number, warn
 from fastsrc._inputs.task import Task
-from fastsrc._kernels.atoms import Atoms, Queries
-from fastsrc._kernels.iterative import screen_iteratively
-from fastsrc._kernels.nested_screening import screen_nested
-from fastsrc._kernels.scoring import Output
-from fastsrc._kernels.screening import TO_ITERATE, factoring_seconds, iteration_seconds, screen
-from fastsrc._memory import machine_bytes
-from fastsrc._methods.jobs import Scratch, new_output
-from fastsrc._methods.layout import example_tasks, lay_out, new_workspace, query_chunk
-from fastsrc._methods.sparse import SparseMethod
-from fastsrc._parallel import Running
+from fastsrc._kernels.dictionary.class_scores import Output
+from fastsrc._kernels.dictionary.hold_out import Atoms, Queries
+from fastsrc._kernels.screening.conjugate_gradient import screen_iteratively
+from fastsrc._kernels.screening.direct import (
+    TO_ITERATE,
+    factoring_seconds,
+    iteration_seconds,
+    screen,
+)
+from fastsrc._kernels.screening.path import screen_nested
+from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._runtime.memory import machine_bytes
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.sparse_coding.chunks import Scratch, new_output
+from fastsrc._solvers.sparse_coding.dictionary import (
+    example_tasks,
+    lay_out,
+    new_workspace,
+    query_chunk,
+)
 
 # Smaller selections factor in a millisecond, which spares most graphs a second compilation.
 _LEAST_TO_ITERATE = 450

@@ -10,15 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, check_count, check_number, listed, warn
+from fastsrc._constants import SCORE
 from fastsrc._inputs.task import Task
-from fastsrc._kernels.scoring import NOT_CONVERGED
-from fastsrc._kernels.tolerances import SCORE
+from fastsrc._kernels.dictionary.class_scores import NOT_CONVERGED
 from fastsrc._methods.base import Method, Scored
-from fastsrc._methods.layout import example_tasks
-from fastsrc._methods.similarity import Kernel, Points, check_kernel, kernel_problem
-from fastsrc._methods.svm_blocks import ClassBlocks, kernel_for_one_fit
-from fastsrc._methods.svm_pairs import Pair, RowCache, new_problem, solve, without
-from fastsrc._parallel import Running
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.class_blocks import ClassBlocks, kernel_for_one_fit
+from fastsrc._solvers.kernel_machines.kernel_functions import (
+    Kernel,
+    Points,
+    check_kernel,
+    kernel_problem,
+)
+from fastsrc._solvers.kernel_machines.row_cache import Pair, RowCache, new_problem, solve, without
+from fastsrc._solvers.sparse_coding.dictionary import example_tasks
 
 Pairs = dict[tuple[int, int], Pair]
 

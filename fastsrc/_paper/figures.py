@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fastsrc._drawing import COLOURS, new_figure
+from fastsrc._display.drawing import COLOURS, new_figure
 from fastsrc._paper.experiments import METHODS, SCHEMES, Table
 
 _NAMES = {"screen": "screening", "l1": "l1"}

@@ -10,11 +10,11 @@ from scipy.io import loadmat
 import fastsrc
 from fastsrc import simulate
 from fastsrc._checks import silenced
-from fastsrc._drawing import new_figure
+from fastsrc._display.drawing import new_figure
+from fastsrc._display.tables import markdown_table
 from fastsrc._paper import figures
 from fastsrc._paper.experiments import FAILING_PRIOR, FAILING_V, RECIPES, Experiments, Graph, Table
-from fastsrc._progress import progress_bar
-from fastsrc._tables import markdown_table
+from fastsrc._runtime.progress import progress_bar
 
 CELEGANS_SOURCE = (
     "Data/graphCElegans.mat in the GitHub repository cshen6/GraphEmd, "

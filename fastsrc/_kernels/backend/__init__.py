@@ -1,0 +1,1 @@
+"""The kernels behind `fastsrc.backend`, on plain arrays."""

@@ -1,0 +1,1 @@
+"""The atoms as one query sees them: its cosines, their Gram matrix and the class scores."""

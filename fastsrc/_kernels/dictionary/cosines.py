@@ -1,0 +1,90 @@
+"""Cosines of one query with the atoms."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._jit.decorators import kernel
+from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Query, Workspace
+from fastsrc._kernels.support.buffers import Sparse, Vector, as_int
+from fastsrc._kernels.support.simd import LANES, counting, load, pack, splat, store
+
+
+@kernel
+def query_cosines(
+    atoms: Atoms, queries: Queries, query: Query, work: Workspace, floor: float, n_zeros: int
+) -> int:
+    """List in ``work.found`` and ``work.cosines`` the atoms with a cosine above ``floor``.
+
+    Of the atoms that share no coordinate with the query, only the first ``n_zeros`` are
+    certain to be looked at. Returns the length of the list.
+    """
+    n_atoms, cosines = len(atoms.scale), work.cosines
+    if len(atoms.table) > 0:
+        for j in range(n_atoms):
+            cosines[j] = queries.cosines[query.position, j]
+    elif query.shared and query.own_atom >= 0:
+        if len(atoms.counts) > 0:
+            _correct_shared_row(atoms.counts[query.own_atom], query, work)
+        else:
+            _correct_shared_row(atoms.gram[query.own_atom], query, work)
+    else:
+        return _two_hop_cosines(atoms, queries.rows, query, work, floor, n_zeros)
+    store(cosines, n_atoms, splat(floor))
+    if query.own_atom >= 0:
+        cosines[query.own_atom] = floor
+    count = 0
+    for j in range(0, n_atoms, LANES):
+        lanes = load(cosines, j)
+        pack(work.found, count, counting(j), lanes, splat(floor))
+        count = pack(cosines, count, lanes, lanes, splat(floor))
+    return count
+
+
+@kernel
+def _correct_shared_row(products: NDArray[Any], query: Query, work: Workspace) -> None:
+    first, second = work.removed[0], work.removed[1]
+    own_first, own_second = first[query.own_atom], second[query.own_atom]
+    for j in range(len(products)):
+        product = products[j] - own_first * first[j] - own_second * second[j]
+        work.cosines[j] = product * query.scale * work.scale[j]
+
+
+@kernel
+def _two_hop_cosines(
+    atoms: Atoms, rows: Sparse, query: Query, work: Workspace, floor: float, n_zeros: int
+) -> int:
+    sums, seen, found = work.sums[0], work.seen, work.found
+    count = 0
+    for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
+        coordinate = as_int(rows.indices[p])
+        if coordinate != query.held_out[0] and coordinate != query.held_out[1]:
+            weight = rows.values[p] * query.scale
+            count = spread_column(atoms.columns, coordinate, weight, sums, work, count)
+    for j in range(min(count + n_zeros + 1, len(atoms.scale)) if n_zeros > 0 else 0):
+        found[count] = j
+        count += not seen[j]
+    kept = 0
+    for i in range(count):
+        j = found[i]
+        cosine = sums[j] * work.scale[j]
+        sums[j], seen[j] = 0.0, False
+        found[np.uint64(kept)] = j
+        work.cosines[np.uint64(kept)] = cosine
+        kept += (cosine > floor) & (j != query.own_atom)
+    return kept
+
+
+@kernel
+def spread_column(
+    columns: Sparse, coordinate: int, weight: float, sums: Vector, work: Workspace, count: int
+) -> int:
+    """Add a multiple of a column to ``sums``, and list its new atoms after the first ``count``."""
+    for p in range(columns.starts[coordinate], columns.starts[coordinate + 1]):
+        j = columns.indices[np.uint64(p)]
+        sums[j] += weight * columns.values[np.uint64(p)]
+        work.found[np.uint64(count)] = j
+        count += not work.seen[j]
+        work.seen[j] = True
+    return count

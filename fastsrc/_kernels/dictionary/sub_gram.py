@@ -1,0 +1,194 @@
+"""The Gram matrix of a few chosen atoms, at unit norm and without the held-out coordinates."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._jit.decorators import allocating_kernel, kernel
+from fastsrc._kernels.dictionary.hold_out import Atoms, Pair, Query, Workspace
+from fastsrc._kernels.linalg.cholesky import subtract_tile
+from fastsrc._kernels.support.buffers import (
+    BLOCK,
+    Indices,
+    Matrix,
+    Sparse,
+    Vector,
+    add_multiple,
+    as_int,
+    clear_upper,
+    fill,
+    padded,
+    zeros,
+)
+from fastsrc._kernels.support.simd import LANES, load, pick, prefetch, repeat, splat, store
+
+_CACHED_SLOTS = 2**17  # more coordinates than this do not stay in a core's own cache
+
+
+@allocating_kernel
+def chosen_gram(
+    atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, scratch: Matrix
+) -> None:
+    """Fill the upper triangle of ``gram`` for ``work.found[:size]``, and zero its padding."""
+    if query.shared:
+        # Contiguous copies, with a zero scale in the padding.
+        for a in range(gram.shape[1]):
+            j = work.found[a] = work.found[a] if a < size else np.uint32(0)
+            scratch[0, a] = work.scale[j] if a < size else 0.0
+            scratch[1, a], scratch[2, a] = work.removed[0, j], work.removed[1, j]
+        for a in range(len(gram)):
+            start, stop = a & -BLOCK, gram.shape[1]
+            if len(atoms.counts) > 0:
+                shared_row(atoms.counts, work.found, scratch, a, start, stop, gram[a])
+            else:
+                shared_row(atoms.gram, work.found, scratch, a, start, stop, gram[a])
+    elif len(atoms.table) > 0:
+        _from_table(atoms.table, work.found, size, scratch, gram)
+    else:
+        columns, private = chosen_columns(atoms.rows, query.held_out, work, size)
+        _from_columns(columns, gram, scratch[0])
+        for a in range(size):
+            gram[a, a] += private[a]
+
+
+@kernel
+def shared_row(
+    products: NDArray[Any],
+    chosen: Indices,
+    copies: Matrix,
+    a: int,
+    start: int,
+    stop: int,
+    out: Vector,
+) -> None:
+    """Cosines of chosen atom a with others; ``copies`` holds their scales and removed values.
+
+    Holding out a coordinate is a rank-one correction of the products that all queries share.
+    """
+    scale, first, second = copies[0], copies[1], copies[2]
+    row, ahead = products[chosen[a]], products[chosen[a + 2]]
+    own_scale, own_first, own_second = repeat(scale, a), repeat(first, a), repeat(second, a)
+    for b in range(start, stop, LANES):
+        prefetch(ahead, chosen[b])
+        prefetch(ahead, chosen[b + LANES // 2])
+        product = pick(row, chosen, b) - own_first * load(first, b)
+        product -= own_second * load(second, b)
+        store(out, b, product * own_scale * load(scale, b))
+
+
+@kernel
+def _from_table(table: Matrix, chosen: Indices, size: int, panel: Matrix, gram: Matrix) -> None:
+    """Multiply out dense rows, transposed into ``panel`` a few coordinates at a time."""
+    clear_upper(gram)
+    for start in range(0, table.shape[1], len(panel)):
+        depth = min(len(panel), table.shape[1] - start)
+        for a in range(padded(size)):
+            for p in range(depth):
+                panel[p, a] = table[chosen[a], start + p] if a < size else 0.0
+        for a in range(0, size, BLOCK):
+            for b in range(a, size, LANES):
+                subtract_tile(gram, gram, panel, depth, a, b)
+    for a in range(size):
+        for b in range(a & -BLOCK, size, LANES):
+            store(gram[a], b, splat(0.0) - load(gram[a], b))
+
+
+@kernel
+def _from_columns(columns: Sparse, gram: Matrix, dense: Vector) -> None:
+    """Add up the outer products of sparse columns."""
+    clear_upper(gram)
+    starts, atom, values = columns
+    for c in range(len(starts) - 1):
+        first, stop = starts[c], starts[c + 1]
+        if LANES * (stop - first - LANES) > len(gram):  # a hub's column is faster made dense
+            fill(dense, 0.0)
+            for p in range(first, stop):
+                dense[atom[p]] = values[p]
+            for p in range(first, stop):
+                a = as_int(atom[p])
+                add_multiple(gram[a], values[p], dense, a & -BLOCK, len(gram))
+            continue
+        for p in range(first, stop):
+            row, value = gram[atom[p]], values[p]
+            for q in range(p, stop):
+                row[atom[np.uint64(q)]] += value * values[np.uint64(q)]
+
+
+@allocating_kernel
+def chosen_columns(
+    rows: Sparse, held_out: Pair, work: Workspace, size: int
+) -> tuple[Sparse, Vector]:
+    """The columns that two or more of the unit atoms ``work.found[:size]`` have; and for each
+    atom, its squared norm on the coordinates that it alone has."""
+    entries = 2
+    for a in range(size):
+        j = as_int(work.found[a])
+        first, stop = rows.starts[j], rows.starts[j + 1]
+        entries += stop - first
+        # On a large graph every row is a cache miss, so ask for all of them at once.
+        for p in range(first, min(stop, first + 2 * BLOCK), BLOCK):
+            prefetch(rows.indices, p)
+            prefetch(rows.values, p)
+    starts, private = np.empty(entries, np.int64), zeros(size)
+    atom, values = np.empty(entries, np.uint32), np.empty(entries, np.float64)
+    count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values), private)
+    return Sparse(starts[: count + 1], atom, values), private
+
+
+@kernel
+def _transpose(
+    rows: Sparse,
+    held_out: Pair,
+    work: Workspace,
+    size: int,
+    out: Sparse,
+    private: Vector,
+) -> int:
+    """A counting sort of the shared coordinates; returns their number.
+
+    A coordinate's slot first counts its atoms, and then points into ``out``, from 2 on. Slots 0
+    and 1 send what is held out or private to two spare places, which saves a branch.
+    """
+    slots, coordinates, count = work.slots, work.coordinates, 0
+    for a in range(size if len(slots) > _CACHED_SLOTS else 0):
+        j = as_int(work.found[a])
+        for p in range(rows.starts[j], rows.starts[j + 1]):
+            prefetch(slots, rows.indices[np.uint64(p)])
+    for a in range(size):
+        j = as_int(work.found[a])
+        for p in range(rows.starts[j], rows.starts[j + 1]):
+            c = rows.indices[np.uint64(p)]
+            if c != held_out[0] and c != held_out[1]:
+                slots[c] += 1
+                if slots[c] == 2:
+                    coordinates[count] = c
+                    count += 1
+    out.starts[0] = 2
+    for column in range(count):
+        c = coordinates[column]
+        out.starts[column + 1] = out.starts[column] + slots[c]
+        slots[c] = out.starts[column]
+    for a in range(size):
+        j, own = as_int(work.found[a]), 0.0
+        scale = work.scale[j]
+        for p in range(rows.starts[j], rows.starts[j + 1]):
+            c, value = rows.indices[np.uint64(p)], rows.values[np.uint64(p)] * scale
+            slot = slots[c]
+            out.indices[slot], out.values[slot] = a, value
+            slots[c] = (slot + 1) * (slot > 1)
+            kept = value if slot == 1 else 0.0
+            own += kept * kept
+        private[a] = own
+    for column in range(count):
+        slots[coordinates[column]] = 0
+    return count
+
+
+@kernel
+def stretch(lengths: Vector, chosen: Indices, size: int, gram: Matrix, products: Vector) -> None:
+    """Give the atoms their own lengths in place of unit norm."""
+    for a in range(size):
+        products[a] *= lengths[chosen[a]]
+        for b in range(a, size):
+            gram[a, b] *= lengths[chosen[a]] * lengths[chosen[b]]

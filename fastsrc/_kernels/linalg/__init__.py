@@ -1,0 +1,1 @@
+"""Factorisations, selection and sparse products, which know nothing of graphs."""

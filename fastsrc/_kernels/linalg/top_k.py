@@ -1,0 +1,74 @@
+"""Top-s selection by partition, with ties going to the lower index."""
+
+import numpy as np
+
+from fastsrc._constants import COSINE
+from fastsrc._jit.decorators import kernel
+from fastsrc._kernels.support.buffers import Indices, Matrix, Vector
+from fastsrc._kernels.support.simd import LANES, if_above, load, pack, smaller, splat, store
+
+
+@kernel
+def kth_largest(values: Vector, count: int, k: int, scratch: Matrix) -> float:
+    """The k-th largest of the padded ``values[:count]``, from 1; uses two rows of ``scratch``."""
+    above, below, seed = scratch[0], scratch[1], 1
+    while True:
+        # A scrambled position, because sorted and periodic inputs are common.
+        seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
+        a, b, c = values[0], values[(seed * count) >> 31], values[count - 1]
+        pivot = max(min(a, b), min(max(a, b), c))
+        store(values, count, splat(pivot))
+        n_above = n_below = 0
+        for i in range(0, count, LANES):
+            lanes = load(values, i)
+            n_above = pack(above, n_above, lanes, lanes, splat(pivot))
+            n_below = pack(below, n_below, lanes, splat(pivot), lanes)
+        if k <= n_above:
+            values, count = above, n_above
+        elif k > count - n_below:
+            values, count, k = below, n_below, k - (count - n_below)
+        else:
+            return pivot
+
+
+@kernel
+def keep_top(indices: Indices, values: Vector, count: int, s: int, scratch: Matrix) -> int:
+    """Move the s best of ``count`` padded candidates to the front, in order; return how many."""
+    if count <= s:
+        return count
+    cut = kth_largest(values, count, s, scratch)
+    high, low = splat(cut + COSINE), splat(np.nextafter(cut - COSINE, -np.inf))
+    # Those above the cut go first, then those tied with it by index, and the rest never.
+    store(values, count, splat(-np.inf))
+    priorities, contenders, n_contenders = scratch[2], scratch[0], 0
+    for i in range(0, count, LANES):
+        lanes = load(values, i)
+        place = smaller(if_above(load(indices, i), lanes, low), if_above(splat(-1.0), lanes, high))
+        priority = splat(0.0) - place
+        store(priorities, i, priority)
+        n_contenders = pack(contenders, n_contenders, priority, lanes, low)
+    least = kth_largest(contenders, n_contenders, s, scratch) if n_contenders > s else -np.inf
+    limit, kept = splat(least - 0.5), 0
+    for i in range(0, count, LANES):
+        priority = load(priorities, i)
+        pack(indices, kept, load(indices, i), priority, limit)
+        kept = pack(values, kept, load(values, i), priority, limit)
+    return kept
+
+
+@kernel
+def sort_best_first(indices: Indices, values: Vector, count: int) -> None:
+    """Sort in place, so that each prefix is what ``keep_top`` would keep."""
+    # Shell's sort: short, in place, and quick to compile.
+    gap = count
+    while gap > 1:
+        gap = max(gap * 4 // 9, 1)
+        for i in range(gap, count):
+            index, value, j = indices[i], values[i], i
+            while j >= gap and (
+                value > values[j - gap] + COSINE
+                or (value >= values[j - gap] - COSINE and index < indices[j - gap])
+            ):
+                indices[j], values[j] = indices[j - gap], values[j - gap]
+                j -= gap
+            indices[j], values[j] = index, value

@@ -1,0 +1,1 @@
+"""Least squares on the s atoms most similar to a query."""

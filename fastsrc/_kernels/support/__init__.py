@@ -1,0 +1,1 @@
+"""SIMD registers, and the padded arrays that loops over them need."""

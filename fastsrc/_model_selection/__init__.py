@@ -1,0 +1,1 @@
+"""Methods that weigh other methods by leave-one-out."""

@@ -1,0 +1,1 @@
+"""How work runs: chunks, threads, clusters, memory and progress."""

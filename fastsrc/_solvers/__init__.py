@@ -1,0 +1,1 @@
+"""The Python that prepares arrays for the kernels and drives them."""

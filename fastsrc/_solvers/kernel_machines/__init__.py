@@ -1,0 +1,1 @@
+"""Kernel functions, and the solves of the SVM, the LS-SVM and the linear discriminant."""

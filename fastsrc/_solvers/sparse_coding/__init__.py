@@ -1,0 +1,1 @@
+"""Run screening, l1 or OMP over chunks of queries."""
