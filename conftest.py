@@ -10,7 +10,7 @@ os.environ["MPLBACKEND"] = "Agg"
 
 def pytest_collection_modifyitems(items):
     """The longest tests start first, so that parallel workers finish together."""
-    items.sort(key=lambda item: "test_kernel_modes" not in item.nodeid)
+    items.sort(key=lambda item: "test_modes" not in item.nodeid)
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 import fastsrc
 from benchmarks.documents import publish
-from benchmarks.workloads import load_features, load_graph, sample, shared_file
+from benchmarks.workloads import load_features
+from tests.datasets import load_graph, sample, shared_file
 
 
 def simple_graph(name):

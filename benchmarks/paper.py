@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.documents import DOCS, replace_section
-from benchmarks.workloads import shared_file
 from fastsrc._paper.report import reproduce
+from tests.datasets import shared_file
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

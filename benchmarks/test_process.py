@@ -6,7 +6,7 @@ import time
 import pytest
 
 from benchmarks.processes import PEAK, needs_proc, python
-from benchmarks.workloads import load_graph
+from tests.datasets import load_graph
 
 SCRIPT = """
 import time, fastsrc
@@ -55,7 +55,7 @@ def test_memory(benchmark, quick):
     name = "sbm_100" if quick else "pubmed"
     load_graph(name)  # skips here if it is absent
     code = (
-        "import fastsrc; from benchmarks.workloads import load_graph\n"
+        "import fastsrc; from tests.datasets import load_graph\n"
         f"fastsrc.loo_error(*load_graph({name!r}))" + PEAK
     )
     python(code)
@@ -67,7 +67,7 @@ def test_memory(benchmark, quick):
 
 INTERRUPTED = """
 import os, signal, threading, time, fastsrc
-from benchmarks.workloads import endless_call
+from tests.datasets import endless_call
 fastsrc.backend.warmup([{method!r}])
 call, sent = endless_call({method!r}, n={n}), []
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it

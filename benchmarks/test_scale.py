@@ -7,11 +7,12 @@ from scipy.sparse.linalg import lsqr
 
 import fastsrc
 from benchmarks.processes import PEAK, needs_proc, python
-from benchmarks.workloads import default_s, sample, sized_graph
+from benchmarks.workloads import default_s, sized_graph
+from tests.datasets import sample
 
 GROWING = """
 import time, fastsrc
-from benchmarks.workloads import sparse_blockmodel
+from tests.datasets import sparse_blockmodel
 fastsrc.backend.warmup([{options!r}["method"]])
 start = time.perf_counter()
 A, y = sparse_blockmodel({n})

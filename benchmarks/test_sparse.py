@@ -5,7 +5,8 @@ import pytest
 
 import fastsrc
 from benchmarks.numpy_loop import screen_loo, shared_gram
-from benchmarks.workloads import WORKLOADS, default_s, sample, sized_graph
+from benchmarks.workloads import WORKLOADS, default_s, sized_graph
+from tests.datasets import sample
 
 OURS = {
     "screen": {"method": "screen", "n_jobs": 1},

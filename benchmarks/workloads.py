@@ -1,38 +1,11 @@
-"""The graphs and tables that benchmarks and tests run on."""
-
-import os
-from pathlib import Path
+"""The workloads that benchmarks run on."""
 
 import numpy as np
-import pytest
 from scipy import sparse
 
-import fastsrc
+from tests.datasets import load_graph, shared_file
 
-SHARED = Path(os.environ.get("FASTSRC_SHARED", Path(__file__).parents[2] / "shared"))
-PAPER_V = [[0.3, 0.1, 0.1], [0.1, 0.3, 0.1], [0.1, 0.1, 0.3]]
-PAPER_PRIOR = [0.3, 0.4, 0.3]
 WORKLOADS = ["celegans_gap_253", "wikipedia_unlabelled", "cora", "sbm_300", "sbm_2000"]
-
-
-def shared_file(relative: str) -> Path:
-    """A file of the shared data; without it a test skips, or fails in CI."""
-    path = SHARED / relative
-    if not path.exists():
-        report = pytest.fail if os.environ.get("CI") else pytest.skip
-        report(f"{relative} is absent: set FASTSRC_SHARED to the folder of the shared data")
-    return path
-
-
-def load_graph(name: str) -> tuple[sparse.csr_array, np.ndarray]:
-    """A shared graph, or ``sbm_N`` for the paper's blockmodel on N vertices."""
-    if name.startswith("sbm_"):
-        return fastsrc.simulate.sbm(int(name[4:]), PAPER_V, PAPER_PRIOR, rng=0)
-    with np.load(shared_file(f"data/graphs/{name}.npz")) as data:
-        n = int(data["n"])
-        weights = data["weight"] if "weight" in data else np.ones(len(data["row"]))
-        A = sparse.csr_array((weights.astype(float), (data["row"], data["col"])), shape=(n, n))
-        return A, data["y"] if "y" in data else np.arange(n) % 5
 
 
 def default_s(n: int) -> int:
@@ -46,30 +19,7 @@ def sized_graph(name: str, quick: bool) -> tuple[sparse.csr_array, np.ndarray]:
     return (A[:150, :150], y[:150]) if quick else (A, y)
 
 
-def sample(n: int, count: int) -> np.ndarray:
-    """A fixed random sample of the vertices."""
-    return np.random.default_rng(0).permutation(n)[:count]
-
-
 def load_features(name: str) -> tuple[np.ndarray, np.ndarray]:
     """A shared table of features, and its labels."""
     with np.load(shared_file(f"data/features/{name}.npz")) as data:
         return data["X"], data["y"].astype(int)
-
-
-def sparse_blockmodel(n: int) -> tuple[sparse.csr_array, np.ndarray]:
-    """An undirected blockmodel of five classes and mean degree 10, of which 8 within the class."""
-    V = (2.5 + 37.5 * np.eye(5)) / n
-    return fastsrc.simulate.sbm(n, V, [0.2] * 5, directed=False, rng=0)
-
-
-def endless_call(method: str, n: int = 12_000, n_jobs: int = -1):
-    """A call that runs for far longer than anyone waits before Ctrl-C."""
-    options = {"method": method, "n_jobs": n_jobs}
-    if method == "svm":
-        rng = np.random.default_rng(0)
-        X, y = 1e4 * rng.normal(size=(400, 2)), rng.integers(0, 2, 400)
-        options |= {"kind": "features", "kernel": "linear", "max_iter": 10**12}
-        return lambda: fastsrc.loo(X, y, **options)
-    A, y = sparse_blockmodel(n)
-    return lambda: fastsrc.loo(A, y, **options, **({"pad": True} if method == "screen" else {}))

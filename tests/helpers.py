@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsrc
-from benchmarks.workloads import shared_file
+from tests.datasets import shared_file
 from tests.reference import naive
 
 ROOT = Path(__file__).parents[1]

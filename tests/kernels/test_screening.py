@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import fastsrc
-from benchmarks.workloads import load_graph, shared_file
 from fastsrc._solvers.sparse_coding import dictionary
+from tests.datasets import load_graph, shared_file
 from tests.helpers import (
     assert_matches_reference,
     assert_same,

@@ -7,13 +7,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import fastsrc
-from benchmarks.workloads import load_graph, shared_file
 from fastsrc import backend
 from fastsrc._inputs.problem import vertex_problem
 from fastsrc._kernels.active_set import homotopy
 from fastsrc._kernels.dictionary.class_scores import STOP_NAMES
 from fastsrc._methods.options import split_options
 from fastsrc._solvers.sparse_coding import dictionary
+from tests.datasets import load_graph, shared_file
 from tests.helpers import (
     IS_SLOW_RUN,
     awkward_graph,

@@ -4,10 +4,7 @@ import pytest
 
 from tests.helpers import run_python
 
-KERNEL_TESTS = [
-    f"tests/test_{name}.py"
-    for name in ("screening", "homotopy", "pursuit", "machines", "backend", "hubs", "bounds")
-]
+KERNEL_TESTS = ["tests/kernels", "tests/methods/test_machines.py", "tests/test_backend.py"]
 
 
 @pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import fastsrc
-from benchmarks.workloads import load_graph, sample
 from fastsrc._methods import screen
 from fastsrc._runtime import memory
+from tests.datasets import load_graph, sample
 from tests.helpers import IS_SLOW_RUN, choose, ignore_advice, seeds
 
 pytestmark = ignore_advice

@@ -1,12 +1,9 @@
-"""fastsrc inside other people's threads, processes and clusters."""
+"""fastsrc inside other people's threads and processes, and under Ctrl-C."""
 
 import _thread
-import contextlib
 import gc
 import itertools
 import multiprocessing
-import os
-import shutil
 import signal
 import sys
 import threading
@@ -14,17 +11,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
-import numpy as np
 import pytest
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before its threads are counted)
-from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastsrc
-from benchmarks.workloads import endless_call, load_graph
 from fastsrc._runtime import scheduler
-from tests.helpers import ROOT, assert_same, run_python
+from tests.datasets import endless_call, load_graph
+from tests.helpers import run_python
 
 METHODS = ["screen", "l1", "svm", "lssvm"]
 
@@ -160,92 +155,3 @@ def test_no_kernel_returns_through_python_code():
     """Numba crashes if Ctrl-C, pressed while a kernel ran, lands where it converts the result."""
     run = run_python("-c", CONVERTING_SCRIPT)
     assert run.returncode == 0, run.stderr
-
-
-SMALL_SCRIPT = "import fastsrc; print(fastsrc.backend.top_s([1, 3, 2], 2), fastsrc.__file__)"
-
-
-def test_without_a_writable_cache_folder(tmp_path):
-    # Files stand where the folders would go, which stops even root.
-    shutil.copytree(
-        ROOT / "fastsrc", tmp_path / "fastsrc", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for blocked in ("fastsrc/_kernels/backend/__pycache__", "home"):
-        (tmp_path / blocked).touch()
-    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
-    run = run_python("-c", SMALL_SCRIPT, cwd=tmp_path, **nowhere)
-    assert run.stdout.startswith(f"[1 2] {tmp_path}"), run.stderr
-    assert not list(tmp_path.rglob("*.nbi"))
-
-
-def test_processes_compile_at_once(tmp_path):
-    def run(_):
-        return run_python("-c", SMALL_SCRIPT, NUMBA_CACHE_DIR=str(tmp_path)).stdout[:5]
-
-    with ThreadPoolExecutor(3) as pool:
-        assert [*pool.map(run, range(3)), run(None)] == ["[1 2]"] * 4
-    assert list(tmp_path.rglob("*.nbi"))
-
-
-def test_importing_is_silent_light_and_harmless():
-    run = run_python(
-        "-c",
-        """
-import gc, os, sys, warnings
-import numpy as np
-def settings(): return dict(os.environ), np.geterr(), gc.isenabled(), sys.getrecursionlimit()
-before, filters = settings(), list(warnings.filters)
-import fastsrc
-assert "numba" not in sys.modules and warnings.filters == filters
-fastsrc.loo(np.ones((3, 3)), [0, 0, 1]), fastsrc.io, fastsrc.plot, fastsrc.backend, fastsrc.compare
-assert not {"sklearn", "matplotlib", "pandas", "networkx", "dask", "distributed"} & set(sys.modules)
-assert settings() == before
-""",
-    )
-    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
-        yield client
-
-
-@pytest.mark.parametrize("method", ["screen", "l1", "omp"])
-def test_a_cluster_gives_identical_results(method, client, capsys, monkeypatch):
-    monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-4)
-    A, y = load_graph("sbm_300")
-    expected = fastsrc.loo(A, y, method)
-    assert_same(fastsrc.loo(A, y, method, client=client, progress=True), expected, atol=0)
-    assert "300/300" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("victims", [1, 2])
-def test_workers_that_die_cost_only_their_chunks(victims, client, monkeypatch):
-    A, y = load_graph("sbm_1500")
-    expected, finished = fastsrc.loo(A, y), []
-    client.wait_for_workers(2)
-    before = client.run(os.getpid)
-
-    @contextlib.contextmanager
-    def kill_after_the_first_chunk(progress, total):
-        def advance(count):
-            if progress is True:
-                for pid in [] if finished else list(before.values())[:victims]:
-                    os.kill(pid, 9)
-                finished.append(count)
-
-        yield advance
-
-    monkeypatch.setattr(scheduler, "progress_bar", kill_after_the_first_chunk)
-    assert_same(fastsrc.loo(A, y, client=client, progress=True), expected, atol=0)
-    assert len(finished) > 2
-    assert sum(finished) == 1500
-
-
-def test_a_client_is_checked(client):
-    with pytest.raises(TypeError, match="Client"):
-        fastsrc.loo(np.ones((2, 2)), [0, 1], client="tcp://127.0.0.1:8786")
-    with pytest.raises(ValueError, match="one machine"):
-        fastsrc.loo(np.ones((2, 2)), [0, 1], "svm", client=client)

@@ -1,4 +1,4 @@
-"""No argument makes a kernel leave its arrays. test_kernel_modes runs this with bounds checks,
+"""No argument makes a kernel leave its arrays. jit/test_modes runs this with bounds checks,
 under which that would be an IndexError."""
 
 import contextlib

@@ -12,8 +12,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import fastsrc
-from benchmarks.workloads import load_graph, shared_file
 from fastsrc.io import read_graph
+from tests.datasets import load_graph, shared_file
 from tests.helpers import case
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]

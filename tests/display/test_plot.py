@@ -1,4 +1,4 @@
-"""The plots, and the command that reproduces the paper."""
+"""The plots."""
 
 import io
 import sys
@@ -9,9 +9,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 
 import fastsrc
-from benchmarks.workloads import shared_file
 from fastsrc import plot
-from fastsrc.cli import _main
 
 A = np.array([[0, 0, 1, 1], [0, 0, 0, 1], [1, 0, 0, 1], [1, 1, 1, 0]])
 Y = [r"$\bad$", "_b", r"$\bad$", "_b"]  # text that matplotlib would take for instructions
@@ -63,31 +61,3 @@ def test_without_matplotlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         plot.adjacency(A, Y)
-
-
-def test_the_paper_without_its_file(tmp_path, capsys):
-    assert _main(["paper", str(tmp_path / "out"), "--quick"]) == 0
-    assert "cshen6/GraphEmd" in capsys.readouterr().out
-    written = {path.name for path in (tmp_path / "out").iterdir()}
-    assert written == {
-        "results.md",
-        "figure1.png",
-        "figure2.png",
-        "consistency.png",
-        "blockmodel.png",
-    }
-
-
-def test_the_papers_table(tmp_path):
-    _main(
-        [
-            "paper",
-            str(tmp_path),
-            "--quick",
-            "--celegans",
-            str(shared_file("data/files/graphCElegans.mat")),
-        ]
-    )
-    text = (tmp_path / "results.md").read_text("utf-8")
-    assert "| screen, defaults | 42.29% | 41.50% (105 of 253)" in text
-    assert "| screen, paper's recipe | 42.29% | 38.34% (97 of 253)" in text
