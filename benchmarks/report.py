@@ -138,6 +138,11 @@ def machines(figures):
     return ("job", "fastsrc", "scikit-learn", "faster by", "our error", "its error"), rows
 
 
+def model(figures):
+    query, fit = figures.seconds("model", "query"), figures["model", "query"]["rival"]
+    return ("one query", "the fit", "queries in the time of a fit"), [side_by_side(query, fit)]
+
+
 def curve(figures):
     return ("one value", "all 93 values", "single runs"), [against(figures, "curve", "curve")]
 
@@ -209,6 +214,7 @@ def main(arguments):
         omp,
         screening_and_l1,
         machines,
+        model,
         curve,
         start_up,
         ctrl_c,

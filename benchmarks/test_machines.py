@@ -5,6 +5,7 @@ import pytest
 
 import fastsrc
 from benchmarks.workloads import load_features
+from tests.datasets import load_graph
 
 svm = pytest.importorskip("sklearn.svm", reason="the peer is absent: pip install scikit-learn")
 kernel_ridge = pytest.importorskip("sklearn.kernel_ridge")
@@ -49,3 +50,17 @@ def test_ripley(method, case, measure, benchmark, quick):
     rival = calls["fastsrc"] if case == "peer" else None
     error = benchmark.extra_info["error"] = measure(f"ripley {method}", case, calls[case], rival)
     assert error < 0.3
+
+
+def test_one_query(measure, quick):
+    """One unlabelled vertex from a fitted LS-SVM, beside the fit."""
+    labelled = 100 if quick else 3000
+    A, y = load_graph(f"sbm_{labelled + 100}")
+    known = dict(enumerate(y[:labelled]))
+
+    def fit():
+        return fastsrc.fit(A, known, "lssvm", n_jobs=1)
+
+    model = fit()
+    result = measure("model", "query", lambda: model.predict_vertices([labelled], n_jobs=1), fit)
+    assert result.vertices.tolist() == [labelled]

@@ -9,6 +9,8 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from fastsrc._methods.names import METHODS as _METHODS
+
 if _TYPE_CHECKING:
     from fastsrc import backend, io, plot, simulate
     from fastsrc import estimators as estimators
@@ -17,6 +19,7 @@ if _TYPE_CHECKING:
     from fastsrc._evaluation.comparisons import Comparison, compare
     from fastsrc._evaluation.curves import Curve, loo_curve
     from fastsrc._evaluation.explanations import Explanation, explain
+    from fastsrc._evaluation.models import Model, fit
     from fastsrc._evaluation.results import LOOResult, Result
     from fastsrc._methods.l1 import L1
     from fastsrc._methods.linear import Linear
@@ -26,7 +29,7 @@ if _TYPE_CHECKING:
     from fastsrc._methods.svm import SVM
     from fastsrc._model_selection.auto import Auto
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "L1",
@@ -40,11 +43,13 @@ __all__ = [
     "Explanation",
     "LOOResult",
     "Linear",
+    "Model",
     "Result",
     "Screen",
     "backend",
     "compare",
     "explain",
+    "fit",
     "io",
     "loo",
     "loo_curve",
@@ -60,17 +65,12 @@ __all__ = [
 _HOMES = {
     "_evaluation.calls": ("loo", "loo_error", "predict", "predict_vertices"),
     "_evaluation.results": ("LOOResult", "Result"),
-    "_methods.screen": ("Screen",),
-    "_methods.l1": ("L1",),
-    "_methods.omp": ("OMP",),
+    "_evaluation.models": ("Model", "fit"),
     "_evaluation.codes": ("Codes", "sparse_code"),
-    "_methods.svm": ("SVM",),
-    "_methods.lssvm": ("LSSVM",),
-    "_methods.linear": ("Linear",),
-    "_model_selection.auto": ("Auto",),
     "_evaluation.curves": ("Curve", "loo_curve"),
     "_evaluation.comparisons": ("Comparison", "compare"),
     "_evaluation.explanations": ("Explanation", "explain"),
+    **{module: (name,) for module, name in _METHODS.values()},
 }
 _SUBMODULES = ("estimators", "io", "plot", "backend", "simulate")
 

@@ -1,4 +1,24 @@
-"""Every numerical tolerance, for atoms and queries of unit norm."""
+"""The array types, the status and stop codes, and every numerical tolerance."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Indices = NDArray[np.uint32]  # unsigned, so Numba does not test each for a negative value
+Flags = NDArray[np.bool_]
+Marks = NDArray[np.int8]  # a small code for each entry, such as its status
+
+# An entry's status, in rising order of precedence.
+STATUS_NAMES = ("ok", "tie", "no_evidence", "not_converged")
+OK, TIE, NO_EVIDENCE, NOT_CONVERGED = range(4)
+
+# Why a sparse solve ended.
+STOP_NAMES = ("eps", "lam", "s", "exhausted", "not_converged")
+AT_EPS, AT_LAM, AT_S, EXHAUSTED, STEP_CAP = range(5)
+
+# The tolerances are for atoms and queries of unit norm.
 
 # Cosines this close are equal, and one this small is zero: well above rounding error.
 COSINE = 1e-12

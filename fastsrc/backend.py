@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsrc import _checks
+from fastsrc import _checks, _constants
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._jit import decorators as _decorators
 from fastsrc._kernels.backend import entry_points as _entry_points
 from fastsrc._kernels.backend import functions as _functions
 from fastsrc._kernels.backend import lasso_path as _lasso_path
-from fastsrc._kernels.dictionary import class_scores as _class_scores
 from fastsrc._kernels.dictionary import full_gram as _full_gram
-from fastsrc._methods import names as _names
+from fastsrc._methods import options as _options
 from fastsrc._runtime import blas as _blas
 from fastsrc._runtime import memory as _memory
 from fastsrc._solvers.kernel_machines import kernel_functions as _kernel_functions
@@ -304,7 +303,7 @@ def warmup(methods: str | Iterable[Any] = ("screen",)) -> None:
     wanted = (
         methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     )
-    for method in [_names.build_method(method, {}, []) for method in wanted]:
+    for method in [_options.build_method(method, {}) for method in wanted]:
         method._compile()
 
 
@@ -319,7 +318,7 @@ def _knots(problem: Any) -> tuple[NDArray[np.float64], str]:
         rows = np.empty((count, width))
         count, stop = _entry_points.knots(problem, rows)
         if count <= len(rows):
-            return rows[:count], _class_scores.STOP_NAMES[stop]
+            return rows[:count], _constants.STOP_NAMES[stop]
 
 
 def _by_class(

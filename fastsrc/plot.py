@@ -8,7 +8,7 @@ import fastsrc as _fastsrc
 from fastsrc._display import drawing as _drawing
 from fastsrc._inputs import graphs as _graphs
 from fastsrc._inputs import matrices as _matrices
-from fastsrc._inputs import problem as _problem
+from fastsrc._inputs import training as _training
 
 __all__ = ["adjacency", "confusion", "curve", "decision_boundary", "explanation"]
 
@@ -35,9 +35,10 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
     >>> plot.adjacency([[0, 1], [1, 0]], ["a", "b"]).get_xlabel()
     'to vertex, by class'
     """
-    matrix, labels, _ = _problem.labelled_matrix(A, y, _graphs.Reading(unlabeled=unlabeled))
+    data = _training.checked_training(A, y, _graphs.Reading(), {}, unlabeled)
+    matrix = data.observations.matrix
     ax, n, edges = _drawing.axes(ax), matrix.shape[0], _matrices.as_sparse(matrix).tocoo()
-    group = labels.numbers % (len(labels.classes) + 1)
+    group = data.numbers % (len(data.classes) + 1)
     place, side = np.argsort(np.argsort(group, kind="stable")), min(n, _MOST_PIXELS)
     counts = np.histogram2d(place[edges.row], place[edges.col], side, [(0, n), (0, n)])[0]
     darkest = np.percentile(counts[counts > 0], 90) if edges.nnz else 1
@@ -48,7 +49,7 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
         ax.axhline(end, color=_drawing.COLOURS[1], linewidth=0.7)
         ax.axvline(end, color=_drawing.COLOURS[1], linewidth=0.7)
     named = np.flatnonzero(sizes >= n / 40)  # smaller classes' names would overlap
-    names = [[*labels.classes, "unlabelled"][k] for k in named]
+    names = [[*data.classes, "unlabelled"][k] for k in named]
     _drawing.name_ticks(ax, (ends - sizes / 2)[named], names, "xy")
     ax.set(xlabel="to vertex, by class", ylabel="from vertex, by class")
     return ax
@@ -177,8 +178,9 @@ def decision_boundary(
     >>> plot.decision_boundary([[0, 0], [1, 1]], ["a", "b"], "linear").get_xlabel()
     'feature 1'
     """
-    reading = _graphs.Reading(kind="features", unlabeled=options.get("unlabeled"))
-    matrix, labels, _ = _problem.labelled_matrix(X, y, reading, "X")
+    reading = _graphs.Reading(kind="features")
+    data = _training.checked_training(X, y, reading, {}, options.get("unlabeled"), "X")
+    matrix = data.observations.matrix
     if matrix.shape[1] != 2:
         raise ValueError(f"X has {matrix.shape[1]} features, and a plane shows 2; pick two columns")
     points = _matrices.as_dense(matrix)
@@ -188,16 +190,14 @@ def decision_boundary(
     )
     result = _fastsrc.predict(X, y, np.column_stack([g.ravel() for g in grid]), method, **options)
     regions = np.searchsorted(result.classes, result.predicted).reshape(grid[0].shape)
-    ax, numbers = _drawing.axes(ax), np.arange(len(labels.classes))
+    ax, numbers = _drawing.axes(ax), np.arange(len(data.classes))
     colours = _drawing.colours(numbers)
     ax.contourf(*grid, regions, np.arange(len(numbers) + 1) - 0.5, colors=colours, alpha=0.2)
     marks = [
-        ax.scatter(*points[labels.numbers == k].T, s=12, color=colours[k], marker="o^sDv"[k % 5])
+        ax.scatter(*points[data.numbers == k].T, s=12, color=colours[k], marker="o^sDv"[k % 5])
         for k in numbers
     ]
-    for text in ax.legend(
-        marks, [str(label) for label in labels.classes], title="class"
-    ).get_texts():
+    for text in ax.legend(marks, [str(label) for label in data.classes], title="class").get_texts():
         text.set_parse_math(False)
     ax.set(xlabel="feature 1", ylabel="feature 2")
     return ax

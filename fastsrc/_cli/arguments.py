@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import fastsrc
-
-METHODS = ("screen", "l1", "omp", "svm", "lssvm", "linear", "auto")
+from fastsrc._methods.names import METHODS
 
 _EXAMPLES = {
     "loo": "loo edges.txt --labels labels.txt --directed --method screen -o out.csv",
@@ -140,7 +139,7 @@ def _add_method(command: argparse.ArgumentParser, name: str) -> None:
             "--methods", nargs="+", default=default, metavar="NAME", help="default: screen l1 lssvm"
         )
     else:
-        add("--method", choices=METHODS[:3] if name == "explain" else METHODS, default="screen")
+        add("--method", choices=list(METHODS)[: 3 if name == "explain" else None], default="screen")
     if name == "explain":
         add("--vertex", required=True, metavar="ID", help="the vertex to explain")
     for option, settings in (

@@ -108,7 +108,9 @@ def _predict(graph: Any, y: Any, arguments: Namespace, options: dict[str, Any]) 
     if len(y) > 1:
         with silenced():
             line, error = _error(fastsrc.loo(graph, y, arguments.method, **options))
-    names, labels, margins, statuses = entries.columns.values()
+    names, labels, margins, statuses = (
+        entries.columns[name] for name in ("vertex", "predicted", "margin", "status")
+    )
     lines = [entries.text, line, f"Predicted {len(names)} unlabelled vertices."]
     if names and not arguments.output:
         rows = list(

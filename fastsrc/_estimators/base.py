@@ -1,6 +1,5 @@
 """What the estimators share: scikit-learn's checks, and this package's decision rule."""
 
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -16,20 +15,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E40
 
 from fastsrc._constants import SCORE  # noqa: E402
 from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
-from fastsrc._methods.base import Scored  # noqa: E402
-from fastsrc._methods.decision import Decided, decide_by_sizes  # noqa: E402
+from fastsrc._inputs.requests import whole_table  # noqa: E402
+from fastsrc._methods.base import Fitted  # noqa: E402
+from fastsrc._methods.decision import Decided, answer  # noqa: E402
 from fastsrc._runtime.scheduler import Running  # noqa: E402
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """A classifier that scores every class."""
+    """A fitted method behind scikit-learn's interface."""
 
     n_jobs: int | None
-    _sizes: NDArray[Any]  # of the classes
-
-    @abstractmethod
-    def _score(self, Q: Rows) -> Scored:
-        """Score checked queries."""
+    _fitted: Fitted[Any]
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The class scores; for two classes, a vector that is positive for the second.
@@ -49,7 +45,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         array([2.])
         """
         decided = self._decide(X)
-        scores, tied = decided.scores, np.flatnonzero(decided.margin <= 2 * SCORE)
+        scores, tied = decided.scored.scores, np.flatnonzero(decided.margin <= 2 * SCORE)
         scores[tied, decided.predicted[tied]] += 2 * SCORE  # the winner of a tie scores highest
         return self._two_class_decision(scores) if len(self.classes_) == 2 else scores
 
@@ -81,12 +77,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Q = checked_matrix(
             validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False), "X"
         )
-        return decide_by_sizes(np.tile(self._sizes, (Q.shape[0], 1)), self._score(Q))
+        return self._answer(Q)
+
+    def _answer(self, Q: Rows) -> Decided:
+        return answer(self._fitted, whole_table(Q), self._running())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fitted")
 
     def _training_data(self, X: Any, y: Any) -> tuple[Rows, NDArray[np.int64]]:
+        self.__dict__.pop("_fitted", None)  # so that a fit that fails leaves none
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, copy=True)
         check_classification_targets(y)
-        self.classes_, labels, self._sizes = np.unique(y, return_inverse=True, return_counts=True)
+        self.classes_, labels = np.unique(y, return_inverse=True)
         return checked_matrix(X, "X"), labels
 
     def _running(self) -> Running:

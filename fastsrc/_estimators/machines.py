@@ -4,43 +4,31 @@ from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastsrc._checks import warn
+from fastsrc._checks import silenced, warn
+from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._estimators.base import Classifier
-from fastsrc._inputs.matrices import Rows, as_sparse, checked_array
-from fastsrc._methods import lssvm, svm
-from fastsrc._methods.base import Scored
-from fastsrc._methods.linear import targets
-from fastsrc._methods.names import names_of
-from fastsrc._solvers.kernel_machines.class_blocks import kernel_for_one_fit
-from fastsrc._solvers.kernel_machines.kernel_functions import (
-    Kernel,
-    Points,
-    check_given,
-    fitted_kernel,
-)
-
-Matrix = NDArray[np.float64]
-Vector = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_array, select
+from fastsrc._inputs.training import plain_training
+from fastsrc._methods.decision import Decided
+from fastsrc._methods.lssvm import LSSVM
+from fastsrc._methods.options import names_of
+from fastsrc._methods.svm import SVM
+from fastsrc._solvers.kernel_machines.kernel_functions import check_given
 
 
 class _KernelMachine(Classifier):
-    """Decisions are k(x, support vectors) @ weights + offsets."""
+    """A fitted machine, with its solution in scikit-learn's attributes."""
 
-    _options: type[svm.SVM] | type[lssvm.LSSVM]
+    _options: type[SVM] | type[LSSVM]
     kernel: str
 
     @abstractmethod
-    def _solve(
-        self, method: Any, atoms: Points, labels: Integers, weights: Vector
-    ) -> tuple[Matrix, Vector]:
-        """Atoms × decisions of dual coefficients, and the offsets."""
-
-    @abstractmethod
-    def _published(self, dual: Matrix, labels: Integers) -> Matrix:
+    def _published(self, fitted: Any, dual: Matrix, labels: Integers) -> Matrix:
         """``dual_coef_`` for more than two classes."""
+
+    def _report(self, fitted: Any) -> None:
+        """Set the attributes that describe the solve."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve the machine's problem.
@@ -63,61 +51,64 @@ class _KernelMachine(Classifier):
         >>> SVMClassifier(kernel="linear").fit([[0], [2], [9]], [0, 1, 1]).support_
         array([0, 1])
         """
-        is_given = isinstance(self.kernel, str) and self.kernel == "precomputed"
+        is_given = self._is_precomputed()
         options = {name: getattr(self, name) for name in names_of(self._options)}
         options["kernel"] = "linear" if is_given else self.kernel
         method = self._options(**options)
         rows, labels = self._training_data(X, y)
         weights = _checked_weights(sample_weight, len(labels))
-        self._sizes = np.bincount(labels, weights)
-        if np.count_nonzero(self._sizes) < 2:
+        if np.count_nonzero(np.bincount(labels, weights)) < 2:
             raise ValueError("y has only one class with any weight; a kernel machine needs two")
         kept, group = _distinct(rows, labels, weights, sample_weight is not None)
         merged = np.bincount(group[weights > 0], weights[weights > 0]).astype(np.float64)
+        atoms, self._columns = select(rows, kept), kept if is_given else None
         if is_given:
             check_given(rows)
-            self._kernel = Kernel("given")
-        else:
-            self._kernel = fitted_kernel(
-                rows[kept], method.kernel, method.gamma, method.degree, method.coef0, merged
-            )
-        dual, self._offsets = self._solve(
-            method, self._kernel.points(rows, kept), labels[kept], merged
-        )
-
-        dual = dual[group] * (weights / merged[group])[:, None]
-        used = np.flatnonzero(dual.any(axis=1))
-        self.support_ = used[np.argsort(labels[used], kind="stable")]
-        self._dual, self._support = dual[self.support_], self._kernel.points(rows, self.support_)
-        self.support_vectors_ = np.empty((0, 0)) if is_given else rows[self.support_]
-        self.n_support_ = np.bincount(labels[used], minlength=len(self.classes_))
-        self._publish(labels[self.support_])
+            atoms = atoms[:, kept]
+        kind = "kernel" if is_given else "features"
+        fitted = method._fit(plain_training(atoms, labels[kept], self.classes_, kind, merged))
+        fitted.prepare(self._running())
+        self._publish(fitted, rows, labels, group, weights / merged[group])
+        self._report(fitted)
+        self._fitted = fitted
         return self
 
-    def _publish(self, labels: Integers) -> None:
-        """Set the attributes in scikit-learn's form, with two classes' sign for the second."""
-        dual, offsets = self._dual, self._offsets
-        if len(self.classes_) == 2:
-            dual, offsets = -dual[:, :1], -offsets[:1]
-        self.dual_coef_ = dual.T if len(self.classes_) == 2 else self._published(dual, labels)
+    def _publish(
+        self, fitted: Any, rows: Rows, labels: Integers, group: Integers, share: Vector
+    ) -> None:
+        """Set scikit-learn's attributes. Row i has ``share[i]`` of atom ``group[i]``'s weight."""
+        (kernel, atoms), expansion = fitted.kernel_and_atoms(), fitted.expansion(self._running())
+        by_atom = np.zeros((len(atoms.index), len(expansion.offsets)))
+        by_atom[expansion.support] = as_dense(expansion.weights)
+        offsets = expansion.offsets.copy()
+        if len(self.classes_) == 2:  # one decision, which is positive for the second class
+            by_atom, offsets = -by_atom[:, :1], -offsets[:1]
+        used = np.flatnonzero(by_atom[group].any(axis=1) & (share > 0))
+        self.support_ = support = used[np.argsort(labels[used], kind="stable")]
+        self.support_vectors_ = np.empty((0, 0)) if kernel.name == "given" else rows[support]
+        self.n_support_ = np.bincount(labels[support], minlength=len(self.classes_))
+        dual = by_atom[group[support]] * share[support, None]
+        is_pair = len(self.classes_) == 2
+        self.dual_coef_ = dual.T if is_pair else self._published(fitted, dual, labels[support])
         self.intercept_ = offsets
         self.__dict__.pop("coef_", None)
-        if self._kernel.name == "linear":
-            self.coef_ = dual.T @ self._support.rows
-            self.intercept_ = offsets - self.coef_ @ self._kernel.shift
+        if kernel.name == "linear":
+            self.coef_ = by_atom.T @ atoms.rows
+            self.intercept_ = offsets - self.coef_ @ kernel.shift
 
-    def _decisions(self, Q: Rows) -> Matrix:
-        return (
-            self._kernel.combine(self._kernel.points(Q), self._support, self._dual, self._running())
-            + self._offsets
-        )
+    def _answer(self, Q: Rows) -> Decided:
+        with silenced():  # fit has warned of a solve that did not converge
+            return super()._answer(Q if self._columns is None else Q[:, self._columns])
+
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == "precomputed"
 
     def _two_class_decision(self, scores: Matrix) -> Vector:
         return (scores[:, 1] - scores[:, 0]) / 2
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
+        tags.input_tags.pairwise = self._is_precomputed()
         return tags
 
 
@@ -179,7 +170,7 @@ class SVMClassifier(_KernelMachine):
     (array([[1.]]), array([-1.]))
     """
 
-    _options = svm.SVM
+    _options = SVM
 
     def __init__(
         self,
@@ -202,36 +193,20 @@ class SVMClassifier(_KernelMachine):
             n_jobs,
         )
 
-    def _solve(
-        self, method: Any, atoms: Points, labels: Integers, weights: Vector
-    ) -> tuple[Matrix, Vector]:
-        cache = kernel_for_one_fit(self._kernel, atoms, labels, self._running())
-        pairs = method._fit(
-            cache, labels, method._costs(self._sizes, self.classes_)[labels] * weights
-        )
-        if not all(pair.converged for pair in pairs.values()):
-            from sklearn.exceptions import ConvergenceWarning
+    def _report(self, fitted: Any) -> None:
+        from sklearn.exceptions import ConvergenceWarning
 
-            warn(method._remedy, ConvergenceWarning)
-        offsets, self.duality_gap_, steps = (
-            np.array([pair.scalar(name) for pair in pairs.values()])
-            for name in ("offset", "gap", "iterations")
-        )
-        self._pairs, self.n_iter_ = list(pairs), steps.astype(np.int64)
-        used, beta = svm.support(pairs, len(labels))
-        dual = np.zeros((len(labels), len(pairs)))
-        dual[used] = beta
-        return dual, offsets
+        machines = fitted.solution
+        self.duality_gap_, self.n_iter_ = machines.gaps.copy(), machines.iterations.copy()
+        if not machines.converged.all():
+            warn(SVM._remedy, ConvergenceWarning)
 
-    def _published(self, dual: Matrix, labels: Integers) -> Matrix:
+    def _published(self, fitted: Any, dual: Matrix, labels: Integers) -> Matrix:
         packed = np.zeros((len(self.classes_) - 1, len(labels)))
-        for column, (first, second) in enumerate(self._pairs):
+        for column, (first, second) in enumerate(fitted.solution.classes):
             packed[second - 1, labels == first] = dual[labels == first, column]
             packed[first, labels == second] = dual[labels == second, column]
         return packed
-
-    def _score(self, Q: Rows) -> Scored:
-        return Scored.settled(svm.vote(self._pairs, self._decisions(Q), len(self.classes_)))
 
 
 class LSSVMClassifier(_KernelMachine):
@@ -256,7 +231,7 @@ class LSSVMClassifier(_KernelMachine):
     ['b']
     """
 
-    _options = lssvm.LSSVM
+    _options = LSSVM
 
     def __init__(
         self,
@@ -271,16 +246,5 @@ class LSSVMClassifier(_KernelMachine):
         self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
         self.n_jobs = n_jobs
 
-    def _solve(
-        self, method: Any, atoms: Points, labels: Integers, weights: Vector
-    ) -> tuple[Matrix, Vector]:
-        lssvm.require_room(len(labels), 2)
-        K, T = self._kernel.square(atoms, self._running()), targets(labels, len(self.classes_))
-        (fit,) = lssvm.solve(K, T, [1 / (method.C * weights)], self._running())
-        return fit.alpha, fit.offset
-
-    def _published(self, dual: Matrix, labels: Integers) -> Matrix:
+    def _published(self, fitted: Any, dual: Matrix, labels: Integers) -> Matrix:
         return dual.T
-
-    def _score(self, Q: Rows) -> Scored:
-        return Scored.settled(self._decisions(Q))

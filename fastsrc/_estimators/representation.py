@@ -2,16 +2,10 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from fastsrc._estimators.base import Classifier
-from fastsrc._evaluation.calls import warn_of_status
-from fastsrc._evaluation.codes import sparse_method
-from fastsrc._inputs.matrices import Rows
-from fastsrc._inputs.task import Task
-from fastsrc._methods.base import Scored
-from fastsrc._methods.names import build_method, names_of
-from fastsrc._solvers.sparse_coding.dictionary import lay_out_atoms, new_queries, writable
+from fastsrc._inputs.training import plain_training
+from fastsrc._methods.options import build_method, names_of
+from fastsrc._methods.sparse_coding import sparse_method
 
 
 class SRClassifier(Classifier):
@@ -73,32 +67,18 @@ class SRClassifier(Classifier):
         >>> SRClassifier(s=1).fit([[1, 0], [0, 1]], ["a", "b"]).s_
         1
         """
-        names = names_of(sparse_method(build_method(self.method, {}, [])))
+        names = names_of(type(build_method(self.method, {})))
         options = {
             name: getattr(self, name)
             for name in names
             if name == "s" or getattr(self, name) is not None
         }
-        self._method = sparse_method(build_method(self.method, options, []))
+        method = sparse_method(build_method(self.method, options))
         rows, labels = self._training_data(X, y)
-        everyone = np.arange(len(labels))
-        task = Task("features", rows, everyone, labels, self.classes_, rows, everyone, False)
-        self._limits, self.s_ = (
-            np.array([self._method._limits(task)], float),
-            self._method._sparsity(task),
-        )
-        self._method._advise(task, self.s_)
-        self._atoms = lay_out_atoms(task, self._running())
+        fitted = method._fit(plain_training(rows, labels, self.classes_, "features"))
+        fitted.prepare(self._running())
+        self._fitted, self.s_ = fitted, method._sparsity(*rows.shape)
         return self
-
-    def _score(self, Q: Rows) -> Scored:
-        atoms = writable(self._atoms)
-        queries = new_queries(atoms, Q, np.full((Q.shape[0], 2), -1))
-        solved = self._method._run(
-            atoms, queries, self._limits, len(self.classes_), self._running()
-        )
-        warn_of_status(solved.status, "features", self._method)
-        return Scored(solved.scores, solved.status)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,19 +2,15 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastsrc._checks import check_choice, warn
-from fastsrc._evaluation.results import STATUS_NAMES, LOOResult, Result
-from fastsrc._inputs.problem import Problem, query_problem, vertex_problem
-from fastsrc._kernels.dictionary.class_scores import NO_EVIDENCE, NOT_CONVERGED
-from fastsrc._methods.base import Method, MethodOptions
-from fastsrc._methods.decision import Decided, decide
-from fastsrc._methods.options import Options, split_options
+from fastsrc._checks import check_choice
+from fastsrc._evaluation.models import loo_result_of, result_of
+from fastsrc._evaluation.results import LOOResult, Result
+from fastsrc._inputs import requests
+from fastsrc._methods.base import Method
+from fastsrc._methods.options import split_options
 
 
-def loo_error(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) -> float:
+def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> float:
     """The share of the labelled vertices that are wrong when each is held out in turn.
 
     Parameters
@@ -36,7 +32,7 @@ def loo_error(A: Any, y: Any, method: str | MethodOptions = "screen", **options:
     return loo(A, y, method, **options).error
 
 
-def loo(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) -> LOOResult:
+def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:
     """Predict each labelled vertex from all the others.
 
     Parameters
@@ -83,13 +79,10 @@ def loo(A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any) 
     <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...)>
     """
     call = split_options(method, options)
-    problem = vertex_problem(A, y, call.reading, call.vertices, labelled=True)
-    return LOOResult(**_fields(problem, call), truth=problem.labels.classes[problem.truth()])
+    return loo_result_of(call.method._fit(call.training(A, y)), call.vertices, call.running)
 
 
-def predict_vertices(
-    A: Any, y: Any, method: str | MethodOptions = "screen", **options: Any
-) -> Result:
+def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Result:
     """Predict each unlabelled vertex from the labelled ones.
 
     Parameters
@@ -110,13 +103,11 @@ def predict_vertices(
     ([2, 5], ['a', 'b'])
     """
     call = split_options(method, options)
-    problem = vertex_problem(A, y, call.reading, call.vertices, labelled=False)
-    return Result(**_fields(problem, call))
+    data = call.training(A, y)
+    return result_of(call.method._fit(data), requests.unlabelled(data, call.vertices), call.running)
 
 
-def predict(
-    X: Any, y: Any, Q: Any, method: str | MethodOptions = "screen", **options: Any
-) -> Result:
+def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: Any) -> Result:
     """Predict each row of Q from the labelled rows of X.
 
     Parameters
@@ -141,54 +132,6 @@ def predict(
     """
     check_choice("kind", options.setdefault("kind", "features"), ("features", "kernel"))
     call = split_options(method, options)
-    return Result(**_fields(query_problem(X, y, Q, call.reading, call.vertices), call))
-
-
-def answer(problem: Problem, call: Options) -> tuple[Decided, dict[str, Any]]:
-    """The decisions, and the fields of the result that describe the method."""
-    if isinstance(call.method, Method):
-        task = problem.task(call.reading)
-        decided, about = (
-            decide(task, call.method._score(task, call.running)),
-            {"method": call.method},
-        )
-    else:
-        from fastsrc._model_selection.auto import answer_by_choice
-
-        decided, about = answer_by_choice(problem, call)
-    warn_of_status(decided.status, call.reading.kind, call.method)
-    return decided, about
-
-
-def _fields(problem: Problem, call: Options) -> dict[str, Any]:
-    decided, about = answer(problem, call)
-    classes = problem.labels.classes
-    return (
-        decided._asdict()
-        | about
-        | {
-            "vertices": problem.ids.of(problem.wanted),
-            "predicted": classes[decided.predicted],
-            "classes": classes,
-            "status": STATUS_NAMES[decided.status],
-        }
-    )
-
-
-def warn_of_status(status: NDArray[np.int8], kind: str, method: MethodOptions) -> None:
-    """Warn once for all the entries that did not converge, and once if many lack evidence."""
-    entries = len(status)
-    if stuck := np.count_nonzero(status == NOT_CONVERGED):
-        warn(f'{stuck} of {entries} entries have status "not_converged"; {method._remedy}')
-    unsupported = np.count_nonzero(status == NO_EVIDENCE)
-    if 10 * unsupported > entries:
-        can_read_otherwise = kind == "graph" and isinstance(method, Method)
-        remedy = (
-            'direction="both", loops="add" or method="auto"'
-            if can_read_otherwise
-            else "more labels"
-        )
-        warn(
-            f'{unsupported} of {entries} entries have status "no_evidence": they resemble no '
-            f"labelled vertex, so their labels are guesses; try {remedy}"
-        )
+    data = call.training(X, y, "X")
+    request, ids = requests.new_rows(data, Q, call.vertices)
+    return result_of(call.method._fit(data), request, call.running, ids)

@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import check_flag, listed, warn
+from fastsrc._checks import check_flag, warn
+from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES
 from fastsrc._display.tables import data_frame
 from fastsrc._inputs.graphs import Reading
 from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix, unit_rows
-from fastsrc._inputs.task import Task
-from fastsrc._kernels.dictionary.class_scores import AT_LAM, STEP_CAP, STOP_NAMES
-from fastsrc._methods.base import MethodOptions
+from fastsrc._inputs.requests import whole_table
+from fastsrc._inputs.training import plain_training
+from fastsrc._methods.base import Method
 from fastsrc._methods.l1 import L1
-from fastsrc._methods.names import build_method, names_of
-from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._methods.options import build_method, names_of, take
+from fastsrc._methods.sparse_coding import sparse_method
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.scheduler import Running
 
@@ -79,7 +80,7 @@ class Codes:
 
 
 def sparse_code(
-    X: Any, Q: Any, method: str | MethodOptions = "l1", *, normalize: bool = True, **options: Any
+    X: Any, Q: Any, method: str | Method = "l1", *, normalize: bool = True, **options: Any
 ) -> Codes:
     """Write each row of Q as a combination of a few rows of X.
 
@@ -106,36 +107,24 @@ def sparse_code(
     (array([[0.7, 0.5]]), ['lam'])
     """
     check_flag("normalize", normalize)
-    running = Running(**{name: options.pop(name) for name in names_of(Running) if name in options})
-    solver = sparse_method(build_method(method, options, ["normalize", *names_of(Running)]))
+    running = Running(**take(options, Running))
+    solver = sparse_method(build_method(method, options, ("normalize", *names_of(Running))))
     X, Q = checked_matrix(X, "X"), checked_matrix(Q, "Q")
     Reading(kind="features").check_shape(X, "X")
     check_same_width(X, Q)
     (X, atom_norms), (Q, query_norms) = unit_rows(X), unit_rows(Q)
     # Kernels work on unit rows, and learn of the norms apart.
     atom_norms, query_norms = _lengths(atom_norms, normalize), _lengths(query_norms, normalize)
-    longest, t = atom_norms.max(), X.shape[0]
-    task = Task(
-        "features",
-        X,
-        np.arange(t),
-        np.zeros(t, np.int64),
-        np.empty(0),
-        Q,
-        np.arange(Q.shape[0]),
-        False,
-    )
-    atoms, queries = solver._lay_out(task, running)
+    longest, request = atom_norms.max(), whole_table(Q)
+    data = plain_training(X, np.zeros(X.shape[0], np.int64), np.zeros(1), "features")
+    fitted = solver._for_atoms_divided_by(longest)._fit(data)
+    atoms, queries = fitted.lay_out(request, running)
     if not normalize:
-        atoms, queries = (
-            atoms._replace(lengths=atom_norms / longest),
-            queries._replace(norms=query_norms),
-        )
-    solver._advise(task, solver._sparsity(task))
-    scaled = solver._for_atoms_divided_by(longest)
-    solved = scaled._run(atoms, queries, np.array([scaled._limits(task)], float), 0, running)
+        atoms = atoms._replace(has_lengths=True, lengths=atom_norms / longest)
+        queries = queries._replace(norms=query_norms)
+    solved = fitted.code(request, running, (atoms, queries))
 
-    coef = solved.codes(t)
+    coef = solved.coef
     coef.eliminate_zeros()
     lam = kkt = None
     residuals = Q - coef @ X
@@ -150,15 +139,6 @@ def sparse_code(
     return Codes(
         coef=coef, residual=residual, stop=np.array(STOP_NAMES)[solved.stop], lam=lam, kkt=kkt
     )
-
-
-def sparse_method(method: MethodOptions) -> SparseMethod:
-    """Require a method that makes codes."""
-    if not isinstance(method, SparseMethod):
-        raise ValueError(
-            f'method "{method._name}" makes no sparse code; use {listed(["screen", "l1", "omp"])}'
-        )
-    return method
 
 
 def _lengths(norms: NDArray[np.float64], normalize: bool) -> NDArray[np.float64]:

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from fastsrc._checks import listed
+from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import data_frame, text_table
 from fastsrc._evaluation.baselines import largest_class, neighbour_vote
-from fastsrc._evaluation.calls import answer
-from fastsrc._inputs.problem import vertex_problem
-from fastsrc._kernels.dictionary.class_scores import NO_EVIDENCE
-from fastsrc._methods.base import MethodOptions
-from fastsrc._methods.decision import Decided, decide
-from fastsrc._methods.options import GENERAL, Options, split_options
+from fastsrc._inputs.requests import held_out
+from fastsrc._methods.base import Method
+from fastsrc._methods.decision import Decided, answer, decide
+from fastsrc._methods.options import GENERAL, Call, split_options
 
 _BASELINES = {"largest_class": largest_class, "neighbour_vote": neighbour_vote}
 _Z = 1.959963984540054  # the normal quantile for 95%
@@ -81,14 +80,12 @@ class Comparison:
             (
                 name,
                 f"{error:.2%}",
-                f"{low:.1%} to {high:.1%}",
-                "best" if name == self.best else f"{p:.2g}",
-                f"{coverage:.1%}",
-                f"{seconds:.3f}",
+                "{:.1%} to {:.1%}".format(*self.intervals[name]),
+                "best" if name == self.best else f"{self.p_values[name]:.2g}",
+                f"{self.coverage[name]:.1%}",
+                f"{self.seconds[name]:.3f}",
             )
-            for name, error, low, high, p, coverage, seconds in zip(
-                *self._columns().values(), strict=True
-            )
+            for name, error in self.errors.items()
         ]
         return text_table(
             ("method", "error", "95% interval", "p vs best", "coverage", "seconds"), rows
@@ -125,41 +122,46 @@ def compare(A: Any, y: Any, methods: Any, **options: Any) -> Comparison:
             f"as in Screen(s=10). The call's options are {', '.join(GENERAL)}"
         )
     calls, shared = _named_calls(methods, options), split_options("screen", options)
-    problem = vertex_problem(A, y, shared.reading, shared.vertices, labelled=True)
+    data = shared.training(A, y)
+    request = held_out(data, shared.vertices)
     answers: dict[str, Decided] = {}
     seconds = {}
     for name in [*calls, *_BASELINES]:
         if name in calls:
             calls[name].method._compile()
-        start, fresh = time.perf_counter(), replace(problem, _rows={})
+        data.observations.memo.clear()  # each pays for its own reading
+        start = time.perf_counter()
         if name in calls:
-            answers[name] = answer(fresh, calls[name])[0]
+            call = calls[name]
+            fitted = call.method._fit(data.read_as(call.reading, call.given))
+            answers[name] = answer(fitted, request, call.running)
         else:
-            task = fresh.task(replace(shared.reading, hops=1))
-            answers[name] = decide(task, _BASELINES[name](task))
+            one_hop = data.read_as(replace(shared.reading, hops=1))
+            answers[name] = decide(one_hop, request, _BASELINES[name](one_hop, request))
         seconds[name] = time.perf_counter() - start
-    wrong = {name: each.predicted != problem.truth() for name, each in answers.items()}
+    wrong = {name: each.predicted != data.numbers[request.rows] for name, each in answers.items()}
     errors = {name: float(each.mean()) for name, each in wrong.items()}
     best = min(errors, key=errors.__getitem__)
     return Comparison(
         errors=errors,
         intervals={
-            name: wilson_interval(error, len(problem.wanted)) for name, error in errors.items()
+            name: wilson_interval(error, len(request.rows)) for name, error in errors.items()
         },
         p_values={name: _mcnemar(each, wrong[best]) for name, each in wrong.items()},
         coverage={
-            name: float(np.mean(each.status != NO_EVIDENCE)) for name, each in answers.items()
+            name: float(np.mean(each.scored.status != NO_EVIDENCE))
+            for name, each in answers.items()
         },
         seconds=seconds,
         best=best,
     )
 
 
-def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Options]:
-    if isinstance(methods, str | MethodOptions) or not isinstance(methods, Iterable):
+def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Call]:
+    if isinstance(methods, str | Method) or not isinstance(methods, Iterable):
         methods = [methods]
     pairs = methods.items() if isinstance(methods, Mapping) else [(None, each) for each in methods]
-    calls: dict[str, Options] = {}
+    calls: dict[str, Call] = {}
     for name, method in pairs:
         keywords = dict(method) if isinstance(method, Mapping) else {"method": method}
         call = split_options(

@@ -1,21 +1,20 @@
 """Leave-one-out error against one option."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import listed, warn
+from fastsrc._constants import NOT_CONVERGED
 from fastsrc._display.tables import data_frame
-from fastsrc._inputs.problem import vertex_problem
+from fastsrc._inputs.requests import held_out
 from fastsrc._inputs.vertices import value_array
-from fastsrc._kernels.dictionary.class_scores import NOT_CONVERGED
-from fastsrc._methods.base import Method, MethodOptions
+from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
-from fastsrc._methods.names import names_of
-from fastsrc._methods.options import split_options
+from fastsrc._methods.options import names_of, split_options
 
 _NUMERIC = ("s", "ridge", "eps", "lam", "C", "gamma", "degree", "coef0", "tol", "max_iter")
 
@@ -74,7 +73,7 @@ class Curve:
 def loo_curve(
     A: Any,
     y: Any,
-    method: str | MethodOptions = "screen",
+    method: str | Method = "screen",
     param: str = "s",
     values: Iterable[Any] = (),
     **options: Any,
@@ -101,8 +100,8 @@ def loo_curve(
     (20,)
     """
     call = split_options(method, options)
-    base, valid = call.method, [name for name in names_of(call.method) if name in _NUMERIC]
-    if param not in valid or not isinstance(base, Method):
+    base, valid = call.method, [name for name in names_of(type(call.method)) if name in _NUMERIC]
+    if param not in valid:
         remedy = f"use one of {listed(valid)}" if valid else "name another method"
         raise ValueError(f'param={param!r} is no numeric option of method "{base._name}"; {remedy}')
     if param in options:
@@ -110,14 +109,15 @@ def loo_curve(
     if isinstance(values, str) or not isinstance(values, Iterable) or not (points := list(values)):
         raise ValueError(f"values is empty or no sequence; list at least one value of {param}")
     points = [value.item() if isinstance(value, np.generic) else value for value in points]
-    methods = [replace(base, **{param: value}) for value in points]  # type: ignore[type-var]
+    methods = base._variants(param, points)
 
-    problem = vertex_problem(A, y, call.reading, call.vertices, labelled=True)
-    task, truth = problem.task(call.reading), problem.truth()
-    scored = base._score_each(param, points, task, call.running)
-    if stuck := sum(np.count_nonzero(each.status == NOT_CONVERGED) for each in scored):
+    data = call.training(A, y)
+    request, errors, stuck = held_out(data, call.vertices), np.empty(len(points)), 0
+    for i, scored in enumerate(base._score_each(param, points, data, request, call.running)):
+        errors[i] = np.mean(decide(data, request, scored).predicted != data.numbers[request.rows])
+        stuck += int(np.count_nonzero(scored.status == NOT_CONVERGED))
+    if stuck:
         warn(f'{stuck} solves have status "not_converged"; {base._remedy}')
-    errors = np.array([np.mean(decide(task, each).predicted != truth) for each in scored])
     best = int(errors.argmin())
     return Curve(
         param=param,

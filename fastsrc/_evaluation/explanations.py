@@ -1,20 +1,20 @@
 """Why one vertex got its label."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import data_frame, text_table
-from fastsrc._evaluation.codes import sparse_method
-from fastsrc._evaluation.results import STATUS_NAMES
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
-from fastsrc._inputs.problem import Problem, labelled_matrix
-from fastsrc._inputs.task import Task
-from fastsrc._methods.base import MethodOptions
+from fastsrc._inputs.requests import Request, held_out
+from fastsrc._inputs.training import Training
+from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
 from fastsrc._methods.options import split_options
+from fastsrc._methods.sparse_coding import sparse_method
 
 _SHOWN = 10
 
@@ -48,7 +48,7 @@ class Explanation:
     status: str
     classes: NDArray[Any]
     scores: NDArray[np.float64]
-    method: MethodOptions
+    method: Method
     atoms: NDArray[Any]
     labels: NDArray[Any]
     cosines: NDArray[np.float64]
@@ -72,7 +72,7 @@ class Explanation:
     def __repr__(self) -> str:
         truth = "" if self.truth is None else f", labelled {self.truth!r}"
         best = np.argsort(-self.scores, kind="stable")[:5]
-        columns = self._columns().values()
+        columns = self.atoms, self.labels, self.cosines, self.coef
         rows = [
             (a, k, f"{c:.3f}", f"{b:.3f}")
             for a, k, c, b in zip(*(v[:_SHOWN] for v in columns), strict=True)
@@ -89,7 +89,7 @@ class Explanation:
 
 
 def explain(
-    A: Any, y: Any, vertex: Any, method: str | MethodOptions = "screen", **options: Any
+    A: Any, y: Any, vertex: Any, method: str | Method = "screen", **options: Any
 ) -> Explanation:
     """Show the atoms that a sparse method uses for one vertex; a labelled one is held out.
 
@@ -117,35 +117,33 @@ def explain(
     call = split_options(method, options)
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
-    solver = sparse_method(call.method)
-    matrix, labels, ids = labelled_matrix(A, y, call.reading)
-    wanted = ids.rows([vertex], "vertex")
-    task = Problem(matrix, labels, ids, wanted).task(call.reading)
-    running = replace(call.running, progress=False)
-    decided, solved = decide(task, solver._score(task, running)), solver._code(task, running)
-    order = np.lexsort((solved.atoms, -abs(solved.coef).round(12)))
-    rows, names, own = (
-        task.atom_rows[solved.atoms[order]],
-        labels.classes.tolist(),
-        labels.numbers[wanted[0]],
-    )
+    method, data = sparse_method(call.method), call.training(A, y)
+    ids, names = data.observations.ids, data.classes.tolist()
+    row = ids.rows([vertex], "vertex")[0]
+    own = data.numbers[row]
+    request = held_out(data, [vertex]) if own >= 0 else Request(np.array([row]))
+    fitted, running = method._fit(data), call.running.quiet()
+    decided = decide(data, request, fitted.score(request, running))
+    code = fitted.code(request, running).coef
+    order = np.lexsort((code.indices, -abs(code.data).round(12)))
+    rows = data.atom_rows[code.indices[order]]
     return Explanation(
-        vertex=ids.of(wanted).tolist()[0],
+        vertex=ids.of(request.rows).tolist()[0],
         predicted=names[decided.predicted[0]],
         truth=names[own] if own >= 0 else None,
-        status=str(STATUS_NAMES[decided.status[0]]),
-        classes=labels.classes,
-        scores=decided.scores[0],
-        method=solver,
+        status=STATUS_NAMES[decided.scored.status[0]],
+        classes=data.classes,
+        scores=decided.scored.scores[0],
+        method=method,
         atoms=ids.of(rows),
-        labels=labels.classes[labels.numbers[rows]],
-        cosines=_cosines(task, rows),
-        coef=solved.coef[order],
+        labels=data.classes[data.numbers[rows]],
+        cosines=_cosines(data, row, rows),
+        coef=code.data[order],
     )
 
 
-def _cosines(task: Task, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-    kept = np.ones(task.rows.shape[1], bool)
-    kept[task.held_out()[0, : task.n_held_out]] = False
-    unit = unit_rows(as_sparse(task.rows[np.append(task.query_rows, rows)][:, kept]))[0]
+def _cosines(data: Training, row: int, others: NDArray[np.int64]) -> NDArray[np.float64]:
+    kept = np.ones(data.rows.shape[1], bool)
+    kept[[row + offset for offset in data.own_offsets]] = False
+    unit = unit_rows(as_sparse(data.rows[np.append(row, others)][:, kept]))[0]
     return as_dense(unit[1:] @ unit[[0]].T).ravel()

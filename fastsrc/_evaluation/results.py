@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
+from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import data_frame
-from fastsrc._methods.base import MethodOptions
-
-STATUS_NAMES = np.array(["ok", "tie", "no_evidence", "not_converged"])
+from fastsrc._methods.base import Method
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -60,7 +59,7 @@ class Result:
     scores: NDArray[np.float64]
     margin: NDArray[np.float64]
     status: NDArray[np.str_]
-    method: MethodOptions
+    method: Method
     concentration: NDArray[np.float64] | None = None
     duality_gap: NDArray[np.float64] | None = None
     chosen: Any = None

@@ -1,7 +1,6 @@
 """How a matrix is read: which part of an adjacency matrix stands for each vertex."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +12,7 @@ from fastsrc._runtime.memory import require_memory
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """The options that say how ``A`` and ``y`` are read."""
+    """The options that say how ``A`` is read."""
 
     kind: str = "graph"
     direction: str = "out"
@@ -21,7 +20,6 @@ class Reading:
     loops: str = "keep"
     hubs: str = "keep"
     hops: int = 1
-    unlabeled: Any = None
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, ("graph", "features", "kernel"))

@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -13,6 +12,7 @@ from scipy import sparse
 
 from fastsrc._checks import listed
 from fastsrc._inputs.matrices import Rows, checked_matrix, real_array
+from fastsrc._memo import Memo
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Ids:
 
     count: int
     names: NDArray[Any] | None = None
+    memo: Memo = field(default_factory=Memo, compare=False)
 
     def of(self, rows: NDArray[np.int64]) -> NDArray[Any]:
         """The ids of some rows."""
@@ -29,7 +30,11 @@ class Ids:
     def rows(self, ids: Iterable[Any], where: str) -> NDArray[np.int64]:
         """The rows of some ids; ``where`` names the argument that holds them."""
         ids = list(ids)
-        rows = np.fromiter(map(self._row, ids), np.int64, len(ids))
+        if self.names is None:
+            rows = np.fromiter(map(self._position, ids), np.int64, len(ids))
+        else:
+            row_of = self.memo.recall("rows", self._row_by_name)
+            rows = np.fromiter((row_of.get(key, -1) for key in ids), np.int64, len(ids))
         if (rows < 0).any():
             strangers = [ids[i] for i in np.flatnonzero(rows < 0)]
             examples = listed(self.of(np.arange(min(self.count, 4))), 3)
@@ -39,13 +44,10 @@ class Ids:
             )
         return rows
 
-    def _row(self, key: Any) -> int:
-        if self.names is not None:
-            return self._row_by_name.get(key, -1)
+    def _position(self, key: Any) -> int:
         is_number = isinstance(key, int | np.integer | Real) and not isinstance(key, bool)
         return int(key) if is_number and 0 <= key < self.count and key == int(key) else -1
 
-    @cached_property
     def _row_by_name(self) -> dict[Any, int]:
         assert self.names is not None
         rows = {name: row for row, name in enumerate(self.names.tolist())}

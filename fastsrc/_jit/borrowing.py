@@ -4,11 +4,12 @@ Passing a tuple of arrays to a kernel that allocates costs two atomic operations
 a sixth of the time of a small solve.
 """
 
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import types
-from numba.extending import lower_builtin, type_callable
+from numba.extending import lower_builtin, register_jitable, type_callable
+
+from fastsrc._jit.gate import USES_INTERNALS
 
 Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 
@@ -18,21 +19,24 @@ def borrowed(arrays: Arrays) -> Arrays:
     return arrays
 
 
-@type_callable(borrowed)
-def _type_borrowed(context: Any) -> Callable[[Any], Any]:
-    return lambda arrays: arrays
-
-
-@lower_builtin(borrowed, types.BaseTuple)
 def _lower_borrowed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     def without_owner(numba_type: Any, value: Any) -> Any:
         if isinstance(numba_type, types.Array):
             array = context.make_array(numba_type)(context, builder, value)
             array.meminfo = array.meminfo.type(None)
             return array._getvalue()
-        for i, item_type in enumerate(numba_type):
+        for i, item_type in enumerate(
+            numba_type if isinstance(numba_type, types.BaseTuple) else ()
+        ):
             item = without_owner(item_type, builder.extract_value(value, i))
             value = builder.insert_value(value, item, i)
         return value
 
     return without_owner(signature.args[0], args[0])
+
+
+if USES_INTERNALS:
+    type_callable(borrowed)(lambda context: lambda arrays: arrays)
+    lower_builtin(borrowed, types.BaseTuple)(_lower_borrowed)
+else:
+    register_jitable(borrowed)

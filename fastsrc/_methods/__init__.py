@@ -1,1 +1,1 @@
-"""One dataclass a method: its options, and how it drives the kernels."""
+"""One file a method: its options, and what it becomes when fitted."""

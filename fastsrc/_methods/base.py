@@ -1,52 +1,83 @@
 """What every method provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from fastsrc._inputs.task import Task
+from fastsrc._constants import Marks, Matrix, Vector
+from fastsrc._inputs.requests import Request, held_out
+from fastsrc._inputs.training import Training, plain_training
+from fastsrc._memo import Memo
 from fastsrc._runtime.scheduler import Running
 
 
 class Scored(NamedTuple):
     """A method's answer, a row per query, before any class is chosen."""
 
-    scores: NDArray[np.float64]
-    status: NDArray[np.int8]
-    concentration: NDArray[np.float64] | None = None
-    duality_gap: NDArray[np.float64] | None = None
+    scores: Matrix
+    status: Marks
+    concentration: Vector | None = None
+    duality_gap: Vector | None = None
+    about: Mapping[str, Any] = {}  # further fields of the result, which describe the fit
 
     @classmethod
-    def settled(cls, scores: NDArray[np.float64]) -> "Scored":
+    def settled(cls, scores: Matrix) -> "Scored":
         """Scores from a direct solve, which has nothing to report."""
         return cls(scores, np.zeros(len(scores), np.int8))
 
 
-class MethodOptions:
-    """Whatever ``method=`` names."""
+class Method(ABC):
+    """A classifier's options, as a frozen dataclass."""
 
     _name: ClassVar[str]
     _uses_clusters: ClassVar[bool] = False
+    _has_candidates: ClassVar[bool] = False
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
+
+    @abstractmethod
+    def _fit(self, data: Training) -> "Fitted[Self]":
+        """Bind the method to its data. The work waits until an answer needs it."""
+
+    def _score_each(
+        self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
+    ) -> Iterable[Scored]:
+        """The scores at each value of one option; a method may share work between them."""
+        return (each._fit(data).score(request, running) for each in self._variants(param, values))
+
+    def _variants(self, param: str, values: Sequence[Any]) -> list[Self]:
+        return [replace(self, **{param: value}) for value in values]  # type: ignore[type-var]
 
     def _compile(self) -> None:
         """Compile every kernel that the method can reach."""
+        for data in example_graphs():
+            self._fit(data).score(held_out(data), Running(n_jobs=1, progress=False))
 
 
-class Method(MethodOptions, ABC):
-    """A classifier's options."""
+Options = TypeVar("Options", bound=Method, covariant=True)
+
+
+class Fitted(ABC, Generic[Options]):
+    """A method with its training data. Several threads may use one at once."""
+
+    def __init__(self, method: Options, data: Training) -> None:
+        self.method, self.data = method, data
+        self.memo = Memo()  # what can be made again from those two
 
     @abstractmethod
-    def _score(self, task: Task, running: Running) -> Scored:
-        """Score every class for every query of the task."""
+    def prepare(self, running: Running) -> None:
+        """Do now the work that all later queries share."""
 
-    def _score_each(
-        self, param: str, values: Sequence[Any], task: Task, running: Running
-    ) -> list[Scored]:
-        """``_score`` at each value of one option; a method may share work between them."""
-        variants = [replace(self, **{param: value}) for value in values]  # type: ignore[type-var]
-        return [variant._score(task, running) for variant in variants]
+    @abstractmethod
+    def score(self, request: Request, running: Running) -> Scored:
+        """Score every class for each query, in arrays that the caller may overwrite."""
+
+
+def example_graphs() -> list[Training]:
+    """Tiny graphs that between them reach every kernel that a layout of the data can need."""
+    path = sparse.eye_array(20, k=1, format="csr") + sparse.eye_array(20, k=-1, format="csr")
+    graphs = path, path / 2, np.ones((20, 20))
+    return [plain_training(graph, np.arange(20) % 2, np.arange(2), "graph") for graph in graphs]

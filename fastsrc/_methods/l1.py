@@ -2,16 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fastsrc._checks import check_flag, check_number
-from fastsrc._kernels.active_set import homotopy
-from fastsrc._kernels.active_set.lasso import lasso
-from fastsrc._kernels.dictionary.class_scores import Output
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries
 from fastsrc._methods.sparse_coding import SparseMethod
-from fastsrc._solvers.sparse_coding.chunks import Scratch
+from fastsrc._solvers.sparse_coding.active_set import LassoSolver
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,14 +52,5 @@ class L1(SparseMethod):
     def _for_atoms_divided_by(self, length: float) -> "L1":
         return replace(self, lam=self.lam / length)
 
-    def _solve(
-        self,
-        atoms: Atoms,
-        queries: Queries,
-        scratch: Scratch,
-        out: Output,
-        limits: NDArray[np.float64],
-    ) -> None:
-        by_angle, cap = self.rule == "angle", homotopy.EVENTS_PER_ATOM
-        arrays = atoms, queries, scratch.work, scratch.chosen, out
-        scratch.make_room(lasso(*arrays, limits, bool(self.positive), by_angle, cap))
+    def _solver(self) -> LassoSolver:
+        return LassoSolver(bool(self.positive), self.rule == "angle")

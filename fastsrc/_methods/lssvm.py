@@ -1,32 +1,22 @@
-"""The least-squares support vector machine, one class against the rest.
+"""The least-squares support vector machine, one class against the rest."""
 
-Let P map targets T to the α of (K + I/C)α + b = T with Σα = 0. Leaving atom i out gives it the
-scores Tᵢ − αᵢ / Pᵢᵢ exactly, so leave-one-out needs only the diagonal of P beyond one fit.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastsrc._checks import check_number, warn
-from fastsrc._inputs.task import Task
-from fastsrc._methods.base import Method, Scored
-from fastsrc._methods.linear import Linear, targets
-from fastsrc._runtime.memory import require_memory
+from fastsrc._checks import check_number
+from fastsrc._inputs.requests import Request
+from fastsrc._inputs.training import Training
+from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.kernel_machine import FittedMachine
+from fastsrc._methods.linear import FittedLinear, Linear
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.kernel_machines.cholesky_inverse import inverse_factor
-from fastsrc._solvers.kernel_machines.kernel_functions import check_kernel, kernel_problem
-from fastsrc._solvers.sparse_coding.dictionary import example_tasks
-
-Matrix = NDArray[np.float64]
-Vector = NDArray[np.float64]
-
-_EPS = float(np.finfo(float).eps)
-_CHOLESKY_ERROR = 1e-8  # the largest bound on rounding error at which Cholesky is trusted
-_NOTABLE_ERROR = 1e-4
+from fastsrc._solvers.kernel_machines import lssvm
+from fastsrc._solvers.kernel_machines.expansion import Expansion
+from fastsrc._solvers.kernel_machines.kernel_functions import check_kernel
+from fastsrc._solvers.kernel_machines.least_squares import targets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,103 +50,58 @@ class LSSVM(Method):
         check_number("C", self.C, positive=True)
         check_kernel(self.kernel, self.gamma, self.degree, self.coef0)
 
-    def _score(self, task: Task, running: Running) -> Scored:
-        return self._score_each("C", [self.C], task, running)[0]
+    def _fit(self, data: Training) -> Fitted[Any]:
+        if self._is_primal(data):
+            return FittedLinear(self, data, 1 / self.C)
+        return FittedLSSVM(self, data)
 
-    def _compile(self) -> None:
-        LSSVM()._score(example_tasks()[0], Running(n_jobs=1, progress=False))
+    def _is_primal(self, data: Training) -> bool:
+        """Whether to solve the same machine in its features: smaller, and accurate at any C."""
+        is_linear = self.kernel == "linear" and data.kind == "features" and data.weights is None
+        return is_linear and data.n_features < len(data.atom_rows)
 
     def _score_each(
-        self, param: str, values: Sequence[Any], task: Task, running: Running
-    ) -> list[Scored]:
+        self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
+    ) -> Iterable[Scored]:
         if param != "C":
-            return super()._score_each(param, values, task, running)
-        ridges = [1 / replace(self, C=value).C for value in values]
-        if self.kernel == "linear" and task.kind == "features" and task.n_features < task.n_atoms:
-            # The same machine in its features: smaller, and accurate at any C.
-            return Linear()._score_each("ridge", ridges, task, running)
-        require_room(len(task.atom_rows), 2)
-        kernel, atoms, queries = kernel_problem(task, self)
-        T = targets(task.labels, task.n_classes)
-        fits = solve(kernel.square(atoms, running), T, ridges, running)
-        if task.leave_one_out:
-            return [Scored.settled(fit.held_out[task.own_atom]) for fit in fits]
-        return [
-            Scored.settled(kernel.combine(queries, atoms, fit.alpha, running) + fit.offset)
-            for fit in fits
-        ]
+            return super()._score_each(param, values, data, request, running)
+        ridges = [1 / each.C for each in self._variants(param, values)]
+        if self._is_primal(data):
+            return Linear()._score_each("ridge", ridges, data, request, running)
+        return FittedLSSVM(self, data).score_ridges(ridges, request, running)
 
 
-class Fit(NamedTuple):
-    """The scores of x are k(x, atoms) @ alpha + offset."""
+class FittedLSSVM(FittedMachine[LSSVM]):
+    """One solve gives both the expansion and every atom's held-out scores."""
 
-    alpha: Matrix
-    offset: Vector
-    held_out: Matrix  # each atom's scores when it is left out
+    solution: lssvm.Fit | None = None
 
+    def expansion(self, running: Running) -> Expansion:
+        fit = self._solved(running)
+        return Expansion(np.arange(len(fit.alpha)), fit.alpha, fit.offset)
 
-def require_room(n_atoms: int, copies: int) -> None:
-    """Refuse a kernel of which this many copies do not fit."""
-    what = f"the LS-SVM's kernel for {n_atoms} atoms"
-    require_memory(8 * copies * n_atoms**2, what, 'use method="svm" or "screen", or fewer labels')
+    def score(self, request: Request, running: Running) -> Scored:
+        if request.held_out:
+            return Scored.settled(self._solved(running).held_out[request.own_atoms(self.data)])
+        return self._score_queries(request, running)
 
+    def score_ridges(
+        self, ridges: Sequence[float], request: Request, running: Running
+    ) -> Iterable[Scored]:
+        """The scores at each 1/C, from one decomposition."""
+        for solution in self._solve(ridges, running):
+            variant = FittedLSSVM(self.method, self.data)
+            variant.solution, variant.memo["atoms"] = solution, self.kernel_and_atoms()
+            yield variant.score(request, running)
 
-def solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list[Fit]:
-    """A fit for each 1/C, which for a single fit may differ by atom. K is overwritten."""
-    size = abs(K.diagonal()).sum()
-    if len(ridges) == 1 and _EPS * size < _CHOLESKY_ERROR * np.min(ridges[0]):
-        try:
-            return [running.algebra(lambda: _by_cholesky(K, T, ridges[0]), len(K) ** 3)]
-        except np.linalg.LinAlgError:  # an indefinite kernel
-            pass
-    require_room(len(K), 5)
-    if np.ndim(ridges[0]):
-        K[np.diag_indices(len(K))] += ridges[0] - np.min(ridges[0])
-        ridges = [np.min(ridges[0])]
-    fits, error = running.algebra(lambda: _by_eigenvectors(K, T, ridges), 10 * len(K) ** 3)
-    if error > _NOTABLE_ERROR:
-        warn(
-            "the LS-SVM's system is too close to singular for float64, so its scores may be "
-            "inaccurate; lower C, or centre and scale the features"
-        )
-    return fits
+    def _solved(self, running: Running) -> lssvm.Fit:
+        if self.solution is None:
+            copies = 1 if self.data.weights is None else self.data.weights
+            self.solution = self._solve([1 / (self.method.C * copies)], running)[0]
+        return self.solution
 
-
-def _by_cholesky(K: Matrix, T: Matrix, ridge: Any) -> Fit:
-    system = K.copy()
-    system[np.diag_indices(len(K))] += ridge
-    W = inverse_factor(system)  # WᵀW is the system's inverse
-    solved = W.T @ (W @ np.column_stack([np.ones(len(K)), T]))
-    ones, total = solved[:, 0], solved[:, 0].sum()
-    offset = solved[:, 1:].sum(axis=0) / total
-    alpha = solved[:, 1:] - np.outer(ones, offset)
-    return Fit(alpha, offset, _held_out(T, alpha, np.einsum("ij,ij->j", W, W) - ones**2 / total))
-
-
-def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> tuple[list[Fit], float]:
-    """One decomposition of the centred kernel for every C; and a bound on the rounding error."""
-    t, means = len(K), K.mean(axis=0)
-    noise = _EPS * max(abs(K.diagonal()).sum(), abs(K).max())
-    # A reflection that takes the constant vector to the first axis removes Σα = 0 exactly.
-    mirror = np.full(t, t**-0.5)
-    mirror[0] += 1
-    mirror /= np.sqrt(mirror[0])
-    K -= np.outer(mirror, mirror @ K)
-    K -= np.outer(K @ mirror, mirror)
-    values, vectors = np.linalg.eigh(K[1:, 1:])
-    V = np.vstack([np.zeros(t - 1), vectors]) - np.outer(mirror, mirror[1:] @ vectors)
-    values[abs(values) <= 4 * noise] = 0
-    projected, squares, fits, error = V.T @ T, V * V, [], 0.0
-    for ridge in ridges:
-        shifted = np.where(values + ridge == 0, noise, values + ridge)
-        error = max(error, noise / abs(shifted).min(initial=np.inf))
-        weights = projected / shifted[:, None]
-        held_out = _held_out(T, V @ weights, squares @ (1 / shifted))
-        # The kernel's null space holds most of α when C is large, and adds only rounding error.
-        alpha = V @ (weights * ((values != 0) | (values.min(initial=0) < 0))[:, None])
-        fits.append(Fit(alpha, T.mean(axis=0) - means @ alpha, held_out))
-    return fits, error
-
-
-def _held_out(T: Matrix, alpha: Matrix, diagonal: Vector) -> Matrix:
-    return T - alpha / np.where(diagonal == 0, np.finfo(float).tiny ** 0.5, diagonal)[:, None]
+    def _solve(self, ridges: Sequence[Any], running: Running) -> list[lssvm.Fit]:
+        lssvm.require_room(len(self.data.atom_rows), 2)
+        kernel, atoms = self.kernel_and_atoms()
+        T = targets(self.data.labels, self.data.n_classes)
+        return lssvm.solve(kernel.square(atoms, running), T, ridges, running)

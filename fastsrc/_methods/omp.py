@@ -2,15 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fastsrc._checks import check_number
-from fastsrc._kernels.active_set.omp import pursue
-from fastsrc._kernels.dictionary.class_scores import Output
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries
 from fastsrc._methods.sparse_coding import SparseMethod
-from fastsrc._solvers.sparse_coding.chunks import Scratch
+from fastsrc._solvers.sparse_coding.active_set import PursuitSolver
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +38,5 @@ class OMP(SparseMethod):
         super().__post_init__()
         check_number("eps", self.eps)
 
-    def _solve(
-        self,
-        atoms: Atoms,
-        queries: Queries,
-        scratch: Scratch,
-        out: Output,
-        limits: NDArray[np.float64],
-    ) -> None:
-        arrays = atoms, queries, scratch.work, scratch.chosen, out
-        scratch.make_room(pursue(*arrays, limits, self.rule == "angle"))
+    def _solver(self) -> PursuitSolver:
+        return PursuitSolver(self.rule == "angle")

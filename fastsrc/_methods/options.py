@@ -1,32 +1,82 @@
 """Sort a call's keywords into the method's, the reading's and the run's."""
 
+from dataclasses import fields
+from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
+from fastsrc._checks import check_choice, listed
 from fastsrc._inputs.graphs import Reading
-from fastsrc._methods.base import MethodOptions
-from fastsrc._methods.names import build_method, names_of
+from fastsrc._inputs.training import Training, checked_training
+from fastsrc._methods.base import Method
+from fastsrc._methods.names import METHODS
 from fastsrc._runtime.scheduler import Running
 
-GENERAL = [*names_of(Reading), *names_of(Running), "vertices"]
+
+@cache
+def names_of(kind: Any) -> tuple[str, ...]:
+    """The field names of a dataclass."""
+    return tuple(field.name for field in fields(kind))
 
 
-class Options(NamedTuple):
+GENERAL = (*names_of(Reading), "unlabeled", *names_of(Running), "vertices")
+
+
+class Call(NamedTuple):
     """A call's checked keywords."""
 
-    method: MethodOptions
+    method: Method
     reading: Reading
+    given: dict[str, Any]  # the reading options that the caller named
+    unlabeled: Any
     running: Running
     vertices: Any
-    given: dict[str, Any]  # the reading options that the caller named
+
+    def training(self, A: Any, y: Any, name: str = "A") -> Training:
+        """The checked data of this call."""
+        return checked_training(A, y, self.reading, self.given, self.unlabeled, name)
 
 
-def split_options(method: Any, keywords: dict[str, Any]) -> Options:
+def split_options(method: Any, keywords: dict[str, Any]) -> Call:
     """Check every keyword, before any work is done."""
     rest = dict(keywords)
-    given = {name: rest.pop(name) for name in names_of(Reading) if name in rest}
-    running = Running(**{name: rest.pop(name) for name in names_of(Running) if name in rest})
-    vertices = rest.pop("vertices", None)
+    given, running = take(rest, Reading), Running(**take(rest, Running))
+    unlabeled, vertices = rest.pop("unlabeled", None), rest.pop("vertices", None)
     chosen = build_method(method, rest, GENERAL)
-    if running.client is not None and not chosen._uses_clusters:
-        raise ValueError(f'method "{chosen._name}" runs on one machine; omit client')
-    return Options(chosen, Reading(**given), running, vertices, given)
+    check_client(chosen, running)
+    return Call(chosen, Reading(**given), given, unlabeled, running, vertices)
+
+
+def take(keywords: dict[str, Any], kind: type) -> dict[str, Any]:
+    """Remove and return the keywords that are fields of a dataclass."""
+    return {name: keywords.pop(name) for name in names_of(kind) if name in keywords}
+
+
+def check_client(method: Method, running: Running) -> None:
+    """Refuse a cluster that the method would not use."""
+    if running.client is not None and not method._uses_clusters:
+        raise ValueError(f'method "{method._name}" runs on one machine; omit client')
+
+
+def build_method(method: Any, options: dict[str, Any], general: tuple[str, ...] = ()) -> Method:
+    """A method from its name and options; ``general`` are the call's other keywords."""
+    is_instance = isinstance(method, Method)
+    kind: Any = type(method) if is_instance else _class_named(method)
+    unknown = [name for name in options if name not in names_of(kind)]
+    if not unknown and not (is_instance and options):
+        return method if is_instance else kind(**options)
+    valid = f"its options are {', '.join(names_of(kind))}, and the call's are {', '.join(general)}"
+    if unknown:
+        raise TypeError(f'method "{kind._name}" has no option {listed(unknown)}; {valid}')
+    raise TypeError(f"pass {listed(options)} inside {kind.__name__}(), not beside it; {valid}")
+
+
+def _class_named(name: Any) -> Any:
+    if not isinstance(name, str):
+        raise TypeError(
+            f"method must be one of {listed(METHODS)} or an instance such as Screen(s=10), "
+            f"not {name!r}"
+        )
+    check_choice("method", name, METHODS)
+    module, class_name = METHODS[name]
+    return getattr(import_module(f"fastsrc.{module}"), class_name)

@@ -1,36 +1,19 @@
 """Sparse representation by screening."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, check_number, warn
-from fastsrc._inputs.task import Task
-from fastsrc._kernels.dictionary.class_scores import Output
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries
-from fastsrc._kernels.screening.conjugate_gradient import screen_iteratively
-from fastsrc._kernels.screening.direct import (
-    TO_ITERATE,
-    factoring_seconds,
-    iteration_seconds,
-    screen,
-)
-from fastsrc._kernels.screening.path import screen_nested
+from fastsrc._inputs.requests import held_out
+from fastsrc._inputs.training import Training
+from fastsrc._kernels.dictionary.types import Limits
+from fastsrc._kernels.screening.routes import TO_ITERATE
+from fastsrc._methods.base import example_graphs
 from fastsrc._methods.sparse_coding import SparseMethod
-from fastsrc._runtime.memory import machine_bytes
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.sparse_coding.chunks import Scratch, new_output
-from fastsrc._solvers.sparse_coding.dictionary import (
-    example_tasks,
-    lay_out,
-    new_workspace,
-    query_chunk,
-)
-
-# Smaller selections factor in a millisecond, which spares most graphs a second compilation.
-_LEAST_TO_ITERATE = 450
+from fastsrc._solvers.sparse_coding.driver import score_all
+from fastsrc._solvers.sparse_coding.screening import ScreeningSolver
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,66 +53,23 @@ class Screen(SparseMethod):
         check_number("ridge", self.ridge)
         check_flag("pad", self.pad)
 
-    def _advise(self, task: Task, s: int) -> None:
-        if task.kind == "features" and s >= task.n_features and self.ridge == 0:
+    def _advise(self, data: Training, s: int) -> None:
+        if data.kind == "features" and s >= data.n_features and self.ridge == 0:
             warn(
-                f"screening keeps s={s} atoms for {task.n_features} features, so the fit is exact "
+                f"screening keeps s={s} atoms for {data.n_features} features, so the fit is exact "
                 "and says little about the class; pass a smaller s or ridge=1"
             )
 
     def _for_atoms_divided_by(self, length: float) -> "Screen":
         return replace(self, ridge=self.ridge / length / length)
 
-    def _solve(
-        self,
-        atoms: Atoms,
-        queries: Queries,
-        scratch: Scratch,
-        out: Output,
-        limits: NDArray[np.float64],
-    ) -> None:
-        ridge, pad, by_angle = float(self.ridge), bool(self.pad), self.rule == "angle"
-        arrays, s = (atoms, queries, scratch.work, out), int(limits[0, 0])
-        if len(limits) > 1:
-            screen_nested(*arrays, limits[:, 0].astype(np.int64), ridge, pad, by_angle)
-            return
-        # Atoms of their own lengths are only ever factored.
-        iterations, most = (
-            (np.inf, s) if len(atoms.lengths) else (self._iterations(), _most_to_factor())
-        )
-        screen(*arrays, s, ridge, pad, by_angle, iterations, _LEAST_TO_ITERATE, most)
-        if (out.sizes == TO_ITERATE).any():
-            screen_iteratively(*arrays, s, ridge, pad, by_angle, most)
-            screen(*arrays, s, ridge, pad, by_angle, iterations, _LEAST_TO_ITERATE, most)
-
-    def _iterations(self) -> float:
-        """How many iterations a solve around a hub is expected to take, with its set-up."""
-        return 30 + 500 / math.sqrt(1 + 100 * self.ridge)
-
-    def _seconds(self, reach: NDArray[np.float64], s: int) -> NDArray[np.float64]:
-        size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
-        solving = np.minimum(
-            factoring_seconds(size), self._iterations() * iteration_seconds(size, 30 * size)
-        )
-        return 1e-6 + 3e-9 * reach + solving
-
-    def _largest_code(
-        self, atoms: Atoms, reach: NDArray[np.float64], limits: NDArray[np.float64]
-    ) -> float:
-        s = limits[-1, 0]
-        size = s if self.pad else min(s, reach.max(initial=0))
-        must_factor = self.pad or len(limits) > 1 or len(atoms.table) or len(atoms.lengths)
-        return size if must_factor else min(size, _most_to_factor())
+    def _solver(self) -> ScreeningSolver:
+        return ScreeningSolver(float(self.ridge), bool(self.pad), self.rule == "angle")
 
     def _compile(self) -> None:
         super()._compile()
-        task, running = example_tasks()[0], Running(n_jobs=1, progress=False)
-        atoms, queries = lay_out(task, running)
-        nothing = query_chunk(atoms, queries, slice(0, 0))
-        arrays = atoms, nothing, new_workspace(atoms), new_output(0, 0, 0)
-        screen_iteratively(*arrays, 1, 0.0, False, True, 1)
-
-
-def _most_to_factor() -> int:
-    """Beyond this many atoms only the iterative solver runs, to bound each thread's memory."""
-    return int(min(8000, math.sqrt(machine_bytes() / 200)))
+        # No small graph is sent to the iterative kernel of its own accord.
+        data, running = example_graphs()[0], Running(n_jobs=1, progress=False)
+        arrays = self._fit(data).lay_out(held_out(data), running)
+        limits = Limits(s=np.array([2]), eps=np.zeros(1), lam=np.zeros(1))
+        score_all(replace(self._solver(), first_route=TO_ITERATE), *arrays, limits, 2, running)

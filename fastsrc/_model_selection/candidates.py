@@ -1,75 +1,71 @@
-"""The default candidates of ``method="auto"``. No label's value has a say in them."""
+"""What the methods that weigh other methods share. A *candidate* is a dict of call keywords."""
 
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-import numpy as np
-
-from fastsrc._inputs.graphs import Reading, walk_entries
-from fastsrc._inputs.matrices import as_sparse
-from fastsrc._inputs.problem import Problem
+from fastsrc._checks import listed
+from fastsrc._inputs.training import Training
+from fastsrc._methods.base import Fitted, Method, example_graphs
+from fastsrc._methods.options import Call, split_options
 
 Candidate = dict[str, Any]
 
-# Beyond these sizes, a candidate that needs a dense kernel or longer walks steps aside.
-_MOST_KERNEL_ATOMS = 5000
-_MOST_WALK_ENTRIES = 2e7
-
-_RIDGE = {"method": "screen", "ridge": 1}
-_NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
-_RBF = {"method": "lssvm", "gamma": 1, "C": 2}
-
-# A tie goes to the first. Adding loops suits graphs whose edges stay within classes, and keeping
-# them off suits those whose edges cross; longer walks reach further where labels are few.
-_FOR_GRAPHS: list[Candidate] = [
-    {**_RBF, "loops": "add", "hops": 2},
-    {**_RIDGE, "loops": "add", "rule": "residual"},
-    {**_RIDGE},
-    {**_RBF, "loops": "add", "hubs": "damp", "hops": 2},
-    {"method": "lssvm", "kernel": "linear", "C": 0.3, "hubs": "damp", "hops": 2},
-    {**_NEAREST, "loops": "add", "hops": 2},
-    {**_NEAREST, "loops": "add", "hubs": "damp", "hops": 4},
-]
-_FOR_KERNELS: list[Candidate] = [{"method": "lssvm", "C": C} for C in (1, 10, 100, 0.1)]
-_FOR_FEATURES: list[Candidate] = [
-    *_FOR_KERNELS,
-    _NEAREST,
-    {"method": "screen", "s": 100, "ridge": 0.01},
-]
+_OF_THE_CALL = {"kind", "unlabeled", "vertices", "n_jobs", "progress", "client"}
 
 
-def default_candidates(problem: Problem, reading: Reading, given: Candidate) -> list[Candidate]:
-    """The list for this data, with the caller's reading options bound and without repeats."""
-    if reading.kind == "graph":
-        listing = [each | variant for variant in _variants(problem) for each in _FOR_GRAPHS]
-        listing.append({"method": "screen"})
-    else:
-        listing = _FOR_KERNELS if reading.kind == "kernel" else _FOR_FEATURES
-    candidates: list[Candidate] = []
-    for candidate in (each | given for each in listing):
-        if candidate not in candidates:
-            candidates.append(candidate)
-    return [each for each in candidates if _is_affordable(each, problem)] or candidates[:1]
+@dataclass(frozen=True, kw_only=True)
+class Selection(Method):
+    """A method whose parts are other methods."""
+
+    _uses_clusters = True  # for its sparse candidates
+    _has_candidates = True
+
+    candidates: Sequence[Mapping[str, Any]] | None = None
+
+    def __post_init__(self) -> None:
+        if self.candidates is None:
+            return
+        if not isinstance(self.candidates, Sequence) or not all(
+            isinstance(each, Mapping) for each in self.candidates
+        ):
+            raise TypeError('candidates must be a list of dicts, such as [{"method": "l1"}]')
+        if not self.candidates:
+            raise ValueError("candidates is empty; list at least one, or omit it")
+        for candidate in self.candidates:
+            if shared := candidate.keys() & _OF_THE_CALL:
+                raise TypeError(f"a candidate cannot set {listed(shared)}; pass it to the call")
+            _as_call(candidate)
+
+    @abstractmethod
+    def _defaults(self, data: Training) -> list[Candidate]:
+        """The candidates for these data, with the caller's reading options bound."""
+
+    def _bound_to(self, data: Training) -> tuple[Self, list[Candidate]]:
+        """The method with its candidates filled in, and those with the caller's reading bound."""
+        if self.candidates is not None:
+            return self, [{**candidate, **data.given} for candidate in self.candidates]
+        bound = self._defaults(data)
+        own = [{k: v for k, v in each.items() if k not in _OF_THE_CALL} for each in bound]
+        return replace(self, candidates=own), bound
+
+    def _compile(self) -> None:
+        candidates = self.candidates or self._defaults(example_graphs()[0])
+        methods = [_as_call(each).method for each in candidates]
+        for method in {each._name: each for each in methods}.values():
+            method._compile()
 
 
-def _variants(problem: Problem) -> list[Candidate]:
-    """The readings that differ for this graph."""
-    adjacency = as_sparse(problem.matrix)
-    is_directed = (adjacency != adjacency.T).nnz > 0
-    is_weighted = adjacency.nnz > 0 and adjacency.data.min() != adjacency.data.max()
-    directions: list[Candidate] = (
-        [{"direction": "undirected"}, {"direction": "both"}] if is_directed else [{}]
-    )
-    weightings: list[Candidate] = [{}, {"weighted": False}] if is_weighted else [{}]
-    return [direction | weighting for direction in directions for weighting in weightings]
+def fit_candidate(candidate: Candidate, data: Training) -> Fitted[Any]:
+    """The candidate's method, on the data as the candidate reads them."""
+    call = _as_call(candidate)
+    return call.method._fit(data.read_as(call.reading))
 
 
-def _is_affordable(candidate: Candidate, problem: Problem) -> bool:
-    if (
-        candidate["method"] == "lssvm"
-        and np.count_nonzero(problem.labels.numbers >= 0) > _MOST_KERNEL_ATOMS
-    ):
-        return False
-    if candidate.get("hops", 1) == 1:
-        return True
-    one_hop = Reading(direction="undirected", loops="add").rows(problem.matrix)
-    return walk_entries(as_sparse(one_hop), candidate["hops"]) <= _MOST_WALK_ENTRIES
+def _as_call(candidate: Mapping[str, Any]) -> Call:
+    keywords = dict(candidate)
+    call = split_options(keywords.pop("method", "screen"), keywords)
+    if call.method._has_candidates:
+        raise ValueError(f'a candidate cannot itself be "{call.method._name}"; name a method')
+    return call

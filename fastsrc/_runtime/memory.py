@@ -1,8 +1,10 @@
-"""Refuse work that cannot fit in memory, before it starts."""
+"""Keep work within memory: cut it into blocks, or refuse it before it starts."""
 
 import os
 from functools import cache
 from pathlib import Path
+
+_BLOCK_ITEMS = 2**20  # a block of this many values stays in the processor's cache
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -27,3 +29,13 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
             f"{what} needs {needed / 1e9:,.1f} GB of memory and this machine has "
             f"{machine_bytes() / 1e9:,.1f} GB; {remedy}"
         )
+
+
+def blocks(count: int, width: int) -> list[slice]:
+    """Runs of rows that are each a cache-sized block of this width."""
+    return runs(count, max(_BLOCK_ITEMS // max(width, 1), 32))
+
+
+def runs(count: int, height: int) -> list[slice]:
+    """Cut ``count`` rows into runs of ``height``; of no rows there is one empty run."""
+    return [slice(first, min(first + height, count)) for first in range(0, max(count, 1), height)]

@@ -61,32 +61,37 @@ class Running:
         cuts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), len(seconds)]
         return [slice(start, stop) for start, stop in pairwise(cuts)]
 
-    def run(
+    def run(self, function: Callable[[slice], Item], chunks: Sequence[slice]) -> list[Item]:
+        """``[function(chunk) for chunk in chunks]``."""
+        results: dict[int, Item] = {}
+        self.feed(function, chunks, lambda chunk, result: results.update({chunk.start: result}))
+        return [results[chunk.start] for chunk in chunks]
+
+    def feed(
         self,
         function: Callable[[slice], Item],
         chunks: Sequence[slice],
+        receive: Callable[[slice, Item], None],
         *,
         portable: bool = False,
         may_be_long: bool = False,
-    ) -> list[Item]:
-        """``[function(chunk) for chunk in chunks]``.
+    ) -> None:
+        """Call ``receive(chunk, function(chunk))`` in this thread, as each chunk is done.
 
         A ``portable`` function can go to the cluster. A chunk that ``may_be_long`` never runs in
         the caller's thread, where it would keep Ctrl-C waiting.
         """
         if portable and self.client is not None:
             completed = dask.as_completed(self.client, function, chunks)
-        elif may_be_long or min(self.n_threads, len(chunks)) > 1:
+        elif may_be_long or (len(chunks) > 1 and self.n_threads > 1):
             function(slice(0, 0))  # compiles in this thread, where Ctrl-C can reach it
             completed = threads.as_completed(function, chunks, self.n_threads)
         else:
             completed = ((position, function(chunk)) for position, chunk in enumerate(chunks))
-        results: dict[int, Item] = {}
         with progress_bar(self.progress, chunks[-1].stop) as advance, closing(completed):
             for position, result in completed:
-                results[position] = result
+                receive(chunks[position], result)
                 advance(chunks[position].stop - chunks[position].start)
-        return [results[position] for position in range(len(chunks))]
 
     def map(
         self, function: Callable[[Any], Item], items: Sequence[Any], seconds: Any

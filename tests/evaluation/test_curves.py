@@ -5,10 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fastsrc
-from fastsrc._inputs.graphs import Reading
-from fastsrc._inputs.problem import vertex_problem
-from fastsrc._methods.names import build_method
-from fastsrc._runtime.scheduler import Running
+from fastsrc._inputs.requests import held_out
+from fastsrc._methods.options import split_options
 from tests.helpers import awkward_graph, ignore_advice, seeds
 
 pytestmark = ignore_advice
@@ -38,8 +36,9 @@ def test_a_curve_equals_separate_calls(seed, method, param, values, options):
     results = [fastsrc.loo(A, y, method, **options, **{param: value}) for value in values]
     assert curve.errors.tolist() == [result.error for result in results]
     assert fastsrc.loo_error(A, y, curve.best_method) == curve.best_error == min(curve.errors)
-    task = vertex_problem(A, y, Reading(), None, labelled=True).task(Reading())
-    shared = build_method(method, options, [])._score_each(param, values, task, Running())
+    call = split_options(method, options)
+    data = call.training(A, y)
+    shared = call.method._score_each(param, values, data, held_out(data), call.running)
     for scored, result in zip(shared, results, strict=True):
         present = np.isfinite(result.scores)
         assert_allclose(scored.scores[present], result.scores[present], atol=1e-8)

@@ -58,7 +58,7 @@ def test_methods_are_frozen_and_keyword_only():
     ],
 )
 def test_progress(progress, terminal, delay, shown, capsys, monkeypatch):
-    monkeypatch.setattr(progress, "_SECONDS_BEFORE_BAR", delay)
+    monkeypatch.setattr("fastsrc._runtime.progress._SECONDS_BEFORE_BAR", delay)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     fastsrc.loo(TRIANGLES, list("aaabbb"), progress=progress)
     assert ("fastsrc" in capsys.readouterr().err) == shown

@@ -1,13 +1,24 @@
-"""Run the kernels' tests again as plain Python, and compiled with bounds checks."""
+"""Run the kernels' tests again: as plain Python, with bounds checks, and as on a newer Numba."""
 
 import pytest
 
 from tests.helpers import run_python
 
+pytestmark = pytest.mark.slow
+
 KERNEL_TESTS = ["tests/kernels", "tests/methods/test_machines.py", "tests/test_backend.py"]
+SHORT_PASS = ["tests/kernels/test_screening.py", "tests/kernels/test_omp.py"]
 
 
-@pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])
-def test_kernels_under(setting):
-    run = run_python("-m", "pytest", "-qx", "-m", "not shared", *KERNEL_TESTS, **{setting: "1"})
+@pytest.mark.parametrize(
+    ("setting", "files"),
+    [
+        ("NUMBA_BOUNDSCHECK", KERNEL_TESTS),
+        ("NUMBA_DISABLE_JIT", KERNEL_TESTS),
+        ("_FASTSRC_GATE_OFF", SHORT_PASS),
+    ],
+    ids=["bounds_checks", "no_jit", "gate_off"],
+)
+def test_kernels_under(setting, files):
+    run = run_python("-m", "pytest", "-qx", "-m", "not shared", *files, **{setting: "1"})
     assert run.returncode == 0, run.stdout[-4000:]

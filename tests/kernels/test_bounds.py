@@ -22,27 +22,36 @@ def any_array(rng, *shape):
     return array
 
 
-@seeds(150)
-def test_the_backend_answers_in_shape_or_refuses(seed):
-    rng = np.random.default_rng(seed)
+def backend_calls(rng):
+    """Each stage on arguments that are often wrong, with the length that its answer must have."""
     n, s = choose(rng, 0, 1, 7, 8, 9, 33, 70), choose(rng, -1, 0, 1, 8, 10**30)
     gram, products = any_array(rng, n, n), any_array(rng, n)
     if rng.random() < 0.6:  # at least a positive diagonal, to get past the first checks
         gram = abs(gram) + 1
     fit = gram, products, any_array(rng, n), abs(any_array(rng, n)).round(), 3, 1.0
-    for call, length in [
-        (lambda: backend.top_s(products, s), min(s, len(products))),
-        (lambda: backend.least_squares(gram, products), len(products)),
-        (lambda: backend.homotopy(gram, products, 9.0, s, 0, 0, seed % 2 == 0)[0], len(products)),
-        (lambda: backend.class_angles(*fit), 3),
-        (lambda: backend.class_residuals(*fit), 3),
-        (
-            lambda: backend.inner_products(sparse.csr_array(gram), sparse.csr_array(gram[:1])),
-            min(len(gram), 1),
+    rows, positive = sparse.csr_array(gram), choose(rng, True, False)
+    return {
+        "top_s": (lambda: backend.top_s(products, s), min(s, len(products))),
+        "least_squares": (lambda: backend.least_squares(gram, products), len(products)),
+        "homotopy": (
+            lambda: backend.homotopy(gram, products, 9.0, s, 0, 0, positive)[0],
+            len(products),
         ),
-    ]:
+        "class_angles": (lambda: backend.class_angles(*fit), 3),
+        "class_residuals": (lambda: backend.class_residuals(*fit), 3),
+        "inner_products": (lambda: backend.inner_products(rows, rows[:1]), min(len(gram), 1)),
+    }
+
+
+@pytest.mark.parametrize("stage", backend_calls(np.random.default_rng(0)))
+def test_the_backend_answers_in_shape_or_refuses(stage):
+    answers = 0
+    for seed in range(150):
+        call, length = backend_calls(np.random.default_rng(seed))[stage]
         with contextlib.suppress(ValueError):
             assert len(call()) == length
+            answers += 1
+    assert 20 <= answers < 150
 
 
 @seeds(60)

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import fastsrc
-from fastsrc._methods import screen
 from fastsrc._runtime import memory
+from fastsrc._solvers.sparse_coding import screening
 from tests.datasets import load_graph, sample
 from tests.helpers import IS_SLOW_RUN, choose, ignore_advice, seeds
 
@@ -17,11 +17,11 @@ pytestmark = ignore_advice
 def by_each_solver(monkeypatch, call, most_to_factor=0):
     """The direct solver's result, and then that of one that always tries iterating first."""
     with monkeypatch.context() as patch:
-        patch.setattr(screen, "_LEAST_TO_ITERATE", 10**9)
+        patch.setattr(screening, "_LEAST_TO_ITERATE", 10**9)
         direct = call()
-        patch.setattr(screen, "_LEAST_TO_ITERATE", 0)
-        patch.setattr(screen.Screen, "_iterations", lambda _: 0.0)
-        patch.setattr(screen, "_most_to_factor", lambda: most_to_factor)
+        patch.setattr(screening, "_LEAST_TO_ITERATE", 0)
+        patch.setattr(screening, "_iterations", lambda _: 0.0)
+        patch.setattr(screening, "_most_to_factor", lambda: most_to_factor)
         return direct, call()
 
 
@@ -55,17 +55,18 @@ def test_a_slow_iteration_falls_back_to_factoring_or_says_so(monkeypatch):
     call = lambda: fastsrc.loo(A, y, s=None, pad=True, vertices=[0, 1])  # noqa: E731
     direct, fallen_back = by_each_solver(monkeypatch, call, most_to_factor=40)
     assert_array_equal(fallen_back.scores, direct.scores)
-    monkeypatch.setattr(screen, "_most_to_factor", lambda: 0)
+    monkeypatch.setattr(screening, "_most_to_factor", lambda: 0)
     with pytest.warns(UserWarning, match="not_converged"):
         assert set(call().status) == {"not_converged"}
 
 
+@pytest.mark.slow
 @pytest.mark.shared
 @pytest.mark.parametrize("ridge", [0, 1])
 def test_the_two_solvers_agree_on_github(ridge, monkeypatch):
     A, y = load_graph("github")
     chosen = fastsrc.loo(A, y, ridge=ridge, vertices=sample(len(y), 12))
-    monkeypatch.setattr(screen, "_LEAST_TO_ITERATE", 10**9)
+    monkeypatch.setattr(screening, "_LEAST_TO_ITERATE", 10**9)
     direct = fastsrc.loo(A, y, ridge=ridge, vertices=chosen.vertices)
     assert_allclose(chosen.scores, direct.scores, atol=1e-6)
     assert (chosen.scores != direct.scores).any()

@@ -8,11 +8,11 @@ from scipy import sparse
 
 import fastsrc
 from fastsrc import backend
-from fastsrc._inputs.problem import vertex_problem
+from fastsrc._constants import STOP_NAMES
+from fastsrc._inputs.requests import held_out
 from fastsrc._kernels.active_set import homotopy
-from fastsrc._kernels.dictionary.class_scores import STOP_NAMES
 from fastsrc._methods.options import split_options
-from fastsrc._solvers.sparse_coding import dictionary
+from fastsrc._solvers.sparse_coding import full_gram
 from tests.datasets import load_graph, shared_file
 from tests.helpers import (
     IS_SLOW_RUN,
@@ -68,7 +68,7 @@ def assert_optimal(atoms, x, coef, reached, stop, s, eps, lam, positive):
 def test_codes_are_optimal_at_every_kind_of_stop(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     (X, Q), limits, normalize = tied_dictionary(rng), random_limits(rng), choose(rng, True, False)
-    monkeypatch.setattr(dictionary, "_sharing_pays", lambda *_: seed % 2 and X.any())
+    monkeypatch.setattr(full_gram, "gram_pays", lambda *_: seed % 2 and X.any())
     codes = fastsrc.sparse_code(
         choose(rng, X, sparse.csr_array(X)), Q, normalize=normalize, **limits
     )
@@ -113,9 +113,9 @@ def test_a_path_longer_than_foreseen_is_whole(monkeypatch):
 
 def held_out_codes(A, y, **options):
     call = split_options("l1", options)
-    task = vertex_problem(A, y, call.reading, None, labelled=True).task(call.reading)
-    solved = call.method._code(task, call.running)
-    return solved.codes(len(task.atom_rows)), solved.lam, np.array(STOP_NAMES)[solved.stop]
+    data = call.training(A, y)
+    solved = call.method._fit(data).code(held_out(data), call.running)
+    return solved.coef, solved.lam, np.array(STOP_NAMES)[solved.stop]
 
 
 @seeds(40)
@@ -137,6 +137,7 @@ def test_loo_scores_an_optimal_code(seed):
         assert (result.status[i] == "no_evidence") == (len(used) == 0)
 
 
+@pytest.mark.slow
 @pytest.mark.shared
 @pytest.mark.parametrize(
     "limits", [{}, {"lam": 0.01, "eps": 0}, {"s": 7, "positive": True}], ids=str

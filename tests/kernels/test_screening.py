@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import fastsrc
-from fastsrc._solvers.sparse_coding import dictionary
+from fastsrc._solvers.sparse_coding import dictionary, full_gram
 from tests.datasets import load_graph, shared_file
 from tests.helpers import (
     assert_matches_reference,
@@ -55,8 +55,8 @@ def test_every_layout_gives_the_same_scores(seed, monkeypatch):
     options = {"kind": choose(rng, "graph", "features"), **random_options(rng)}
     results = []
     for shared, dense in [(True, 0.0), (True, 2.0), (False, 0.0), (False, 2.0)]:
-        monkeypatch.setattr(dictionary, "_sharing_pays", lambda *_, pays=shared: pays and A.any())
-        monkeypatch.setattr(dictionary, "_DENSE", dense)
+        monkeypatch.setattr(full_gram, "gram_pays", lambda *_, pays=shared: pays and A.any())
+        monkeypatch.setattr(dictionary, "DENSE", dense)
         results.append(fastsrc.loo(A, y, **options))
     for result in results[1:]:
         assert_same(result, results[0], atol=1e-9)

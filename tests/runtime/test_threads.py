@@ -151,6 +151,7 @@ everything()
 """
 
 
+@pytest.mark.slow
 def test_no_kernel_returns_through_python_code():
     """Numba crashes if Ctrl-C, pressed while a kernel ran, lands where it converts the result."""
     run = run_python("-c", CONVERTING_SCRIPT)

@@ -12,17 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
 from fastsrc._kernels.linalg.cholesky import back_substitute, eliminate, subtract_tile
-from fastsrc._kernels.support.buffers import (
-    BLOCK,
-    Indices,
-    Matrix,
-    Vector,
-    as_int,
-    new_matrix,
-    row_length,
-)
+from fastsrc._kernels.support.buffers import BLOCK, as_int, new_matrix, row_length
 from fastsrc._kernels.support.simd import LANES, load, splat, store
 
 # Rows of ``state`` that move with their atom's column.
@@ -34,7 +27,7 @@ SIGN, WEIGHT, BLOCKED = 6, 7, 8  # σ, the l1 penalty's factor, and 1 if found d
 OLD_DIRECTION, OLD_RATE, COEF_DRIFT, CORRELATION_DRIFT = 9, 10, 11, 12  # see safe_rule
 N_MOVING = 13
 # Rows that belong to U's rows, that are by slot, or that are scratch.
-Z, INVERSE, SCALE, REMOVED, STEP = 13, 14, 15, 16, 18
+Z, INVERSE, SCALE, FIRST_REMOVED, SECOND_REMOVED, STEP = range(13, 19)
 _N_ROWS = 19
 
 _NOW = np.dtype(

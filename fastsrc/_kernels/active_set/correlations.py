@@ -1,10 +1,11 @@
 """Survey every atom's correlation with an active set's residual, and its rate of change."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.active_set.cholesky_update import (
     COEF,
@@ -14,17 +15,18 @@ from fastsrc._kernels.active_set.cholesky_update import (
     start,
 )
 from fastsrc._kernels.dictionary.cosines import query_cosines
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Query, Workspace
-from fastsrc._kernels.support.buffers import (
-    Indices,
-    Matrix,
-    Sparse,
-    Vector,
-    as_int,
-    fill,
-    inner,
-)
+from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
+from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Queries, Query, Workspace
+from fastsrc._kernels.support.buffers import Sparse, as_int, fill, inner
 from fastsrc._kernels.support.simd import LANES, counting, larger, load, pack, repeat, splat, store
+
+
+class _Terms(NamedTuple):
+    """Two combinations of the same atoms."""
+
+    atoms: Indices
+    coef: Vector
+    direction: Vector
 
 
 @kernel
@@ -33,7 +35,7 @@ def begin_query(
 ) -> None:
     """Empty the set. Where a survey visits every atom, keep their cosines with the query."""
     start(chosen, 1.0 if query.scale > 0.0 else 0.0)
-    if query.shared:
+    if query.gram_kind != NO_GRAM:
         fill(work.products, 0.0)
         for i in range(query_cosines(atoms, queries, query, work, -2.0, as_int(0))):
             work.products[work.found[i]] = work.cosines[i]
@@ -53,41 +55,24 @@ def survey(atoms: Atoms, rows: Sparse, query: Query, work: Workspace, chosen: Ac
     Their correlations go to ``work.cosines`` and their rates to ``work.rates``. Returns the
     length of the list. ``rows`` holds the query.
     """
-    if query.shared:
-        _survey_shared(atoms, work, chosen)
+    if query.gram_kind != NO_GRAM:
+        _survey_full_gram(atoms, work, chosen)
         return _list_reached(work, len(atoms.scale))
     # The residual and its motion, and the coordinates that they have.
     state, zero = chosen.state, as_int(0)
-    size = _add_row(rows, query.row, query.scale, 0.0, work, zero)
+    size = add_row(rows, query.row, query.scale, 0.0, work, zero)
     for a in range(chosen.now[0]["active"]):
         j = atom_at(chosen, a)
         coef, direction = state[COEF, a] * work.scale[j], state[DIRECTION, a] * work.scale[j]
-        size = _add_row(atoms.rows, j, -coef, direction, work, size)
-    for half in range(2):
-        if query.held_out[half] >= 0:
-            work.vectors[0, query.held_out[half]] = work.vectors[1, query.held_out[half]] = 0.0
-    if len(atoms.table) > 0:
+        size = add_row(atoms.rows, j, -coef, direction, work, size)
+    drop_held_out(query, work)
+    if atoms.is_table:
         _multiply_table(atoms.table, work)
         count = _list_reached(work, len(atoms.scale))
     else:
         count = _multiply_columns(atoms.columns, work, size)
-    for i in range(size):
-        c = work.coordinates[i]
-        work.vectors[0, c], work.vectors[1, c], work.slots[c] = 0.0, 0.0, 0
+    clear_residual(work, size)
     return count
-
-
-@kernel
-def _add_row(rows: Sparse, i: int, first: float, second: float, work: Workspace, size: int) -> int:
-    """Add multiples of a row to both vectors, and list its new coordinates after ``size``."""
-    for p in range(rows.starts[i], rows.starts[i + 1]):
-        c, value = rows.indices[np.uint64(p)], rows.values[np.uint64(p)]
-        work.vectors[0, c] += first * value
-        work.vectors[1, c] += second * value
-        work.coordinates[np.uint64(size)] = c
-        size += work.slots[c] == 0
-        work.slots[c] = 1
-    return size
 
 
 @kernel
@@ -106,18 +91,19 @@ def _list_reached(work: Workspace, n_atoms: int) -> int:
 
 
 @kernel
-def _survey_shared(atoms: Atoms, work: Workspace, chosen: ActiveSet) -> None:
-    """Combine the active atoms' shared rows, and correct the sums once for what is held out."""
+def _survey_full_gram(atoms: Atoms, work: Workspace, chosen: ActiveSet) -> None:
+    """Combine the active atoms' rows, and correct the sums once for what is held out."""
     active, state = chosen.now[0]["active"], chosen.state
-    fits, rates, terms = work.cosines, work.rates, work.scratch
+    fits, rates = work.cosines, work.rates
+    terms = _Terms(work.found, coef=work.partition.above, direction=work.partition.below)
     first, second = work.removed[0], work.removed[1]
     fit_first = fit_second = rate_first = rate_second = 0.0
     for a in range(active, active + 3):  # completes the last four
-        work.found[a], terms[0, a], terms[1, a] = 0, 0.0, 0.0
+        terms.atoms[a], terms.coef[a], terms.direction[a] = 0, 0.0, 0.0
     for a in range(active):
         j = atom_at(chosen, a)
         coef, direction = state[COEF, a] * work.scale[j], state[DIRECTION, a] * work.scale[j]
-        work.found[a], terms[0, a], terms[1, a] = j, coef, direction
+        terms.atoms[a], terms.coef[a], terms.direction[a] = j, coef, direction
         fit_first, fit_second = fit_first + coef * first[j], fit_second + coef * second[j]
         rate_first += direction * first[j]
         rate_second += direction * second[j]
@@ -125,21 +111,21 @@ def _survey_shared(atoms: Atoms, work: Workspace, chosen: ActiveSet) -> None:
         one, two = load(first, j), load(second, j)
         store(fits, j, splat(-fit_first) * one - splat(fit_second) * two)
         store(rates, j, splat(-rate_first) * one - splat(rate_second) * two)
-    if len(atoms.counts) > 0:
-        _add_shared_rows(atoms.counts, work.found, terms, active, fits, rates)
+    if atoms.gram_kind == COUNT_GRAM:
+        _add_gram_rows(atoms.counts, terms, active, fits, rates)
     else:
-        _add_shared_rows(atoms.gram, work.found, terms, active, fits, rates)
+        _add_gram_rows(atoms.gram, terms, active, fits, rates)
     for j in range(0, len(atoms.scale), LANES):
         store(fits, j, load(work.products, j) - load(fits, j) * load(work.scale, j))
         store(rates, j, load(rates, j) * load(work.scale, j))
 
 
 @kernel
-def _add_shared_rows(
-    products: NDArray[Any], rows: Indices, terms: Matrix, count: int, fits: Vector, rates: Vector
+def _add_gram_rows(
+    products: NDArray[Any], terms: _Terms, count: int, fits: Vector, rates: Vector
 ) -> None:
     """Add two combinations of some rows, four rows at a time."""
-    b, d = terms[0], terms[1]
+    rows, b, d = terms.atoms, terms.coef, terms.direction
     for a in range(0, count, 4):
         r0, r1 = products[rows[a]], products[rows[a + 1]]
         r2, r3 = products[rows[a + 2]], products[rows[a + 3]]
@@ -154,8 +140,8 @@ def _add_shared_rows(
 @kernel
 def _multiply_table(table: Matrix, work: Workspace) -> None:
     for j in range(len(table)):
-        work.cosines[j] = inner(table[j], work.vectors[0]) * work.scale[j]
-        work.rates[j] = inner(table[j], work.vectors[1]) * work.scale[j]
+        work.cosines[j] = inner(table[j], work.residual) * work.scale[j]
+        work.rates[j] = inner(table[j], work.motion) * work.scale[j]
 
 
 @kernel
@@ -164,21 +150,21 @@ def _multiply_columns(columns: Sparse, work: Workspace, size: int) -> int:
     count = 0
     for i in range(size):
         c = as_int(work.coordinates[i])
-        residual, motion = work.vectors[0, c], work.vectors[1, c]
+        residual, motion = work.residual[c], work.motion[c]
         if residual == 0.0 and motion == 0.0:
             continue
         for q in range(columns.starts[c], columns.starts[c + 1]):
             j, value = columns.indices[np.uint64(q)], columns.values[np.uint64(q)]
-            work.sums[0, j] += residual * value
-            work.sums[1, j] += motion * value
+            work.sums[j] += residual * value
+            work.rate_sums[j] += motion * value
             work.found[np.uint64(count)] = j
             count += not work.seen[j]
             work.seen[j] = True
     for i in range(count):
         j = work.found[i]
         work.cosines[i], work.rates[i] = (
-            work.sums[0, j] * work.scale[j],
-            work.sums[1, j] * work.scale[j],
+            work.sums[j] * work.scale[j],
+            work.rate_sums[j] * work.scale[j],
         )
-        work.sums[0, j], work.sums[1, j], work.seen[j] = 0.0, 0.0, False
+        work.sums[j], work.rate_sums[j], work.seen[j] = 0.0, 0.0, False
     return count

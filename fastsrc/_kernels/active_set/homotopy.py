@@ -11,12 +11,19 @@ import math
 import numpy as np
 
 from fastsrc._constants import (
+    AT_EPS,
+    AT_LAM,
+    AT_S,
     COSINE,
     DEPENDENT_PIVOT,
+    EXHAUSTED,
     LAST_LAMBDA,
     SAME_STEP,
     SLOWEST_RATE,
+    STEP_CAP,
     ZERO_COEF,
+    Matrix,
+    Vector,
 )
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.active_set.cholesky_update import (
@@ -39,8 +46,7 @@ from fastsrc._kernels.active_set.cholesky_update import (
     enter,
     leave,
 )
-from fastsrc._kernels.dictionary.class_scores import AT_EPS, AT_LAM, AT_S, EXHAUSTED, STEP_CAP
-from fastsrc._kernels.support.buffers import Matrix, Vector, dot, fill
+from fastsrc._kernels.support.buffers import dot, fill
 from fastsrc._kernels.support.simd import (
     LANES,
     Lanes,

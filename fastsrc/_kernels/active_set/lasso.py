@@ -1,5 +1,6 @@
 """Code a chunk of queries by the l1 homotopy."""
 
+from fastsrc._constants import NOT_CONVERGED, STEP_CAP
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point
 from fastsrc._kernels.active_set.cholesky_update import ActiveSet, has_room, with_room
@@ -7,9 +8,9 @@ from fastsrc._kernels.active_set.correlations import begin_query, end_query, sur
 from fastsrc._kernels.active_set.homotopy import MOVING, NEEDS_SURVEY, advance
 from fastsrc._kernels.active_set.safe_rule import begin_path, pick_near, restart_drift
 from fastsrc._kernels.active_set.working_set import current_code, enrol
-from fastsrc._kernels.dictionary.class_scores import NOT_CONVERGED, STEP_CAP, Output, report
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Workspace, hold_out, put_back
-from fastsrc._kernels.support.buffers import Matrix
+from fastsrc._kernels.dictionary.class_scores import report
+from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
+from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries, Workspace
 
 
 @entry_point
@@ -19,12 +20,12 @@ def lasso(
     work: Workspace,
     owned: ActiveSet,
     out: Output,
-    limits: Matrix,
+    limits: Limits,
     positive: bool,
     by_angle: bool,
     events_per_atom: int,
 ) -> int:
-    """Follow each query's path, and report at each row (s, eps, lam) of ``limits`` in turn.
+    """Follow each query's path, and report at each of the ``limits`` in turn.
 
     Returns the room that the active set came to need, for the next chunk.
     """
@@ -34,20 +35,17 @@ def lasso(
         begin_query(atoms, queries, query, work, chosen)
         now, norm = chosen.now[0], queries.norms[position]
         stop, is_first = NEEDS_SURVEY, True
-        for setting in range(len(limits)):
-            s, eps, lam = (
-                int(limits[setting, 0]),
-                limits[setting, 1] / norm,
-                limits[setting, 2] / norm,
-            )
+        for setting in range(len(limits.s)):
+            s = limits.s[setting]
+            eps, lam = limits.eps[setting] / norm, limits.lam[setting] / norm
             while stop in (MOVING, NEEDS_SURVEY):
                 if out.cancelled[0]:
                     return len(chosen.atoms)
                 if stop == NEEDS_SURVEY:
                     count = survey(atoms, queries.rows, query, work, chosen)
                     if is_first:
-                        begin_path(chosen, atoms.lengths, work, count, positive)
-                    count = pick_near(chosen, atoms.lengths, work, count, positive)
+                        begin_path(chosen, atoms, work, count, positive)
+                    count = pick_near(chosen, atoms, work, count, positive)
                     if not has_room(chosen, count):
                         owned = with_room(owned, count)
                         chosen = borrowed(owned)
@@ -58,7 +56,7 @@ def lasso(
                 while stop == MOVING and not out.cancelled[0]:
                     stop = advance(chosen, s, eps, lam, positive, events_per_atom)
 
-            entry = position * len(limits) + setting
+            entry = position * len(limits.s) + setting
             out.stop[entry], out.lam[entry] = stop, max(now["lam"], lam) * norm
             if stop == STEP_CAP:
                 out.status[entry] = NOT_CONVERGED

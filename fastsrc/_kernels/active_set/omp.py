@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastsrc import _constants
+from fastsrc._constants import AT_EPS, AT_S, EXHAUSTED
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point, kernel
 from fastsrc._kernels.active_set.cholesky_update import (
@@ -19,9 +20,10 @@ from fastsrc._kernels.active_set.cholesky_update import (
 )
 from fastsrc._kernels.active_set.correlations import begin_query, end_query, survey
 from fastsrc._kernels.active_set.working_set import current_code, enrol
-from fastsrc._kernels.dictionary.class_scores import AT_EPS, AT_S, EXHAUSTED, Output, report
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Workspace, hold_out, put_back
-from fastsrc._kernels.support.buffers import Matrix, as_int
+from fastsrc._kernels.dictionary.class_scores import report
+from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
+from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries, Workspace
+from fastsrc._kernels.support.buffers import as_int
 
 
 @entry_point
@@ -31,10 +33,10 @@ def pursue(
     work: Workspace,
     owned: ActiveSet,
     out: Output,
-    limits: Matrix,
+    limits: Limits,
     by_angle: bool,
 ) -> int:
-    """Grow each query's code, and report at each row (s, eps) of ``limits`` in turn.
+    """Grow each query's code, and report at each of the ``limits`` in turn.
 
     Returns the room that the active set came to need, for the next chunk.
     """
@@ -43,15 +45,15 @@ def pursue(
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
         now = chosen.now[0]
-        for setting in range(len(limits)):
-            entry = position * len(limits) + setting
-            eps = limits[setting, 1] / queries.norms[position]
+        for setting in range(len(limits.s)):
+            entry = position * len(limits.s) + setting
+            eps = limits.eps[setting] / queries.norms[position]
             while True:
                 if out.cancelled[0]:
                     return len(chosen.atoms)
                 if eps > 0.0 and now["squared_residual"] <= eps * eps + 1e-15:
                     out.stop[entry] = AT_EPS
-                elif now["active"] >= limits[setting, 0]:
+                elif now["active"] >= limits.s[setting]:
                     out.stop[entry] = AT_S
                 elif not _find_best(work, survey(atoms, queries.rows, query, work, chosen)):
                     out.stop[entry] = EXHAUSTED

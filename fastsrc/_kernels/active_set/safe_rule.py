@@ -24,9 +24,9 @@ from fastsrc._kernels.active_set.cholesky_update import (
 )
 from fastsrc._kernels.active_set.homotopy import entry_step
 from fastsrc._kernels.active_set.working_set import weight_of
-from fastsrc._kernels.dictionary.hold_out import Workspace
+from fastsrc._kernels.dictionary.types import Atoms, Workspace
 from fastsrc._kernels.linalg.top_k import kth_largest
-from fastsrc._kernels.support.buffers import Vector, as_int
+from fastsrc._kernels.support.buffers import as_int
 from fastsrc._kernels.support.simd import (
     LANES,
     if_above,
@@ -46,29 +46,27 @@ _WATCHED = 56
 
 @kernel
 def begin_path(
-    chosen: ActiveSet, lengths: Vector, work: Workspace, count: int, positive: bool
+    chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, positive: bool
 ) -> None:
     """Set λ to the largest at which the code is not zero, from the first survey."""
     lam = 0.0
     for i in range(count):
         c = work.cosines[i] if positive else abs(work.cosines[i])
         if c > COSINE:
-            lam = max(lam, c / weight_of(lengths, as_int(work.found[i])))
+            lam = max(lam, c / weight_of(atoms, as_int(work.found[i])))
     chosen.now[0]["lam"] = chosen.now[0]["first_lam"] = lam
     chosen.now[0]["drift_rate"] = 0.5
 
 
 @kernel
-def pick_near(
-    chosen: ActiveSet, lengths: Vector, work: Workspace, count: int, positive: bool
-) -> int:
+def pick_near(chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, positive: bool) -> int:
     """Move the atoms to enrol to the front of the survey's list, and bound the others."""
     now = chosen.now[0]
-    keys, nearness, weights = work.scratch[2], work.scratch[3], work.scratch[4]
+    keys, nearness, weights = work.partition.keys, work.nearness, work.weights
     for i in range(0, count + 1, LANES):
         store(weights, i, splat(1.0))
-    for i in range(count if len(lengths) > 0 else 0):
-        weights[i] = weight_of(lengths, as_int(work.found[i]))
+    for i in range(count if atoms.has_lengths else 0):
+        weights[i] = weight_of(atoms, as_int(work.found[i]))
     # The padding stands for the atoms that the survey did not reach.
     store(work.cosines, count, splat(0.0))
     store(work.rates, count, splat(0.0))
@@ -88,7 +86,7 @@ def pick_near(
         store(keys, i, zero - if_above(step, step, splat(1e3 * same)))
     cut = np.inf
     if count > _WATCHED:
-        cut = same - kth_largest(keys, count, as_int(_WATCHED), work.scratch)
+        cut = same - kth_largest(keys, count, as_int(_WATCHED), work.partition)
     _bound_the_rest(chosen, work, count, cut, positive)
 
     # Where rounds are short, enrol the first atom to enter too. The next segment then needs no
@@ -110,7 +108,7 @@ def _bound_the_rest(
     chosen: ActiveSet, work: Workspace, count: int, cut: float, positive: bool
 ) -> None:
     """The least slack, now and at the horizon, of the atoms that are less near than ``cut``."""
-    now, nearness, weights = chosen.now[0], work.scratch[3], work.scratch[4]
+    now, nearness, weights = chosen.now[0], work.nearness, work.weights
     lam, horizon = now["lam"], min(cut, now["lam"])
     slack, final_slack = splat(lam), splat(lam - horizon)
     for i in range(0, count, LANES):
@@ -128,7 +126,7 @@ def _bound_the_rest(
 def _mark_first_entry(chosen: ActiveSet, work: Workspace, count: int, positive: bool) -> None:
     """Give nearness 0 to the atoms outside the set that would enter first, before the path ends."""
     now = chosen.now[0]
-    entries, nearness, weights = work.scratch[2], work.scratch[3], work.scratch[4]
+    entries, nearness, weights = work.partition.keys, work.nearness, work.weights
     lam, same = now["lam"], SAME_STEP * now["first_lam"]
     first = splat(lam - LAST_LAMBDA * now["first_lam"] - same)
     for i in range(0, count, LANES):

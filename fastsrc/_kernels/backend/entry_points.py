@@ -4,9 +4,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._jit.decorators import entry_point, kernel
 from fastsrc._kernels.backend import functions, lasso_path
-from fastsrc._kernels.support.buffers import Integers, Matrix, Vector
 
 Fit = tuple[Matrix, Vector, Vector, Integers, int, float]
 

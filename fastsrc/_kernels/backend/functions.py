@@ -4,14 +4,17 @@ import math
 
 import numpy as np
 
+from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.dictionary.class_scores import class_fits, principal_cosine
+from fastsrc._kernels.dictionary.class_scores import (
+    ClassFits,
+    class_fits,
+    empty_fits,
+    principal_cosine,
+)
 from fastsrc._kernels.linalg.min_norm import minimum_norm
-from fastsrc._kernels.linalg.top_k import keep_top, sort_best_first
+from fastsrc._kernels.linalg.top_k import Partition, keep_top, sort_best_first
 from fastsrc._kernels.support.buffers import (
-    Integers,
-    Matrix,
-    Vector,
     as_int,
     clear_upper,
     grown,
@@ -48,7 +51,8 @@ def top_s(values: Vector, s: int) -> Integers:
         if math.isnan(values[i]):
             raise ValueError("values holds NaN; replace it, with -inf to rank it last")
         indices[i], copy[i] = i, max(values[i], _LOWEST)  # selection pads with -inf
-    kept = keep_top(indices, copy, count, as_int(s), np.empty((3, room), np.float64))
+    partition = Partition(zeros(count), zeros(count), zeros(count))
+    kept = keep_top(indices, copy, count, as_int(s), partition)
     sort_best_first(indices, copy, kept)
     best = np.empty(kept, np.int64)
     for i in range(kept):
@@ -83,7 +87,8 @@ def class_angles(
     fits = _checked_fits(gram, products, coef, labels, n_classes, query_norm)
     angles, unit = np.empty(n_classes, np.float64), 1.0 / query_norm if query_norm else 0.0
     for k in range(n_classes):
-        angles[k] = math.acos(principal_cosine(fits[0, k] * unit * unit, fits[1, k] * unit * unit))
+        product, square = fits.products[k], fits.squares[k]
+        angles[k] = math.acos(principal_cosine(product * unit * unit, square * unit * unit))
     return angles
 
 
@@ -100,7 +105,8 @@ def class_residuals(
     fits = _checked_fits(gram, products, coef, labels, n_classes, query_norm)
     residuals = np.empty(n_classes, np.float64)
     for k in range(n_classes):
-        residuals[k] = math.sqrt(max(query_norm * query_norm - 2.0 * fits[0, k] + fits[1, k], 0.0))
+        squared = query_norm * query_norm - 2.0 * fits.products[k] + fits.squares[k]
+        residuals[k] = math.sqrt(max(squared, 0.0))
     return residuals
 
 
@@ -137,7 +143,7 @@ def _checked_fits(
     labels: Integers,
     n_classes: int,
     query_norm: float,
-) -> Matrix:
+) -> ClassFits:
     check_system(gram, products)
     size = len(products)
     if len(coef) != size or len(labels) != size:
@@ -149,6 +155,6 @@ def _checked_fits(
         if not 0 <= labels[a] < n_classes:
             raise ValueError("labels must run from 0 to n_classes - 1")
         padded_coef[a], padded_labels[a] = coef[a], labels[a]
-    fits = np.zeros((2, n_classes), np.float64)
+    fits = empty_fits(as_int(n_classes))
     class_fits(_padded_square(gram), products, padded_coef, padded_labels, size, fits)
     return fits

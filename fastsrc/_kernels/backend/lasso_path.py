@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import COSINE, ZERO_COEF
+from fastsrc._constants import AT_LAM, COSINE, STOP_NAMES, ZERO_COEF, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel
 from fastsrc._kernels.active_set.cholesky_update import (
     COEF,
@@ -19,8 +19,7 @@ from fastsrc._kernels.active_set.cholesky_update import (
 )
 from fastsrc._kernels.active_set.homotopy import EVENTS_PER_ATOM, MOVING, advance
 from fastsrc._kernels.backend.functions import check_system
-from fastsrc._kernels.dictionary.class_scores import AT_LAM, STOP_NAMES
-from fastsrc._kernels.support.buffers import Matrix, Vector, as_int, fill
+from fastsrc._kernels.support.buffers import as_int, fill
 
 
 def homotopy(

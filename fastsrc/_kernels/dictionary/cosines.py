@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Vector
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Query, Workspace
-from fastsrc._kernels.support.buffers import Sparse, Vector, as_int
+from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Queries, Query, Workspace
+from fastsrc._kernels.support.buffers import Sparse, as_int
 from fastsrc._kernels.support.simd import LANES, counting, load, pack, splat, store
 
 
@@ -21,14 +22,14 @@ def query_cosines(
     certain to be looked at. Returns the length of the list.
     """
     n_atoms, cosines = len(atoms.scale), work.cosines
-    if len(atoms.table) > 0:
+    if atoms.is_table:
         for j in range(n_atoms):
             cosines[j] = queries.cosines[query.position, j]
-    elif query.shared and query.own_atom >= 0:
-        if len(atoms.counts) > 0:
-            _correct_shared_row(atoms.counts[query.own_atom], query, work)
+    elif query.gram_kind != NO_GRAM and query.own_atom >= 0:
+        if query.gram_kind == COUNT_GRAM:
+            _correct_gram_row(atoms.counts[query.own_atom], query, work)
         else:
-            _correct_shared_row(atoms.gram[query.own_atom], query, work)
+            _correct_gram_row(atoms.gram[query.own_atom], query, work)
     else:
         return _two_hop_cosines(atoms, queries.rows, query, work, floor, n_zeros)
     store(cosines, n_atoms, splat(floor))
@@ -43,7 +44,7 @@ def query_cosines(
 
 
 @kernel
-def _correct_shared_row(products: NDArray[Any], query: Query, work: Workspace) -> None:
+def _correct_gram_row(products: NDArray[Any], query: Query, work: Workspace) -> None:
     first, second = work.removed[0], work.removed[1]
     own_first, own_second = first[query.own_atom], second[query.own_atom]
     for j in range(len(products)):
@@ -55,13 +56,13 @@ def _correct_shared_row(products: NDArray[Any], query: Query, work: Workspace) -
 def _two_hop_cosines(
     atoms: Atoms, rows: Sparse, query: Query, work: Workspace, floor: float, n_zeros: int
 ) -> int:
-    sums, seen, found = work.sums[0], work.seen, work.found
+    sums, seen, found = work.sums, work.seen, work.found
     count = 0
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         coordinate = as_int(rows.indices[p])
         if coordinate != query.held_out[0] and coordinate != query.held_out[1]:
             weight = rows.values[p] * query.scale
-            count = spread_column(atoms.columns, coordinate, weight, sums, work, count)
+            count = _spread_column(atoms.columns, coordinate, weight, sums, work, count)
     for j in range(min(count + n_zeros + 1, len(atoms.scale)) if n_zeros > 0 else 0):
         found[count] = j
         count += not seen[j]
@@ -77,7 +78,7 @@ def _two_hop_cosines(
 
 
 @kernel
-def spread_column(
+def _spread_column(
     columns: Sparse, coordinate: int, weight: float, sums: Vector, work: Workspace, count: int
 ) -> int:
     """Add a multiple of a column to ``sums``, and list its new atoms after the first ``count``."""

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Matrix
 from fastsrc._jit.decorators import entry_point, kernel
-from fastsrc._kernels.support.buffers import Matrix, Sparse, as_int
+from fastsrc._kernels.support.buffers import Sparse, as_int
 from fastsrc._kernels.support.simd import count_bits
 
 

@@ -1,81 +1,23 @@
-"""The atoms and queries as kernels see them, and the holding out of a coordinate.
+"""Hold out a query's own atom and coordinates.
 
 Rows are never copied or rescaled for a query. Each thread keeps a factor per atom that brings
 it to unit norm, and changes only the factors of the atoms that have a held-out coordinate.
 """
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastsrc._constants import CANCELLATION
+from fastsrc._constants import CANCELLATION, Vector
 from fastsrc._jit.decorators import entry_point, kernel
-from fastsrc._kernels.support.buffers import (
-    Flags,
-    Indices,
-    Integers,
-    Matrix,
-    Sparse,
-    Vector,
-    as_int,
+from fastsrc._kernels.dictionary.types import (
+    FLOAT_GRAM,
+    NO_GRAM,
+    Atoms,
+    Pair,
+    Queries,
+    Query,
+    Workspace,
 )
-
-Pair = tuple[int, int]
-
-
-class Atoms(NamedTuple):
-    """The training rows. An array that a layout does not use is empty."""
-
-    rows: Sparse
-    columns: Sparse  # the transpose, unless there is a table
-    table: Matrix  # dense rows of unit norm
-    counts: NDArray[np.uint16]  # all inner products, where they are small whole numbers
-    gram: Matrix  # all inner products otherwise
-    scale: Vector  # 1 / norm, or 0 for a zero row
-    lengths: Vector  # the norms to code with, at most 1, where they are not all 1
-    labels: Integers
-
-
-class Queries(NamedTuple):
-    """A chunk of queries. In the index arrays, -1 stands for none."""
-
-    rows: Sparse
-    row: Integers  # each query's line of ``rows``
-    own_atom: Integers  # the atom that is the query itself, and so is left out
-    held_out: Integers  # queries × 2 coordinates to remove
-    norms: Vector  # the norms that ``eps`` and ``lam`` are measured against
-    cosines: Matrix  # queries × atoms, where the atoms are a table
-
-
-class Query(NamedTuple):
-    """One query, after ``hold_out``."""
-
-    position: int
-    row: int
-    own_atom: int
-    held_out: Pair
-    scale: float
-    shared: bool  # whether ``counts`` or ``gram`` is there, and accurate for this query
-
-
-class Workspace(NamedTuple):
-    """One thread's arrays. Those down to ``slot_after`` are put back as found after each query."""
-
-    scale: Vector  # per atom: 1 / norm without the held-out coordinates
-    removed: Matrix  # 2 × atoms: the values at those coordinates
-    sums: Matrix  # 2 × atoms of zeros
-    seen: Flags  # per atom: False
-    vectors: Matrix  # 2 × coordinates of zeros
-    slots: Indices  # per coordinate: 0
-    slot_after: Indices  # per atom: 0, or 1 + its slot while it is enrolled
-    coordinates: Indices  # those in use
-    found: Indices  # candidate atoms
-    cosines: Vector  # theirs with the query
-    rates: Vector  # how fast those fall along the lasso path
-    products: Vector  # every atom's cosine with the query
-    scratch: Matrix  # 5 × atoms
+from fastsrc._kernels.support.buffers import Sparse, as_int
 
 
 @kernel
@@ -127,8 +69,9 @@ def hold_out(atoms: Atoms, queries: Queries, position: int, work: Workspace) -> 
         scale, work.scale[own_atom] = work.scale[own_atom], 0.0
     else:
         scale = inverse_norm(queries.rows, row, held_out)
-    shared = len(atoms.counts) > 0 or (len(atoms.gram) > 0 and accurate)
-    return Query(position, row, own_atom, held_out, scale, shared)
+    # Whole numbers subtract exactly.
+    gram_kind = NO_GRAM if atoms.gram_kind == FLOAT_GRAM and not accurate else atoms.gram_kind
+    return Query(position, row, own_atom, held_out, scale, gram_kind)
 
 
 @kernel

@@ -1,23 +1,22 @@
 """The Gram matrix of a few chosen atoms, at unit norm and without the held-out coordinates."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.dictionary.hold_out import Atoms, Pair, Query, Workspace
+from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Pair, Query, Workspace
 from fastsrc._kernels.linalg.cholesky import subtract_tile
 from fastsrc._kernels.support.buffers import (
     BLOCK,
-    Indices,
-    Matrix,
     Sparse,
-    Vector,
     add_multiple,
     as_int,
     clear_upper,
     fill,
+    inner,
     padded,
     zeros,
 )
@@ -26,55 +25,114 @@ from fastsrc._kernels.support.simd import LANES, load, pick, prefetch, repeat, s
 _CACHED_SLOTS = 2**17  # more coordinates than this do not stay in a core's own cache
 
 
+class Chosen(NamedTuple):
+    """Some atoms, with what holding out does to each copied side by side for SIMD loads."""
+
+    atoms: Indices
+    scale: Vector
+    first: Vector  # the value at the first held-out coordinate
+    second: Vector
+
+
+@kernel
+def choose(chosen: Chosen, a: int, j: int, work: Workspace) -> None:
+    """Put atom j in place a."""
+    chosen.atoms[a], chosen.scale[a] = j, work.scale[j]
+    chosen.first[a], chosen.second[a] = work.removed[0, j], work.removed[1, j]
+
+
 @allocating_kernel
 def chosen_gram(
-    atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, scratch: Matrix
+    atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, spare: Matrix
 ) -> None:
-    """Fill the upper triangle of ``gram`` for ``work.found[:size]``, and zero its padding."""
-    if query.shared:
-        # Contiguous copies, with a zero scale in the padding.
-        for a in range(gram.shape[1]):
-            j = work.found[a] = work.found[a] if a < size else np.uint32(0)
-            scratch[0, a] = work.scale[j] if a < size else 0.0
-            scratch[1, a], scratch[2, a] = work.removed[0, j], work.removed[1, j]
-        for a in range(len(gram)):
-            start, stop = a & -BLOCK, gram.shape[1]
-            if len(atoms.counts) > 0:
-                shared_row(atoms.counts, work.found, scratch, a, start, stop, gram[a])
-            else:
-                shared_row(atoms.gram, work.found, scratch, a, start, stop, gram[a])
-    elif len(atoms.table) > 0:
-        _from_table(atoms.table, work.found, size, scratch, gram)
+    """Fill the upper triangle of ``gram`` for ``work.found[:size]``, and zero its padding.
+
+    Without the full Gram matrix, all rows at once are several times faster than ``gram_row``.
+    """
+    if query.gram_kind != NO_GRAM:
+        chosen = Chosen(atoms=work.found, scale=spare[0], first=spare[1], second=spare[2])
+        _from_full_gram(atoms, query, work, chosen, size, gram)
+    elif atoms.is_table:
+        _from_table(atoms.table, work.found, size, spare, gram)
     else:
         columns, private = chosen_columns(atoms.rows, query.held_out, work, size)
-        _from_columns(columns, gram, scratch[0])
+        _from_columns(columns, gram, spare[0])
         for a in range(size):
             gram[a, a] += private[a]
 
 
 @kernel
-def shared_row(
-    products: NDArray[Any],
-    chosen: Indices,
-    copies: Matrix,
-    a: int,
-    start: int,
-    stop: int,
-    out: Vector,
+def gram_row(
+    atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, a: int, out: Vector
 ) -> None:
-    """Cosines of chosen atom a with others; ``copies`` holds their scales and removed values.
+    """Cosines of chosen atom a with those up to it, which ``work.slot_after`` must number."""
+    if query.gram_kind != NO_GRAM:
+        _full_gram_row(atoms, query, chosen, a, as_int(0), a + 1, out)
+    elif atoms.is_table:
+        own = atoms.table[chosen.atoms[a]]
+        for b in range(a + 1):
+            out[b] = inner(own, atoms.table[chosen.atoms[b]]) * (chosen.scale[a] * chosen.scale[b])
+    else:
+        _two_hop_row(atoms, query, work, chosen, a, out)
 
-    Holding out a coordinate is a rank-one correction of the products that all queries share.
-    """
-    scale, first, second = copies[0], copies[1], copies[2]
-    row, ahead = products[chosen[a]], products[chosen[a + 2]]
+
+@kernel
+def _from_full_gram(
+    atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, size: int, gram: Matrix
+) -> None:
+    for a in range(size):
+        choose(chosen, a, as_int(work.found[a]), work)
+    for a in range(size, gram.shape[1]):
+        chosen.atoms[a], chosen.scale[a], chosen.first[a], chosen.second[a] = 0, 0.0, 0.0, 0.0
+    for a in range(len(gram)):
+        _full_gram_row(atoms, query, chosen, a, a & -BLOCK, gram.shape[1], gram[a])
+
+
+@kernel
+def _full_gram_row(
+    atoms: Atoms, query: Query, chosen: Chosen, a: int, start: int, stop: int, out: Vector
+) -> None:
+    if query.gram_kind == COUNT_GRAM:
+        _corrected_row(atoms.counts, chosen, a, start, stop, out)
+    else:
+        _corrected_row(atoms.gram, chosen, a, start, stop, out)
+
+
+@kernel
+def _corrected_row(
+    products: NDArray[Any], chosen: Chosen, a: int, start: int, stop: int, out: Vector
+) -> None:
+    """Holding out a coordinate is a rank-one correction of the products that all queries share."""
+    atoms, scale, first, second = chosen.atoms, chosen.scale, chosen.first, chosen.second
+    row, ahead = products[atoms[a]], products[atoms[a + 2]]
     own_scale, own_first, own_second = repeat(scale, a), repeat(first, a), repeat(second, a)
     for b in range(start, stop, LANES):
-        prefetch(ahead, chosen[b])
-        prefetch(ahead, chosen[b + LANES // 2])
-        product = pick(row, chosen, b) - own_first * load(first, b)
+        prefetch(ahead, atoms[b])
+        prefetch(ahead, atoms[b + LANES // 2])
+        product = pick(row, atoms, b) - own_first * load(first, b)
         product -= own_second * load(second, b)
         store(out, b, product * own_scale * load(scale, b))
+
+
+@kernel
+def _two_hop_row(
+    atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, a: int, out: Vector
+) -> None:
+    rows, columns, j = atoms.rows, atoms.columns, as_int(chosen.atoms[a])
+    one, end = np.uint64(1), np.uint64(a + 1)
+    for b in range(0, a + 1 + LANES, LANES):
+        store(out, b, splat(0.0))
+    for p in range(rows.starts[j], rows.starts[j + 1]):
+        c, value = as_int(rows.indices[np.uint64(p)]), rows.values[np.uint64(p)] * work.scale[j]
+        if c != query.held_out[0] and c != query.held_out[1]:
+            for q in range(columns.starts[c], columns.starts[c + 1]):
+                # Paths to other atoms end in the padding, which saves a branch.
+                slot_after = np.uint64(work.slot_after[columns.indices[np.uint64(q)]])
+                spare = end + np.uint64(q & (LANES - 1))
+                place = slot_after - one if (slot_after > 0) & (slot_after <= end) else spare
+                out[place] += value * columns.values[np.uint64(q)]
+    for b in range(0, a + 1, LANES):
+        store(out, b, load(out, b) * load(chosen.scale, b))
 
 
 @kernel

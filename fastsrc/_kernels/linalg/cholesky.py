@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import SAFE_PIVOT, ZERO_PIVOT
+from fastsrc._constants import SAFE_PIVOT, ZERO_PIVOT, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.support.buffers import BLOCK, Integers, Matrix, Vector, fill, padded
+from fastsrc._kernels.support.buffers import BLOCK, fill, padded
 from fastsrc._kernels.support.simd import LANES, load, repeat, splat, store, total
 
 

@@ -8,17 +8,10 @@ import math
 
 import numpy as np
 
+from fastsrc._constants import Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
 from fastsrc._kernels.linalg.cholesky import back_substitute, factor_in_order, factor_pivoted
-from fastsrc._kernels.support.buffers import (
-    Matrix,
-    Vector,
-    add_multiple,
-    dot,
-    fill,
-    row_length,
-    zeros,
-)
+from fastsrc._kernels.support.buffers import add_multiple, dot, fill, row_length, zeros
 
 
 @allocating_kernel

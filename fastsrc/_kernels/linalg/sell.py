@@ -1,4 +1,4 @@
-"""A sparse matrix laid out so that multiplying by it mispredicts no branch.
+"""A sparse matrix in sliced ELLPACK form, so that multiplying by it mispredicts no branch.
 
 Lines are renumbered from longest to shortest. A long line lies along the SIMD lanes. Short
 lines lie across them, LANES of about the same length in a slice. Padding points at a zero.
@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastsrc._constants import Indices, Integers, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.support.buffers import Indices, Integers, Vector, fill, padded
+from fastsrc._kernels.support.buffers import fill, padded
 from fastsrc._kernels.support.simd import LANES, load, pick, splat, store, total
 
 _LONG = 48
@@ -19,9 +20,10 @@ class Sliced(NamedTuple):
     """The long lines come first in ``starts``, and then the slices."""
 
     n_long: int
+    weighted: bool  # else every value is 1, and ``values`` is not used
     starts: Integers
     indices: Indices
-    values: Vector  # empty where all are 1
+    values: Vector
     place: Integers  # each line's new number
     cursor: Integers  # by new number: where its next entry goes
 
@@ -57,7 +59,7 @@ def empty_sliced(lengths: Integers, zero_place: int, weighted: bool) -> Sliced:
     for p in range(len(indices)):
         indices[p] = zero_place
     fill(values, 0.0)
-    return Sliced(n_long, starts[: count + 1], indices, values, place, cursor)
+    return Sliced(n_long, weighted, starts[: count + 1], indices, values, place, cursor)
 
 
 @kernel
@@ -66,7 +68,7 @@ def append(matrix: Sliced, line: int, index: int, value: float) -> None:
     p = np.uint64(matrix.cursor[np.uint64(line)])
     matrix.cursor[np.uint64(line)] += 1 if line < matrix.n_long else LANES
     matrix.indices[p] = index
-    if len(matrix.values) > 0:
+    if matrix.weighted:
         matrix.values[p] = value
 
 
@@ -76,7 +78,7 @@ def multiply(matrix: Sliced, x: Vector, out: Vector) -> None:
     starts, indices, values = matrix.starts, matrix.indices, matrix.values
     for part in range(len(starts) - 1):
         sums = splat(0.0)
-        if len(values) > 0:
+        if matrix.weighted:
             for p in range(starts[part], starts[part + 1], LANES):
                 sums += pick(x, indices, p) * load(values, p)
         else:

@@ -1,17 +1,26 @@
 """Top-s selection by partition, with ties going to the lower index."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fastsrc._constants import COSINE
+from fastsrc._constants import COSINE, Indices, Vector
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.support.buffers import Indices, Matrix, Vector
 from fastsrc._kernels.support.simd import LANES, if_above, load, pack, smaller, splat, store
 
 
+class Partition(NamedTuple):
+    """Padded room for a selection. It holds nothing from one selection to the next."""
+
+    above: Vector
+    below: Vector
+    keys: Vector  # what the caller ranks by
+
+
 @kernel
-def kth_largest(values: Vector, count: int, k: int, scratch: Matrix) -> float:
-    """The k-th largest of the padded ``values[:count]``, from 1; uses two rows of ``scratch``."""
-    above, below, seed = scratch[0], scratch[1], 1
+def kth_largest(values: Vector, count: int, k: int, room: Partition) -> float:
+    """The k-th largest of the padded ``values[:count]``, from 1. They may lie in ``room``."""
+    above, below, seed = room.above, room.below, 1
     while True:
         # A scrambled position, because sorted and periodic inputs are common.
         seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
@@ -32,22 +41,22 @@ def kth_largest(values: Vector, count: int, k: int, scratch: Matrix) -> float:
 
 
 @kernel
-def keep_top(indices: Indices, values: Vector, count: int, s: int, scratch: Matrix) -> int:
+def keep_top(indices: Indices, values: Vector, count: int, s: int, room: Partition) -> int:
     """Move the s best of ``count`` padded candidates to the front, in order; return how many."""
     if count <= s:
         return count
-    cut = kth_largest(values, count, s, scratch)
+    cut = kth_largest(values, count, s, room)
     high, low = splat(cut + COSINE), splat(np.nextafter(cut - COSINE, -np.inf))
     # Those above the cut go first, then those tied with it by index, and the rest never.
     store(values, count, splat(-np.inf))
-    priorities, contenders, n_contenders = scratch[2], scratch[0], 0
+    priorities, contenders, n_contenders = room.keys, room.above, 0
     for i in range(0, count, LANES):
         lanes = load(values, i)
         place = smaller(if_above(load(indices, i), lanes, low), if_above(splat(-1.0), lanes, high))
         priority = splat(0.0) - place
         store(priorities, i, priority)
         n_contenders = pack(contenders, n_contenders, priority, lanes, low)
-    least = kth_largest(contenders, n_contenders, s, scratch) if n_contenders > s else -np.inf
+    least = kth_largest(contenders, n_contenders, s, room) if n_contenders > s else -np.inf
     limit, kept = splat(least - 0.5), 0
     for i in range(0, count, LANES):
         priority = load(priorities, i)

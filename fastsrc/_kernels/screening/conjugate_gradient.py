@@ -9,36 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsrc._constants import ITERATIVE
+from fastsrc._constants import ITERATIVE, NOT_CONVERGED, STEP_CAP, Integers, Vector
 from fastsrc._jit.decorators import allocating_kernel, entry_point, kernel
-from fastsrc._kernels.dictionary.class_scores import (
-    NOT_CONVERGED,
-    STEP_CAP,
-    Output,
-    empty_fits,
-    report_fits,
-)
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.dictionary.class_scores import ClassFits, empty_fits, report_fits
+from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.sub_gram import chosen_columns
+from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Workspace
 from fastsrc._kernels.linalg.sell import Sliced, append, empty_sliced, multiply
-from fastsrc._kernels.screening.direct import (
+from fastsrc._kernels.screening.routes import (
+    SOLVED,
     TO_FACTOR,
     TO_ITERATE,
+    Routing,
     factoring_seconds,
     iteration_seconds,
+)
+from fastsrc._kernels.screening.selection import (
+    Screening,
     select,
 )
-from fastsrc._kernels.support.buffers import (
-    Integers,
-    Matrix,
-    Sparse,
-    Vector,
-    add_multiple,
-    as_int,
-    dot,
-    row_length,
-    zeros,
-)
+from fastsrc._kernels.support.buffers import Sparse, add_multiple, as_int, dot, row_length, zeros
 from fastsrc._kernels.support.simd import LANES, load, splat, store
 
 
@@ -58,37 +48,36 @@ def screen_iteratively(
     work: Workspace,
     out: Output,
     s: int,
-    ridge: float,
-    pad: bool,
-    by_angle: bool,
-    most_to_factor: int,
+    options: Screening,
+    routing: Routing,
 ) -> None:
-    """Solve the entries marked TO_ITERATE; one that proves slower than factoring goes back."""
+    """Solve the entries routed TO_ITERATE; one that proves slower than factoring goes back."""
     for entry in range(len(queries.row)):
-        if out.sizes[entry] != TO_ITERATE:
+        if routing.routes[entry] != TO_ITERATE:
             continue
         query = hold_out(atoms, queries, entry, work)
-        size = select(atoms, queries, query, work, out, s, pad)
+        size = select(atoms, queries, query, work, out, s, options.pad)
         columns, private = chosen_columns(atoms.rows, query.held_out, work, size)
-        system = _system(columns, private, size, ridge)
+        system = _system(columns, private, size, options.ridge)
         budget = 10 * size
-        if size <= most_to_factor:
+        if size <= routing.most_to_factor:
             budget = min(
                 budget,
                 int(3.0 * factoring_seconds(size) / iteration_seconds(size, len(columns.values))),
             )
         solution, converged = _solve(system, work.cosines, size, budget, out.cancelled)
-        if not converged and size <= most_to_factor:
-            out.sizes[entry] = TO_FACTOR
+        if not converged and size <= routing.most_to_factor:
+            routing.routes[entry] = TO_FACTOR
         else:
             if not converged:
                 out.status[entry], out.stop[entry] = NOT_CONVERGED, STEP_CAP
-            coef, fits = zeros(size), empty_fits(out)
+            coef, fits = zeros(size), empty_fits(out.scores.shape[1])
             for a in range(size):
                 coef[a] = solution[system.rows.place[a]]
-            if out.scores.shape[1] > 0:
+            if out.wants_scores:
                 _class_fits(system, private, atoms.labels, work, coef, fits)
-            report_fits(atoms, queries, query, work, fits, coef, size, by_angle, out, entry)
+            report_fits(atoms, queries, query, work, fits, coef, size, options.by_angle, out, entry)
+            routing.routes[entry] = SOLVED
         put_back(atoms, query, work)
 
 
@@ -160,20 +149,24 @@ def _solve(
 
 @allocating_kernel
 def _class_fits(
-    system: System, private: Vector, labels: Integers, work: Workspace, coef: Vector, fits: Matrix
+    system: System,
+    private: Vector,
+    labels: Integers,
+    work: Workspace,
+    coef: Vector,
+    fits: ClassFits,
 ) -> None:
     """`class_fits`, by forming each class's fit on the shared coordinates."""
     place, n_shared = system.rows.place, len(system.columns.place)
-    part, fit = zeros(len(place)), zeros(n_shared)
+    part, fit, members = zeros(len(place)), zeros(n_shared), zeros(len(fits.products))
     for a in range(len(place)):
         label = labels[work.found[a]]
-        fits[0, label] += coef[a] * work.cosines[a]
-        fits[1, label] += coef[a] * coef[a] * private[a]
-        fits[2, label] = 1.0
-    for label in range(fits.shape[1]):
-        if fits[2, label] > 0.0:
+        fits.products[label] += coef[a] * work.cosines[a]
+        fits.squares[label] += coef[a] * coef[a] * private[a]
+        members[label] += 1.0
+    for label in range(len(fits.products)):
+        if members[label] > 0.0:
             for a in range(len(place)):
                 part[place[a]] = coef[a] * system.scale[place[a]] * (labels[work.found[a]] == label)
             multiply(system.columns, part, fit)
-            fits[1, label] += dot(fit, fit, as_int(0), n_shared)
-            fits[2, label] = 0.0
+            fits.squares[label] += dot(fit, fit, as_int(0), n_shared)

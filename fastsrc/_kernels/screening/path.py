@@ -3,18 +3,25 @@ next, and so is their Cholesky factor."""
 
 import numpy as np
 
-from fastsrc._constants import COSINE
+from fastsrc._constants import COSINE, TIE, Integers
 from fastsrc._jit.borrowing import borrowed
-from fastsrc._jit.decorators import entry_point, kernel
-from fastsrc._kernels.dictionary.class_scores import TIE, Output, report
+from fastsrc._jit.decorators import entry_point
+from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.cosines import query_cosines
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Workspace, hold_out, put_back
+from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.sub_gram import chosen_gram
+from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Workspace
 from fastsrc._kernels.linalg.cholesky import factor_in_order
 from fastsrc._kernels.linalg.min_norm import minimum_norm, solve_factored
 from fastsrc._kernels.linalg.top_k import keep_top, sort_best_first
-from fastsrc._kernels.screening.direct import n_mixed_best
-from fastsrc._kernels.support.buffers import Integers, Matrix, Vector, grown, square_in, zeros
+from fastsrc._kernels.screening.selection import (
+    Displaced,
+    Screening,
+    n_mixed_best,
+    pose,
+    unpose,
+)
+from fastsrc._kernels.support.buffers import grown, square_in, zeros
 
 
 @entry_point
@@ -24,30 +31,30 @@ def screen_nested(
     work: Workspace,
     out: Output,
     levels: Integers,
-    ridge: float,
-    pad: bool,
-    by_angle: bool,
+    options: Screening,
 ) -> None:
     """Score a chunk of queries at each of the ascending sparsity ``levels``."""
     atoms, queries, work, out = borrowed((atoms, queries, work, out))
     gram_buffer = factor_buffer = spare_buffer = np.empty(0, np.float64)
+    ridge, pad, by_angle = options.ridge, options.pad, options.by_angle
+    saved = Displaced(work.partition.above, work.partition.below)
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         count = query_cosines(
             atoms, queries, query, work, -2.0 if pad else COSINE, levels[-1] * pad
         )
         crowd = n_mixed_best(atoms.labels, work, count)
-        most = keep_top(work.found, work.cosines, count, levels[-1], work.scratch)
+        most = keep_top(work.found, work.cosines, count, levels[-1], work.partition)
         sort_best_first(work.found, work.cosines, most)
 
         gram_buffer, factor_buffer = grown(gram_buffer, most), grown(factor_buffer, most)
         gram, factor = square_in(gram_buffer, most), square_in(factor_buffer, most)
         if most > 0:
             chosen_gram(atoms, query, work, most, gram, factor)
-        saved, inverse = work.scratch, zeros(most)
-        _pose(gram, most, work.cosines, ridge, saved)
+        inverse = zeros(most)
+        pose(gram, most, work.cosines, ridge, saved)
         n_safe = factor_in_order(gram, most, factor, inverse)
-        _unpose(gram, most, saved)
+        unpose(gram, most, saved)
 
         for level in range(len(levels)):
             size, entry = min(levels[level], most), position * len(levels) + level
@@ -55,24 +62,10 @@ def screen_nested(
                 coef = solve_factored(factor, inverse, size, most)
             else:
                 spare_buffer = grown(spare_buffer, size)
-                _pose(gram, size, work.cosines, ridge, saved)
+                pose(gram, size, work.cosines, ridge, saved)
                 coef = minimum_norm(gram, size, square_in(spare_buffer, size))
-                _unpose(gram, size, saved)
+                unpose(gram, size, saved)
             if crowd > levels[level]:
                 out.status[entry] = TIE
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
         put_back(atoms, query, work)
-
-
-@kernel
-def _pose(gram: Matrix, size: int, cosines: Vector, ridge: float, saved: Matrix) -> None:
-    """Add the ridge and the right-hand side to the leading ``size`` rows."""
-    for a in range(size):
-        saved[0, a], saved[1, a] = gram[a, a], gram[a, size]
-        gram[a, a], gram[a, size] = gram[a, a] + ridge, cosines[a]
-
-
-@kernel
-def _unpose(gram: Matrix, size: int, saved: Matrix) -> None:
-    for a in range(size):
-        gram[a, a], gram[a, size] = saved[0, a], saved[1, a]

@@ -1,19 +1,13 @@
-"""The array types that kernels share, and the padded storage that SIMD loops need."""
+"""Compressed sparse lines, and the padded storage that SIMD loops need."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
 from fastsrc._kernels.support.simd import LANES, load, splat, store, total
-
-Vector = NDArray[np.float64]
-Matrix = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Indices = NDArray[np.uint32]  # unsigned, so Numba does not test each for a negative value
-Flags = NDArray[np.bool_]
 
 BLOCK = 8  # rows in a register tile, and float64s in a cache line
 

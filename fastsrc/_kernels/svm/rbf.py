@@ -1,7 +1,7 @@
 """From inner products to the exponents of an RBF kernel, in one pass."""
 
+from fastsrc._constants import Matrix, Vector
 from fastsrc._jit.decorators import entry_point
-from fastsrc._kernels.support.buffers import Matrix, Vector
 
 
 @entry_point

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import entry_point, kernel
-from fastsrc._kernels.support.buffers import Indices, Integers, Matrix, Vector, as_int
+from fastsrc._kernels.support.buffers import as_int
 from fastsrc._kernels.support.simd import (
     LANES,
     if_above,

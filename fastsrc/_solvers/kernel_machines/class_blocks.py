@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from fastsrc._kernels.support.buffers import padded
 from fastsrc._kernels.svm.smo import BETA, GRADIENT, HIGH, LOW, TARGET, Problem
+from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._runtime.threads import stop_if_cancelled
 from fastsrc._solvers.kernel_machines import row_cache
-from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, Points, blocks
+from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, Points
 from fastsrc._solvers.kernel_machines.row_cache import Pair, RowCache, new_problem, solve
 
 _MANY_ATOMS = 2000  # a smaller kernel is cheaper made at once

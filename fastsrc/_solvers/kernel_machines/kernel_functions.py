@@ -1,4 +1,4 @@
-"""Kernel functions, and the features that the kernel machines see."""
+"""Kernel functions, and blocks of their values."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,18 +8,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count, check_number
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
-from fastsrc._inputs.task import Task
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select
 from fastsrc._kernels.svm.rbf import rbf_exponents
 from fastsrc._runtime.blas import product
-from fastsrc._runtime.memory import require_memory
+from fastsrc._runtime.memory import blocks, require_memory, runs
 from fastsrc._runtime.scheduler import Running
 
 _DENSE = 0.03  # from this density on, BLAS beats sparse products
-_DENSE_WEIGHTS = 0.15  # the same, for the weights on a block of kernel values
 _LARGEST = 1e150  # a kernel value whose square is still finite
-_BLOCK_ITEMS = 2**20  # a block of kernel values that stays in the processor's cache
-_STRIP_ITEMS = 2**15  # a part of it that stays in one core's, between two passes
+_STRIP_ITEMS = 2**15  # a part of a block that stays in one core's cache between two passes
 
 
 class Points(NamedTuple):
@@ -75,7 +72,7 @@ class Kernel:
         if self.name != "rbf":
             return self._of_products(values)
         with np.errstate(over="ignore", under="ignore"):
-            for strip in _runs(len(values), _STRIP_ITEMS // (values.shape[1] + 1) + 1):
+            for strip in runs(len(values), _STRIP_ITEMS // (values.shape[1] + 1) + 1):
                 rbf_exponents(values[strip], left.squares[strip], right.squares, self.gamma)
                 np.exp(values[strip], out=values[strip])
         return values
@@ -101,35 +98,12 @@ class Kernel:
         running.quiet().run(fill, blocks(count, count))
         return matrix
 
-    def combine(
-        self, left: Points, right: Points, weights: NDArray[np.float64], running: Running
-    ) -> NDArray[np.float64]:
-        """``block(left, right) @ weights``, without holding the whole block."""
-        # With many classes, a support vector has a weight in few of the pairs.
-        factors = as_sparse(weights).T if density(weights) < _DENSE_WEIGHTS else weights.T
-
-        def part(chunk: slice) -> NDArray[np.float64]:
-            some = left.take(chunk)
-            values = self.block(some, right).T if self.name == "given" else self.block(right, some)
-            return product(factors, values).T
-
-        return np.concatenate(running.run(part, blocks(len(left.index), len(right.index))))
-
     def _of_products(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.name == "poly":
             values *= self.gamma
             values += self.coef0
             values **= self.degree
         return values
-
-
-def blocks(count: int, width: int) -> list[slice]:
-    """Runs of rows that are each a cache-sized block of this width."""
-    return _runs(count, max(_BLOCK_ITEMS // max(width, 1), 32))
-
-
-def _runs(count: int, height: int) -> list[slice]:
-    return [slice(first, min(first + height, count)) for first in range(0, max(count, 1), height)]
 
 
 def check_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> None:
@@ -179,23 +153,3 @@ def _squared_deviations(rows: Rows, mean: float) -> NDArray[np.float64]:
         return ((rows - mean) ** 2).sum(axis=1)
     stored = sparse.csr_array(((rows.data - mean) ** 2, rows.indices, rows.indptr), rows.shape)
     return stored.sum(axis=1) + (rows.shape[1] - np.diff(rows.indptr)) * mean**2
-
-
-def features(task: Task) -> tuple[Rows, Rows]:
-    """The rows and the queries that a kernel machine sees: for a graph, at unit norm."""
-    if task.kind != "graph":
-        return task.rows, task.queries
-    rows = unit_rows(task.rows)[0]
-    return rows, rows
-
-
-def kernel_problem(task: Task, method: Any) -> tuple[Kernel, Points, Points]:
-    """The kernel that a method's options name, the atoms and the queries."""
-    rows, queries = features(task)
-    if task.kind == "kernel":
-        check_given(rows)
-        kernel = Kernel("given")
-    else:
-        kernel = fitted_kernel(rows, method.kernel, method.gamma, method.degree, method.coef0)
-    atoms = kernel.points(rows, task.atom_rows)
-    return kernel, atoms, atoms if task.leave_one_out else kernel.points(queries, task.query_rows)

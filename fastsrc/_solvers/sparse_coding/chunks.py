@@ -1,38 +1,16 @@
 """One chunk of a sparse method's work, as a thread or a Dask worker runs it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
-from fastsrc._kernels.active_set.cholesky_update import ActiveSet, blank_active_set
-from fastsrc._kernels.dictionary.class_scores import Output
-from fastsrc._kernels.dictionary.hold_out import Atoms, Queries, Workspace
-from fastsrc._kernels.screening.direct import UNSOLVED
+from fastsrc._constants import Vector
+from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries, Workspace
+from fastsrc._kernels.linalg.top_k import Partition
+from fastsrc._kernels.support.buffers import row_length
 from fastsrc._runtime.threads import cancel_flag
-from fastsrc._solvers.sparse_coding.dictionary import new_workspace, query_chunk, writable
-
-
-class Solved(NamedTuple):
-    """A kernel's output, with each query's settings in adjacent rows and the codes packed."""
-
-    scores: NDArray[np.float64]
-    concentration: NDArray[np.float64]
-    status: NDArray[np.int8]
-    stop: NDArray[np.int8]
-    lam: NDArray[np.float64]
-    sizes: NDArray[np.int64]
-    atoms: NDArray[np.uint32]
-    coef: NDArray[np.float64]
-
-    def codes(self, n_atoms: int) -> sparse.csr_array:
-        """Queries × atoms."""
-        starts = np.concatenate([[0], np.cumsum(self.sizes)])
-        parts = self.coef, self.atoms.astype(np.int32), starts
-        return sparse.csr_array(parts, shape=(len(self.sizes), n_atoms)).sorted_indices()
+from fastsrc._solvers.sparse_coding.dictionary import query_chunk, width
 
 
 @dataclass
@@ -40,67 +18,110 @@ class Scratch:
     """What a thread keeps from one chunk to the next."""
 
     work: Workspace
-    chosen: ActiveSet = field(default_factory=blank_active_set)
-
-    def make_room(self, room: int) -> None:
-        """Spare the next chunk from growing its active set to this size again."""
-        if room > len(self.chosen.atoms):
-            self.chosen = blank_active_set(room)
+    room: Any = None  # the solver's own
 
 
-def new_output(count: int, n_classes: int, code_width: int) -> Output:
-    """Room for this many entries."""
+class Chunk(NamedTuple):
+    """What a solver is handed."""
+
+    atoms: Atoms
+    queries: Queries
+    scratch: Scratch
+    limits: Limits
+    out: Output
+
+
+class Solver(Protocol):
+    """The options of one of the sparse kernels, with what is known of its cost."""
+
+    def solve(self, chunk: Chunk) -> None:
+        """Fill ``chunk.out``."""
+
+    def seconds(self, reach: Vector, s: int) -> Vector:
+        """A rough cost for queries that share a coordinate with this many atoms."""
+
+    def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:
+        """The most atoms that one solve can be foreseen to factor."""
+
+
+@dataclass
+class Job:
+    """Everything that a chunk needs. It makes scores, or with ``n_classes`` None, codes."""
+
+    solver: Solver
+    atoms: Atoms
+    queries: Queries
+    limits: Limits
+    n_classes: int | None
+    idle: list[Scratch] = field(default_factory=list)  # threads borrow and return these
+
+    def __call__(self, chunk: slice) -> Output:
+        try:
+            scratch = self.idle.pop()
+        except IndexError:
+            scratch = Scratch(new_workspace(self.atoms))
+        count = (chunk.stop - chunk.start) * len(self.limits.s)
+        out = new_output(count, self.n_classes, self.limits.s[-1])
+        queries = query_chunk(self.atoms, self.queries, chunk)
+        self.solver.solve(Chunk(self.atoms, queries, scratch, self.limits, out))
+        self.idle.append(scratch)
+        if not out.wants_codes:
+            return out
+        used = np.arange(self.limits.s[-1]) < out.sizes[:, None]
+        return out._replace(atoms=out.atoms[used], coef=out.coef[used])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"idle": []}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        arrays = {name: _writable(state[name]) for name in ("atoms", "queries", "limits")}
+        vars(self).update(state, **arrays)
+
+
+def new_output(count: int, n_classes: int | None, s: int) -> Output:
+    """Room for this many entries' scores, or with ``n_classes`` None, for their codes."""
+    wants_codes = n_classes is None
     return Output(
-        scores=np.empty((count, n_classes)),
-        concentration=np.empty(count),
+        wants_scores=not wants_codes,
+        wants_codes=wants_codes,
         status=np.zeros(count, np.int8),
         stop=np.empty(count, np.int8),
         lam=np.empty(count),
-        sizes=np.full(count, UNSOLVED),
-        atoms=np.empty((count, code_width), np.uint32),
-        coef=np.empty((count, code_width)),
+        scores=np.empty((count, n_classes or 0)),
+        concentration=np.empty(count),
+        sizes=np.zeros(count, np.int64),
+        atoms=np.empty((count, s * wants_codes), np.uint32),
+        coef=np.empty((count, s * wants_codes)),
         cancelled=cancel_flag(),
     )
 
 
-class Job:
-    """Everything that a chunk needs. With no classes it makes codes, and otherwise scores."""
+def new_workspace(atoms: Atoms) -> Workspace:
+    """The arrays that one thread needs."""
+    room, coordinates = row_length(len(atoms.scale)), row_length(width(atoms))
+    return Workspace(
+        scale=np.concatenate([atoms.scale, np.zeros(room - len(atoms.scale))]),
+        removed=np.zeros((2, room)),
+        sums=np.zeros(room),
+        rate_sums=np.zeros(room),
+        seen=np.zeros(room, bool),
+        slot_after=np.zeros(room, np.uint32),
+        residual=np.zeros(coordinates),
+        motion=np.zeros(coordinates),
+        slots=np.zeros(coordinates, np.uint32),
+        coordinates=np.zeros(coordinates, np.uint32),
+        found=np.zeros(room, np.uint32),
+        cosines=np.zeros(room),
+        rates=np.zeros(room),
+        nearness=np.zeros(room),
+        weights=np.zeros(room),
+        products=np.zeros(room),
+        partition=Partition(above=np.zeros(room), below=np.zeros(room), keys=np.zeros(room)),
+    )
 
-    def __init__(
-        self,
-        solve: Callable[..., None],
-        atoms: Atoms,
-        queries: Queries,
-        limits: NDArray[np.float64],
-        n_classes: int,
-    ) -> None:
-        self.solve, self.atoms, self.queries, self.limits, self.n_classes = (
-            solve,
-            atoms,
-            queries,
-            limits,
-            n_classes,
-        )
-        self._idle: list[Scratch] = []  # threads borrow and return these
 
-    def __call__(self, chunk: slice) -> Solved:
-        try:
-            scratch = self._idle.pop()
-        except IndexError:
-            scratch = Scratch(new_workspace(self.atoms))
-        width = 0 if self.n_classes else int(self.limits[-1, 0])
-        out = new_output((chunk.stop - chunk.start) * len(self.limits), self.n_classes, width)
-        self.solve(
-            self.atoms, query_chunk(self.atoms, self.queries, chunk), scratch, out, self.limits
-        )
-        self._idle.append(scratch)
-        used = np.arange(width) < out.sizes[:, None]
-        return Solved(*out[:6], atoms=out.atoms[used], coef=out.coef[used])
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self.solve, self.atoms, self.queries, self.limits, self.n_classes
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.solve, atoms, queries, limits, self.n_classes = state
-        self.atoms, self.queries, self.limits = map(writable, (atoms, queries, limits))
-        self._idle = []
+def _writable(value: Any) -> Any:
+    """A tuple of arrays as it was compiled for; unpickling may have made them read-only."""
+    if isinstance(value, np.ndarray):
+        return np.require(value, requirements=["C", "W", "A"])
+    return type(value)(*map(_writable, value)) if isinstance(value, tuple) else value

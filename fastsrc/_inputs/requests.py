@@ -1,0 +1,92 @@
+"""What a fitted method is asked to score."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsrc._checks import listed
+from fastsrc._constants import Flags, Integers
+from fastsrc._inputs.matrices import Rows, check_same_width, select
+from fastsrc._inputs.training import Training
+from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids
+
+
+class Request(NamedTuple):
+    """Some rows of ``table`` or, without one, of the training data. Each is a *query*."""
+
+    rows: Integers
+    held_out: bool = False  # each is an atom, to be left out
+    table: Rows | None = None
+
+    def queries(self, data: Training) -> Rows:
+        """The queries themselves, read as the training data are."""
+        if self.table is None:
+            return select(data.rows, self.rows)
+        return data.reading.rows(select(self.table, self.rows))
+
+    def own_atoms(self, data: Training) -> Integers:
+        """For each query, the atom that is left out, or -1."""
+        if self.held_out:
+            return np.searchsorted(data.atom_rows, self.rows)
+        return np.full(len(self.rows), -1)
+
+    def n_atoms(self, data: Training) -> int:
+        """The atoms that one query can use."""
+        return len(data.atom_rows) - self.held_out
+
+
+def whole_table(table: Rows) -> Request:
+    """Every row of a checked table."""
+    return Request(np.arange(table.shape[0]), table=table)
+
+
+def held_out(data: Training, vertices: Any = None) -> Request:
+    """The labelled vertices, or those named, each to be predicted from the others."""
+    remedy = "with no label; use predict_vertices"
+    rows = _named_rows(vertices, data.observations.ids, data.numbers >= 0, remedy)
+    if len(rows) == 0:
+        raise ValueError("vertices is empty; name at least one labelled vertex, or omit it")
+    if len(data.atom_rows) < 2:
+        raise ValueError("holding out the only labelled vertex leaves no atoms; label at least two")
+    return Request(rows, held_out=True)
+
+
+def unlabelled(data: Training, vertices: Any = None) -> Request:
+    """The unlabelled vertices, or those named."""
+    ids = data.observations.ids
+    return Request(_named_rows(vertices, ids, data.numbers < 0, "with a label; use loo"))
+
+
+def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, Ids]:
+    """The rows of a caller's table, or those named; and the table's ids."""
+    columns = data.observations.columns
+    if columns is not None and is_instance(Q, "pandas", "DataFrame"):
+        Q = _with_columns(Q, columns)
+    table, ids = matrix_and_ids(Q, "Q", "features")
+    check_same_width(data.observations.matrix, table)
+    return Request(_named_rows(vertices, ids, np.ones(ids.count, bool), ""), table=table), ids
+
+
+def _named_rows(vertices: Any, ids: Ids, allowed: Flags, otherwise: str) -> Integers:
+    """The rows named by ``vertices=``, or all that are allowed; ``otherwise`` ends the error."""
+    if vertices is None:
+        return np.flatnonzero(allowed)
+    if isinstance(vertices, str) or not isinstance(vertices, Iterable):
+        raise TypeError(f"vertices must be a list of vertex ids, such as [{vertices!r}]")
+    if getattr(vertices, "dtype", None) == np.bool_:
+        raise TypeError("vertices must list vertex ids; for a mask, pass np.flatnonzero(mask)")
+    rows = ids.rows(vertices, "vertices")
+    if not allowed[rows].all():
+        raise ValueError(f"vertices names {listed(ids.of(rows[~allowed[rows]]), 5)}, {otherwise}")
+    return rows
+
+
+def _with_columns(frame: Any, columns: Any) -> Any:
+    if frame.columns.equals(columns):
+        return frame
+    if differing := set(frame.columns) ^ set(columns):
+        raise ValueError(
+            f"only one of X and Q has the columns {listed(differing, 5)}; give both the same ones"
+        )
+    return frame[columns]

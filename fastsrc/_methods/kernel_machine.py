@@ -1,0 +1,51 @@
+"""What the SVM and the LS-SVM share once they are fitted."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from fastsrc._constants import Matrix
+from fastsrc._inputs.requests import Request
+from fastsrc._methods.base import Fitted, Options, Scored
+from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.expansion import (
+    Decider,
+    Expansion,
+    kernel_and_atoms,
+    query_features,
+)
+from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, Points
+
+
+class FittedMachine(Fitted[Options]):
+    """A kernel machine. Its solution is no cache, and stays in a pickle."""
+
+    @abstractmethod
+    def expansion(self, running: Running) -> Expansion:
+        """The solution, found now if it is not yet known."""
+
+    def prepare(self, running: Running) -> None:
+        self._decider(running)
+
+    def kernel_and_atoms(self) -> tuple[Kernel, Points]:
+        """The kernel with its parameters worked out, and the atoms in its form."""
+        return self.memo.recall("atoms", lambda: kernel_and_atoms(self.data, self.method))
+
+    def _class_scores(self, decisions: Matrix) -> Matrix:
+        return decisions
+
+    def _score_queries(self, request: Request, running: Running) -> Scored:
+        decider = self._decider(running)
+        queries = decider.kernel.points(query_features(self.data, request))
+        scores = np.empty((len(request.rows), self.data.n_classes))
+
+        def fill(chunk: slice) -> None:
+            scores[chunk] = self._class_scores(decider(queries.take(chunk)))
+
+        running.run(fill, blocks(len(scores), decider.width))
+        return Scored.settled(scores)
+
+    def _decider(self, running: Running) -> Decider:
+        expansion = self.expansion(running)
+        return self.memo.recall("decider", lambda: Decider(*self.kernel_and_atoms(), expansion))

@@ -1,0 +1,91 @@
+"""Least squares with an offset, and its exact leave-one-out, from one SVD."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._constants import Matrix, Vector
+from fastsrc._inputs.matrices import Rows
+from fastsrc._runtime.threads import stop_if_cancelled
+
+_EPS = float(np.finfo(float).eps)
+_HIGH_LEVERAGE = 1e-5  # 1 − leverage loses too many digits below this
+
+
+def targets(labels: NDArray[np.int64], n_classes: int) -> Matrix:
+    """Atoms × classes: 1 for an atom's own class and −1 for the others."""
+    return np.where(labels[:, None] == np.arange(n_classes), 1.0, -1.0)
+
+
+class Plane(NamedTuple):
+    """The scores of x are (x − mean) @ weights + level."""
+
+    mean: Vector
+    weights: Matrix
+    level: Vector
+
+    def at(self, Q: Rows) -> Matrix:
+        """The scores of some queries."""
+        if isinstance(Q, np.ndarray):
+            return (Q - self.mean) @ self.weights + self.level
+        return Q @ self.weights + (self.level - self.mean @ self.weights)
+
+
+class Decomposed:
+    """The SVD of the centred atoms, X − μ = U S Vᵀ, which serves every ridge.
+
+    Centring keeps a large mean from hiding the features' own variation.
+    """
+
+    def __init__(self, X: Matrix, T: Matrix) -> None:
+        self.X, self.T, self.mean = X, T, X.mean(axis=0)
+        centred = X - self.mean
+        centred -= centred.mean(axis=0)
+        U, S, Vt = np.linalg.svd(centred, full_matrices=False)
+        self.noise = _EPS * (max(X.shape) * S[0] + 4 * len(X) ** 0.5 * abs(self.mean).max())
+        rank = np.count_nonzero(S > self.noise)
+        self.U, self.S, self.Vt = U[:, :rank], S[:rank], Vt[:rank]
+        self.projected = self.U.T @ T
+        # Weights along this part of μ are a second way to make the offset.
+        self.spare = (self.mean - self.Vt.T @ (self.Vt @ self.mean)) * (rank < X.shape[1])
+
+    def plane(self, ridge: float) -> Plane:
+        """The fit at one ridge."""
+        weights = self.Vt.T @ (self.projected / (self.S + ridge / self.S)[:, None])
+        offset = self.T.mean(axis=0) - self.mean @ weights
+        if ridge == 0:  # the shortest split of the offset between b and the spare weights
+            weights += np.outer(self.spare, offset) / (1 + self.spare @ self.spare)
+        return Plane(self.mean, weights, self.T.mean(axis=0))
+
+    def held_out(self, atoms: NDArray[np.int64], ridge: float) -> Matrix:
+        """Each atom's scores without it: Tᵢ − (RT)ᵢ / Rᵢᵢ, where R maps targets to residuals."""
+        U, T, t = self.U[atoms], self.T[atoms], len(self.T)
+        residuals = T - self.T.mean(axis=0) - U @ self.projected
+        slack = 1 - 1 / t - (U * U).sum(axis=1)
+        high = np.flatnonzero(slack < _HIGH_LEVERAGE)
+        # An atom that alone spans a direction is fitted exactly. Its row of R, formed in full,
+        # tells it from a mere outlier, for which only a refit is accurate.
+        rows = -U[high] @ self.U.T - 1 / t
+        rows[np.arange(len(high)), atoms[high]] += 1
+        is_exact = np.linalg.norm(rows, axis=1) <= 4 * self.noise * np.linalg.norm(
+            U[high] / self.S, axis=1
+        )
+        exact = high[is_exact]
+        residuals[exact], slack[high] = 0, np.where(is_exact, 0, 1)
+        if ridge > 0:
+            shrunk = U * (ridge / (self.S**2 + ridge))
+            residuals, slack = residuals + shrunk @ self.projected, slack + (shrunk * U).sum(axis=1)
+        else:  # the same formula holds with the pseudoinverse of [X, 1][X, 1]ᵀ for R
+            mixing = 1 / t - self.U @ (self.Vt @ self.mean / self.S)
+            mixing /= np.sqrt(1 + self.spare @ self.spare)
+            own, inverted = mixing[atoms[exact]], U[exact] / self.S**2
+            residuals[exact] = inverted @ self.projected + np.outer(own, mixing @ self.T)
+            slack[exact] = (inverted * U[exact]).sum(axis=1) + own * own
+        scores = T - residuals / slack[:, None]
+        for entry in high[~is_exact]:
+            stop_if_cancelled()
+            others = np.arange(t) != atoms[entry]
+            refit = Decomposed(self.X[others], self.T[others])
+            scores[entry] = refit.plane(ridge).at(self.X[[atoms[entry]]])[0]
+        return scores

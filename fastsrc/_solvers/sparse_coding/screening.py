@@ -1,0 +1,72 @@
+"""Send each query to the screening kernel that suits it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsrc._constants import Vector
+from fastsrc._kernels.dictionary.types import Atoms, Limits
+from fastsrc._kernels.screening.conjugate_gradient import screen_iteratively
+from fastsrc._kernels.screening.direct import screen
+from fastsrc._kernels.screening.path import screen_nested
+from fastsrc._kernels.screening.routes import (
+    TO_ITERATE,
+    UNDECIDED,
+    Routing,
+    factoring_seconds,
+    iteration_seconds,
+)
+from fastsrc._kernels.screening.selection import Screening
+from fastsrc._runtime.memory import machine_bytes
+from fastsrc._solvers.sparse_coding.chunks import Chunk
+
+# Smaller selections factor in a millisecond, which spares most graphs a second compilation.
+_LEAST_TO_ITERATE = 450
+
+
+@dataclass(frozen=True)
+class ScreeningSolver:
+    """A `Solver` that factors small selections and iterates on large sparse ones."""
+
+    ridge: float
+    pad: bool
+    by_angle: bool
+    first_route: int = UNDECIDED
+
+    def solve(self, chunk: Chunk) -> None:
+        arrays = chunk.atoms, chunk.queries, chunk.scratch.work, chunk.out
+        options, s = Screening(self.ridge, self.pad, self.by_angle), int(chunk.limits.s[0])
+        if len(chunk.limits.s) > 1:
+            screen_nested(*arrays, chunk.limits.s, options)
+            return
+        routes = np.full(len(chunk.queries.row), self.first_route, np.int8)
+        routing = Routing(routes, _iterations(self.ridge), _LEAST_TO_ITERATE, _most_to_factor())
+        if chunk.atoms.has_lengths:  # these are only ever factored
+            routing = routing._replace(iterations=np.inf, most_to_factor=s)
+        if self.first_route == UNDECIDED:
+            screen(*arrays, s, options, routing)
+        if (routes == TO_ITERATE).any():
+            screen_iteratively(*arrays, s, options, routing)
+            screen(*arrays, s, options, routing)
+
+    def seconds(self, reach: Vector, s: int) -> Vector:
+        size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
+        iterating = _iterations(self.ridge) * iteration_seconds(size, 30 * size)
+        return 1e-6 + 3e-9 * reach + np.minimum(factoring_seconds(size), iterating)
+
+    def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:
+        s = float(limits.s[-1])
+        size = s if self.pad else min(s, reach.max(initial=0))
+        must_factor = self.pad or len(limits.s) > 1 or atoms.is_table or atoms.has_lengths
+        return size if must_factor else min(size, _most_to_factor())
+
+
+def _iterations(ridge: float) -> float:
+    """How many iterations a solve around a hub is expected to take, with its set-up."""
+    return 30 + 500 / math.sqrt(1 + 100 * ridge)
+
+
+def _most_to_factor() -> int:
+    """Beyond this many atoms only the iterative solver runs, to bound each thread's memory."""
+    return int(min(8000, math.sqrt(machine_bytes() / 200)))
