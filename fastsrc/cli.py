@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import re
 import sys
 import time
@@ -19,6 +20,8 @@ _SWITCHES = {
     "directed=False": "--undirected",
     "header=True": "--header",
     "header=False": "--no-header",
+    "comments=True": "--comments",
+    "comments=False": "--no-comments",
     "weight=False": "--unweighted",
     "pad=True": "--pad",
 }
@@ -28,6 +31,9 @@ _KEYWORDS = [
     "label_field",
     "weight",
     "matrix",
+    "id_field",
+    "source",
+    "target",
     *_arguments.READING_OPTIONS,
     *_arguments.METHOD_OPTIONS,
 ]
@@ -78,8 +84,12 @@ def _main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
             _run(arguments)
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # the reader has had enough; Python would complain again at its exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except OSError as error:
         _tell(
             "error",

@@ -110,10 +110,18 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
         "graph",
         type=Path,
         metavar="GRAPH",
-        help="edge list, .mtx, .gml, .graphml, .net, .npy, .npz or .mat",
+        help="edge list, .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat",
     )
     add("--labels", type=Path, metavar="FILE", help="table of ids and labels")
     add("--label-field", metavar="NAME", help="column, attribute or variable of the labels")
+    add("--id-field", metavar="NAME", help="column of the label file that holds the ids")
+    add("--source", metavar="NAME", help="column of the edges' sources, by name or number")
+    add("--target", metavar="NAME", help="column of the edges' targets")
+    add(
+        "--comments",
+        action=argparse.BooleanOptionalAction,
+        help="whether lines that start with # or %% are comments",
+    )
     add("--directed", action="store_const", const=True, help="keep the edges' directions")
     add("--undirected", action="store_const", const=False, dest="directed", help="ignore them")
     add(

@@ -36,8 +36,7 @@ def run(arguments: Namespace) -> None:
     if arguments.labels is None and arguments.label_field is None:
         raise ValueError("there are no labels; pass --labels FILE, or --label-field NAME")
     reading = {
-        name: getattr(arguments, name)
-        for name in ("label_field", "directed", "header", "weight", "matrix")
+        name: getattr(arguments, name) for name in fastsrc.io.read_graph.__kwdefaults__ or ()
     }
     graph, y = fastsrc.io.read_graph(arguments.graph, arguments.labels, **reading)
     options = {

@@ -7,12 +7,15 @@ import math
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
 Columns = dict[str, list[Any]]
 
 _NOT_A_FORMULA = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
+# A spreadsheet that splits on another separator starts new cells here, whatever the quoting.
+_INNER_FORMULA = re.compile(r'[;\t\r\n](?=[ "]*[=+\-@])')
 
 
 def as_csv(columns: Columns) -> bytes:
@@ -25,10 +28,10 @@ def as_csv(columns: Columns) -> bytes:
 
 
 def _inert(cell: Any) -> Any:
-    is_risky = isinstance(cell, str) and (
-        cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))
-    )
-    return f"'{cell}" if is_risky and not _NOT_A_FORMULA.fullmatch(cell) else cell
+    if not isinstance(cell, str) or _NOT_A_FORMULA.fullmatch(cell):
+        return cell
+    is_risky = cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))
+    return "'" * is_risky + _INNER_FORMULA.sub(r"\g<0>'", cell)
 
 
 def as_json(summary: dict[str, Any], columns: Columns) -> str:
@@ -55,7 +58,27 @@ def check_destinations(outputs: list[Path], inputs: list[Path]) -> None:
             )
         if path.is_dir() or not path.parent.is_dir():
             raise ValueError(f"cannot write {path}; name a file in a folder that exists")
+        if not _is_stream(path):
+            target = path.resolve()
+            if not all(
+                os.access(each, os.W_OK) for each in (target, target.parent) if each.exists()
+            ):
+                raise ValueError(
+                    f"{path} or its folder is read-only; allow writing, or name another"
+                )
+            if target.exists() and not target.stat().st_mode & 0o222:  # root may write anything
+                raise ValueError(f"{path} is read-only; allow writing, or name another")
         taken.append(path.resolve())
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether a path is a pipe, a device or an open descriptor, which must not be replaced."""
+    is_descriptor = re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
+    return bool(is_descriptor) or _is_stdout(path) or (path.exists() and not path.is_file())
+
+
+def _is_stdout(path: Path) -> bool:
+    return path.exists() and os.path.samestat(path.stat(), os.fstat(1))
 
 
 def write_files(contents: dict[Path, bytes]) -> None:
@@ -63,8 +86,10 @@ def write_files(contents: dict[Path, bytes]) -> None:
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            if path.exists() and not path.is_file():  # a pipe or a device
-                path.write_bytes(content)
+            if _is_stream(path):
+                sys.stdout.flush()
+                with open(os.dup(1) if _is_stdout(path) else path, "ab") as stream:
+                    stream.write(content)
                 continue
             target = path.resolve()
             draft = drafts[target] = target.with_name(f".{target.name}.{os.getpid()}.part")

@@ -1,186 +1,220 @@
-"""Edge lists. A header is never read as an edge, nor an edge as a header: doubt is an error."""
+"""Graphs in delimited text: edge lists and adjacency tables."""
 
 import re
 from collections.abc import Container
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsrc._checks import listed
+from fastsrc._files.edge_columns import WEIGHT_NAMES, EdgeOptions, end_columns, split_header
 from fastsrc._files.edges import Edges
-from fastsrc._files.tables import NUMBER, Row, Table, keys, read_table
+from fastsrc._files.formats import table_text
+from fastsrc._files.source import line_error, read_text
+from fastsrc._files.splitting import split_table
+from fastsrc._files.tables import Row, Table, are_numbers, is_pandas_default
 
-_THING = "(node|vertex|id|user|name)"
-_SOURCE = re.compile(f"(source|src|from|start|origin|sender){_THING}*|{_THING}+(1|a|from)")
-_TARGET = re.compile(
-    f"(target|tgt|dst|dest|destination|to|end|receiver){_THING}*|{_THING}+(2|b|to)"
-)
-_WEIGHT = ("weight", "weights", "edgeweight", "w", "wt")
+_ATTRIBUTES = re.compile(r"(?m)([ \t,;|])\{(|'.*)\}[ \t]*$")  # as networkx ends each line
+_KONECT = re.compile(r"% ?(sym|asym|bip) [a-z]+")
+_SNAP = re.compile(r"# ?(directed|undirected) graph")
 
 
 def read_edge_list(
-    path: Path, header: bool | None, weight: str | int | None, known: Container[str]
+    path: Path, options: EdgeOptions, comments: bool | None, known: Container[str]
 ) -> Edges:
     """Read two columns of ids and perhaps one of weights; ``known`` are ids from elsewhere."""
-    table = read_table(path)
-    names, rows = _split_header(table, header, weight, known)
-    if not rows:
+    text = table_text(path)
+    if _ATTRIBUTES.search(text[:10_000]):
+        text, options = _without_attributes(path, text, options)
+    table = split_table(path, text, comments)
+    del text
+    if options.source is None and (edges := _adjacency_table(table, options)):
+        return edges
+    declared = _declaration(table)
+    if declared in ("sym", "asym", "bip") and options.header is None:
+        # KONECT's columns are the two ends, the weight and the time.
+        weight = 3 if options.weight is None and table.widths[0] > 2 else options.weight
+        options = EdgeOptions(False, options.source or 1, options.target or 2, weight)
+    header, body = split_header(table, options, known)
+    if not len(body):
         raise ValueError(f"{path} has a header and no edges; check that it is the right file")
-    width = len((names or rows[0]).cells)
-    ends = (names and _named_ends(keys(names))) or (0, 1)
-    if names and (width > 3 or not names.cells[0]) and not _named_ends(keys(names)):
-        raise table.error(
-            names, 'cannot tell which columns hold the edge; name them "source" and "target"'
-        )
-    for row in rows:
-        cells = row.cells
-        if len(cells) <= max(ends) or not (cells[ends[0]] and cells[ends[1]]):
-            raise table.error(row, "an edge needs two ids; complete the line, or start it with #")
-        if len(cells) > width or (len(cells) < width and not names):
-            raise table.error(
-                row,
-                f"line {(names or rows[0]).line} has {width} columns; "
-                "make them agree, and quote ids that hold the separator",
-            )
-        if (
-            names
-            and [cell.casefold() for cell in cells[:2]]
-            == [cell.casefold() for cell in names.cells[:2]]
-            and not header
-        ):
-            raise table.error(row, "this repeats the header; remove it")
-    place: dict[str, int] = {}
-    sources, targets = (
-        np.array([place.setdefault(row.cells[end], len(place)) for row in rows], np.int64)
-        for end in ends
-    )
-    table.check_comments(set(place), 2)
+    ends = end_columns(header, body, options)
+    _check_rows(header, body, ends, options)
 
-    column = _weight_column(table, names, rows[0], weight, ends)
-    weights = None if column is None else _weights(table, rows, column)
-    edges = Edges(path, list(place), sources, targets, weights, _declared_direction(names, rows))
-    edges.notes.append(f"header on line {names.line}" if names else "no header")
-    if ignored := [
-        name for i, name in enumerate(names.cells if names else []) if i not in (*ends, column)
-    ]:
+    places = np.cumsum(body.used(*ends)) - 1
+    sources, targets = (places[body.column(end)] for end in ends)
+    directed = {"sym": False, "bip": False, "undirected": False, "": None}.get(declared, True)
+    edges = Edges(path, body.distinct(*ends), sources, targets, None, directed)
+    if comments is None:
+        table.check_comments(header, edges.ids, len((header or body.top[0]).cells))
+    if declared == "bip":
+        _part_the_sides(edges)
+    column = _weight_column(header, body, options, ends)
+    if column is not None:
+        edges.weights = body.numbers(column, "the weight", "mend it, or pass weight=False")
+    if header and "type" in header.keys:
+        _read_directions(edges, body, header.keys.index("type"))
+    edges.notes.append(f"header on line {header.line}" if header else "no header")
+    names = header.cells if header else []
+    if ends != (0, 1) and names:
+        edges.notes.append(f"edges from {names[ends[0]]!r} to {names[ends[1]]!r}")
+    if ignored := [name for i, name in enumerate(names) if i not in (*ends, column)]:
         edges.notes.append(f"ignored {listed(ignored)}")
     return edges
 
 
-def _named_ends(names: list[str]) -> tuple[int, int] | None:
-    source, target = (
-        next((i for i, name in enumerate(names) if end.fullmatch(name)), None)
-        for end in (_SOURCE, _TARGET)
+def read_sif(path: Path) -> Edges:
+    """Cytoscape's lines: a vertex, alone or with a relation and any number of targets."""
+    text = read_text(path)
+    separator = "\t" if "\t" in text else None
+    place: dict[str, int] = {}
+    pairs: list[tuple[int, int]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        words = [word.strip() for word in line.split(separator) if word.strip()]
+        if len(words) == 2:
+            raise line_error(path, number, "expected a source, a relation and a target; mend it")
+        ends = [place.setdefault(word, len(place)) for word in words[:1] + words[2:]]
+        pairs += [(ends[0], target) for target in ends[1:]]
+    if not place:
+        raise ValueError(f"{path} holds no rows; check that it is the right file")
+    sources, targets = np.array(pairs, np.int64).reshape(-1, 2).T
+    return Edges(path, list(place), sources, targets, None, None)
+
+
+def _without_attributes(path: Path, text: str, options: EdgeOptions) -> tuple[str, EdgeOptions]:
+    """Let the weight, or nothing, take the place of each line's dict."""
+    name = "weight" if options.weight is None else options.weight
+    value = re.compile(rf"(?:^|, )'{re.escape(str(name))}': (?:np\.\w+\(|')?([^,')]*)")
+    is_weighted = any(value.search(match[2]) for match in _ATTRIBUTES.finditer(text))
+    if options.weight and not is_weighted:
+        raise ValueError(f"weight={name!r} is no attribute in {path}; name one, or omit it")
+
+    def replacement(match: re.Match[str]) -> str:
+        found = value.search(match[2])
+        return match[1] + (found[1] if found else "1") if is_weighted else ""
+
+    return _ATTRIBUTES.sub(replacement, text), EdgeOptions(False, 1, 2)
+
+
+def _declaration(table: Table) -> str:
+    """What KONECT's or SNAP's opening comments say of the graph."""
+    for row in table.comments[:20]:
+        line = " ".join(row.cells).casefold()
+        if row.line < table.lines[0] and (found := _KONECT.match(line) or _SNAP.match(line)):
+            return found[1]
+    return ""
+
+
+def _part_the_sides(edges: Edges) -> None:
+    """Each side of a bipartite graph counts its own vertices from 1."""
+    count = len(edges.ids)
+    used, places = np.unique(np.append(edges.sources, edges.targets + count), return_inverse=True)
+    edges.ids = ["LR"[i // count] + edges.ids[i % count] for i in used.tolist()]
+    edges.sources, edges.targets = np.split(places, 2)
+    edges.notes.append("bipartite, with ids L1, … and R1, …")
+
+
+def _read_directions(edges: Edges, body: Table, column: int) -> None:
+    """Gephi's edge tables say "Directed" or "Undirected" in a column called Type."""
+    kinds = {text.casefold() for text in body.distinct(column)}
+    if "directed" in kinds and kinds <= {"directed", "undirected"}:
+        edges.directed = True
+        edges.two_way = np.array([cell.casefold() == "undirected" for cell in body.cells(column)])
+
+
+def _check_rows(
+    header: Row | None, body: Table, ends: tuple[int, int], options: EdgeOptions
+) -> None:
+    model = header or body.top[0]
+    width = len(model.cells)
+    sources, targets = (body.column(end) for end in ends)
+    body.refuse(
+        (sources == 0) | (targets == 0), "an edge needs two ids; complete the line, or remove it"
     )
-    return None if source is None or target is None else (source, target)
-
-
-def _split_header(
-    table: Table, header: bool | None, weight: str | int | None, known: Container[str]
-) -> tuple[Row | None, list[Row]]:
-    """The header, if there is one, and the edges; a title above a header is dropped."""
-    rows = table.rows
-    if header is False:
-        return None, rows
-    named = table.find_header(lambda names: _named_ends(names) is not None)
-    place = (
-        next((i for i, row in enumerate(rows) if len(row.cells) > 1), 0) if named is None else named
+    body.refuse(
+        body.widths > width if header else body.widths != width,
+        f"line {model.line} has {width} columns; "
+        "make them agree, and quote ids that hold the separator",
     )
-    first, rest = rows[place], rows[place + 1 :]
-    ends = _named_ends(keys(first)) or (0, 1)
-    ids = {row.cells[end] for row in rest for end in ends if end < len(row.cells)}
-
-    def is_edge(row: Row) -> bool:
-        cells = [row.cells[end] for end in ends if end < len(row.cells)]
-        return len(cells) == 2 and (
-            any(c in ids or c in known for c in cells) or _are_numbers(cells)
+    if header and not options.header and not is_pandas_default(header):
+        names = [header.cells[end].casefold() for end in ends]
+        words = filterfalse(str.isdecimal, body.texts)
+        codes = [body.texts.index(word) for word in words if word.casefold() in names]
+        body.refuse(
+            np.isin(sources, codes) & np.isin(targets, codes), "this repeats the header; remove it"
         )
-
-    if header is None and named is None:
-        says_header = _is_header_by_content(first, rest, ids, weight)
-        if is_edge(first) and not says_header:
-            return None, rows
-        if says_header is False:
-            return None, rows
-        is_certain = bool(says_header) and not is_edge(first)
-    else:
-        is_certain = header is True or not is_edge(first)
-    if not is_certain:
-        raise table.error(
-            first, "this may be a header or an edge; pass header=True or header=False"
-        )
-    for row in rows[:place]:
-        if len(row.cells) == len(first.cells) and is_edge(row):
-            raise table.error(
-                row,
-                f"this may be an edge, but line {first.line} is a header; "
-                "put the header first, or pass header=False",
-            )
-    return first, rest
-
-
-def _is_header_by_content(
-    first: Row, rest: list[Row], ids: set[str], weight: str | int | None
-) -> bool | None:
-    """Whether the first row's kinds of cell differ from the others'; None if that tells nothing."""
-    if isinstance(weight, str) and not weight.isdecimal():
-        return True
-    if len(first.cells) > 2 and all(_are_numbers(row.cells[2:3]) for row in rest):
-        return not _are_numbers(first.cells[2:3])
-    if _are_numbers(list(ids)) and not any(NUMBER.fullmatch(cell) for cell in first.cells[:2]):
-        return True
-    return None
-
-
-def _are_numbers(cells: list[str]) -> bool:
-    return bool(cells) and all(NUMBER.fullmatch(cell) for cell in cells)
 
 
 def _weight_column(
-    table: Table, names: Row | None, first: Row, weight: str | int | None, ends: tuple[int, int]
+    header: Row | None, body: Table, options: EdgeOptions, ends: tuple[int, int]
 ) -> int | None:
-    width = len((names or first).cells)
-    if weight is False:
+    if options.weight is False:
         return None
-    if weight is not None:
-        column = table.column(names, weight, "weight", width)
+    if options.weight is not None:
+        column = body.place_of(header, options.weight, "weight")
         if column in ends:
-            raise ValueError(f"weight={weight!r} is a column of ids in {table.path}; name another")
+            raise ValueError(
+                f"weight={options.weight!r} is a column of ids in {body.path}; name another"
+            )
         return column
-    if names:
-        return next((i for i, name in enumerate(keys(names)) if name in _WEIGHT), None)
-    if width > 3:
-        raise table.error(
-            first,
+    if header and not is_pandas_default(header):
+        return next((i for i, name in enumerate(header.keys) if name in WEIGHT_NAMES), None)
+    width = len((header or body.top[0]).cells)
+    others = [i for i in range(width) if i not in ends and (i > 0 or not body.counts_rows(0))]
+    if others == [max(ends) + 1]:
+        return others[0]
+    if any(are_numbers(body.distinct(i)) for i in others):
+        raise body.error(
+            body.top[0],
             "cannot tell which column is the weight; pass its number as weight=, or weight=False",
         )
-    return 2 if width == 3 else None
+    return None
 
 
-def _weights(table: Table, rows: list[Row], column: int) -> NDArray[np.float64]:
-    cells = [row.cells[column] if column < len(row.cells) else "" for row in rows]
-    for row, cell in zip(rows, cells, strict=True):
-        if not NUMBER.fullmatch(cell):
-            raise table.error(
-                row, f"the weight {cell!r} is not a number; mend it, or pass weight=False"
-            )
-    if commas := [i for i, cell in enumerate(cells) if "," in cell]:
-        may_be_thousands = all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cells[i]) for i in commas)
-        if may_be_thousands or any("." in cell for cell in cells):
-            raise table.error(
-                rows[commas[0]],
-                "the weight's comma may mark decimals or thousands; write it as 1234.5",
-            )
-    return np.array([float(cell.replace(",", ".")) for cell in cells])
-
-
-def _declared_direction(names: Row | None, rows: list[Row]) -> bool | None:
-    """Gephi's edge tables say "Directed" in a column called Type."""
-    if names is None or "type" not in keys(names):
+def _adjacency_table(table: Table, options: EdgeOptions) -> Edges | None:
+    """The graph of a square table whose rows and columns have the same names, if this is one."""
+    if len(table) > table.codes.shape[1] + len(table.top):
         return None
-    column = keys(names).index("type")
-    return (
-        all("".join(row.cells[column : column + 1]).casefold() == "directed" for row in rows)
-        or None
-    )
+    for place, top in enumerate(table.top):
+        if place and table.widths[:place].max() >= len(top.cells):  # wider than a title
+            continue
+        body = table[place + 1 :]
+        ids, count = body.cells(0), len(body)
+        heads = top.cells[len(top.cells) - count :]
+        if count < 2 or len(top.cells) not in (count, count + 1) or not body.is_unique(0):
+            continue
+        if set(heads) != set(
+            ids
+        ):  # R writes X before a name that starts with a digit, or V1, V2, …
+            heads = [head[1:] if head[:1] in ("X", "V") else head for head in heads]
+        is_wide = body.widths.max() > 2
+        has_corner = not top.cells[0] or (is_wide and (count > 3 or not are_numbers(top.cells)))
+        if set(heads) == set(ids) and has_corner and options.header is not False:
+            return _from_square(body, ids, heads, options)
+    is_square = len(table) > 3 and abs(table.widths.max() - len(table)) <= 1
+    if is_square and options.weight is None and table.widths.min() >= len(table) - 1 > 3:
+        if are_numbers(table[1:].distinct(*range(1, table.codes.shape[1]))):
+            raise table.error(
+                table.top[0],
+                "this may be a matrix; give its rows and columns the same names, "
+                "or for an edge list pass source= and target=",
+            )
+    return None
+
+
+def _from_square(body: Table, ids: list[str], heads: list[str], options: EdgeOptions) -> Edges:
+    body.refuse(body.widths > len(ids) + 1, "this has more cells than the header; remove them")
+    if options.weight:
+        raise ValueError(f"weight does not apply to the adjacency table {body.path}; omit it")
+    values = np.zeros((len(ids), len(ids)))
+    read = body.numbers(slice(1, len(ids) + 1), "the weight", "write 0 for no edge", blank="0")
+    place = {name: i for i, name in enumerate(ids)}
+    values[:, [place[head] for head in heads[: read.shape[1]]]] = read
+    sources, targets = values.nonzero()
+    weights = values[sources, targets]
+    is_weighted = options.weight is not False and (weights != 1).any()
+    is_directed = bool((values != values.T).any())
+    edges = Edges(body.path, ids, sources, targets, weights if is_weighted else None, is_directed)
+    edges.notes.append("an adjacency table")
+    return edges

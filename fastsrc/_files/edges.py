@@ -1,15 +1,14 @@
 """What every reader finds, and the rules for repeated and two-way edges."""
 
-import unicodedata
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import warn
+from fastsrc._constants import Flags, Integers, Vector
 from fastsrc._inputs.graphs import undirected
 from fastsrc._inputs.matrices import edges_only
 from fastsrc._inputs.vertices import Graph
@@ -19,65 +18,88 @@ from fastsrc._inputs.vertices import Graph
 class Edges:
     """Edges as a file lists them; ``sources`` and ``targets`` are places in ``ids``."""
 
-    path: Path
-    ids: list[str]
-    sources: NDArray[np.int64]
-    targets: NDArray[np.int64]
-    weights: NDArray[np.float64] | None
+    origin: Path | str
+    ids: list[Any]
+    sources: NDArray[Any]
+    targets: NDArray[Any]
+    weights: Vector | None
     directed: bool | None  # None where the file does not say
-    labels: dict[str, object] = field(default_factory=dict)
+    two_way: Flags | None = None  # the edges that the file itself calls undirected
+    labels: dict[str, Any] = field(default_factory=dict)
+    aliases: dict[str, list[str]] = field(default_factory=dict)  # attributes that could be ids
     notes: list[str] = field(default_factory=list)
 
+    def rename(self, ids: list[Any], places: Integers) -> None:
+        """Let the vertex that was at i be at ``places[i]`` in these ids."""
+        self.ids, self.sources, self.targets = ids, places[self.sources], places[self.targets]
 
-def build_graph(edges: Edges, ids: list[str], directed: bool | None) -> Graph:
-    """The graph on ``ids``, which hold the file's own and perhaps more."""
-    place = {name: i for i, name in enumerate(ids)}
-    _warn_of_lookalikes(edges.path, place)
-    row = np.array([place[name] for name in edges.ids], np.int64)
+    def sort(self) -> None:
+        """Whole numbers by value, then the rest as text, so the order of lines changes nothing."""
+        order = _natural_order(self.ids)
+        places = np.empty(len(order), np.int64)
+        places[order] = np.arange(len(order))
+        self.rename(np.array(self.ids, object)[order].tolist(), places)
+
+
+def _natural_order(ids: list[str]) -> Integers:
+    lengths = np.fromiter(map(len, ids), np.int64, len(ids))
+    if "".join(ids).isdecimal() and lengths.max() < 19:
+        values = np.fromiter(map(int, ids), np.int64, len(ids))
+        return np.lexsort((np.where(values == 0, lengths, -lengths), values))  # 007, then 7
+    keys = [name.lstrip("0") if name.isdecimal() else name for name in ids]
+    order = np.array(sorted(sorted(range(len(ids)), key=ids.__getitem__), key=keys.__getitem__))
+    digits = np.fromiter(map(len, keys), np.int64, len(ids))
+    digits[~np.fromiter(map(str.isdecimal, ids), bool, len(ids))] = 2**62
+    return order[np.argsort(digits[order], kind="stable")]
+
+
+def build_graph(edges: Edges, directed: bool | None) -> Graph:
+    """The graph of these edges; ``directed`` is the caller's wish."""
     weights = np.ones(len(edges.sources)) if edges.weights is None else edges.weights
     if not np.isfinite(weights).all():
-        raise ValueError(f"{edges.path} has a weight that is NaN or infinite; remove that edge")
-    adjacency = sparse.csr_array(
-        (weights, (row[edges.sources], row[edges.targets])), (len(ids), len(ids))
-    )
+        raise ValueError(f"{edges.origin} has a weight that is NaN or infinite; remove that edge")
+
+    def matrix(kept: Flags | slice) -> sparse.csr_array:
+        ends = edges.sources[kept].astype(np.int32), edges.targets[kept].astype(np.int32)
+        return sparse.csr_array((weights[kept], ends), (len(edges.ids), len(edges.ids)))
+
+    adjacency = matrix(slice(None))
     repeats = len(weights) - adjacency.nnz
+    if edges.two_way is not None and edges.two_way.any():
+        adjacency = matrix(~edges.two_way) + mirrored(matrix(edges.two_way))
     adjacency.eliminate_zeros()
-    if edges.weights is None:
-        adjacency = edges_only(adjacency)
     # A file that declares itself undirected lists each edge in an arbitrary direction.
     is_directed = edges.directed is not False and (edges.directed if directed is None else directed)
-    if not is_directed:
+    if edges.weights is None:
+        adjacency = edges_only(adjacency if is_directed else adjacency + adjacency.T)
+    elif not is_directed:
         if directed is None:
-            _check_both_ways_agree(edges.path, adjacency, ids)
+            _check_both_ways_agree(edges, adjacency)
         adjacency = undirected(adjacency)
-    count = adjacency.nnz if is_directed else sparse.triu(adjacency).nnz
+    loops = np.count_nonzero(adjacency.diagonal())
     notes = [
-        f"{count} edges",
+        f"{adjacency.nnz if is_directed else (adjacency.nnz + loops) // 2} edges",
         "directed" if is_directed else "undirected",
         "unweighted" if edges.weights is None else "weighted",
         *[f"{repeats} repeats {'counted once' if edges.weights is None else 'summed'}"]
         * (repeats > 0),
         *edges.notes,
     ]
-    return Graph(adjacency, ids, ", ".join(notes))
+    return Graph(adjacency, edges.ids, ", ".join(notes))
 
 
-def _warn_of_lookalikes(path: Path, ids: Collection[str]) -> None:
-    for name in ids:
-        if (composed := unicodedata.normalize("NFC", name)) != name and composed in ids:
-            warn(
-                f"{path} has {name!a} and {composed!a}, which look alike and count as two "
-                "vertices; if they are one, write them alike"
-            )
-            return
+def mirrored(listed: sparse.csr_array) -> sparse.csr_array:
+    """Undirected edges in both directions. One listed both ways with one weight counts once."""
+    return (listed + listed.T.multiply(listed != listed.T)).tocsr()
 
 
-def _check_both_ways_agree(path: Path, adjacency: sparse.csr_array, ids: list[str]) -> None:
+def _check_both_ways_agree(edges: Edges, adjacency: sparse.csr_array) -> None:
     both = adjacency.multiply(edges_only(adjacency.T.tocsr())).tocsr()
     rows, columns = (abs(both - both.T) > 1e-12 * abs(both)).nonzero()
     if len(rows):
         u, v = rows[0], columns[0]
         raise ValueError(
-            f"{path} gives {ids[u]!r} to {ids[v]!r} the weight {both[u, v]:g}, and the way back "
-            f"{both[v, u]:g}; pass directed=True to keep both, or directed=False for the larger"
+            f"{edges.origin} gives {edges.ids[u]!r} to {edges.ids[v]!r} the weight {both[u, v]:g}, "
+            f"and the way back {both[v, u]:g}; "
+            "pass directed=True to keep both, or directed=False for the larger"
         )

@@ -1,153 +1,141 @@
-"""Files of ids and labels."""
+"""Files of labels: a table with their ids, or one label a line."""
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Set
+
+import numpy as np
 
 from fastsrc._checks import listed, warn
-from fastsrc._files.tables import NUMBER, Row, Table, key, keys
+from fastsrc._files.keyed_tables import LABEL_NAME, split_header
+from fastsrc._files.spellings import folded, warn_of_doubtful_labels
+from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, key
 
-_ID = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
-_LABEL = re.compile("(class)?label|class|category|group|community|y")
 
-
-def read_labels(table: Table, field: str | int | None, ids: Collection[str]) -> dict[str, str]:
+def read_labels(
+    table: Table, ids: Set[str], id_field: Column, label_field: Column, comments: bool | None
+) -> dict[str, str]:
     """The label of every id in the file, with "" for a blank one."""
-    names, rows = _split_header(table, field, ids)
-    if not rows:
-        raise ValueError(
-            f"{table.path} has a header and no labels; check that it is the right file"
-        )
-    width = len(names.cells) if names else max(len(row.cells) for row in rows)
-    id_column, label_column = _columns(table, names, rows, field, width)
-    found: dict[str, tuple[str, int]] = {}
-    for row in rows:
-        cells = row.cells + [""] * (width - len(row.cells))
-        name, label = cells[id_column], cells[label_column]
-        if (
-            len(cells) > width
-            or not name
-            or "\n" in name + label
-            or (names and keys(row) == keys(names))
-        ):
-            raise table.error(
-                row,
-                f"expected an id and a label, in at most {width} columns; "
-                "mend the line, and quote text that holds the separator",
+    if id_field is None and _is_one_column(table, ids):
+        labels = _by_line(table, ids, label_field)
+    else:
+        header, body, id_column = split_header(table, ids, id_field, label_field)
+        column = _label_column(header, body, id_column, label_field)
+        labels = _by_id(header, body, ids, id_column, column)
+        if comments is None:
+            table.check_comments(header, ids | labels.keys(), 2)
+    warn_of_doubtful_labels(set(labels.values()))
+    return labels
+
+
+def _by_id(
+    header: Row | None, body: Table, ids: Set[str], id_column: int, label_column: int
+) -> dict[str, str]:
+    width = len(header.cells) if header else int(body.widths.max())
+    broken = [code for code, text in enumerate(body.texts) if "\n" in text]
+    names, labels = body.cells(id_column), body.cells(label_column)
+    is_bad = (body.widths > width) | (body.column(id_column) == 0)
+    is_bad |= np.isin(body.column(id_column), broken) | np.isin(body.column(label_column), broken)
+    if header and header.cells[id_column] not in ids:
+        is_bad |= np.array(names, object) == header.cells[id_column]
+    body.refuse(
+        is_bad,
+        f"expected an id and a label, in at most {width} columns; "
+        "mend the line, and quote text that holds the separator",
+    )
+    found: dict[str, str] = {}
+    for i, (name, label, line) in enumerate(zip(names, labels, body.lines.tolist(), strict=True)):
+        if line in body.unsplit and name not in ids:
+            raise body.error(
+                body.row(i),
+                "this may be a note or a vertex; remove it, or add its separator and label",
             )
-        if row.is_one_piece and name not in ids:
-            raise table.error(
-                row, "this may be a note or a vertex; remove it, or add its separator and label"
-            )
-        earlier, line = found.get(name, ("", 0))
-        if earlier and label and label != earlier:
-            raise table.error(
-                row,
-                f"vertex {name!r} has the label {label!r} here and {earlier!r} on line {line}; "
+        earlier = found[name] = found.get(name) or label
+        if label and label != earlier:
+            first = body.lines[list(zip(names, labels, strict=True)).index((name, earlier))]
+            raise body.error(
+                body.row(i),
+                f"vertex {name!r} has the label {label!r} here and {earlier!r} on line {first}; "
                 "keep one",
             )
-        found[name] = (earlier, line) if earlier else (label, row.line)
-    table.check_comments({*ids, *found}, 1)
-    if not any(name in ids for name in found):
+    if ids.isdisjoint(found):
         raise ValueError(
-            f"{table.path} shares no id with the graph: it has {listed(found, 3)} and the graph "
+            f"{body.path} shares no id with the graph: it has {listed(found, 3)} and the graph "
             f"has {listed(ids, 3)}; ids are matched as text, so write them the same way"
         )
-    _check_spellings(table, {name: line for name, (_, line) in found.items()}, ids)
-    _warn_of_doubtful({label for label, _ in found.values()})
-    return {name: label for name, (label, _) in found.items()}
+    if strangers := [name for name in found if name not in ids]:
+        # A new vertex may be another spelling of one that the file does not list.
+        unlisted = {folded(name): name for name in ids if name not in found}
+        for name in strangers:
+            if other := unlisted.get(folded(name)):
+                raise body.error(
+                    body.row(names.index(name)),
+                    f"the graph has {other!a}, not {name!a}; write them alike, "
+                    "or give each a line if they are two vertices",
+                )
+    return found
 
 
-def _split_header(
-    table: Table, field: str | int | None, ids: Collection[str]
-) -> tuple[Row | None, list[Row]]:
-    rows, by_name = table.rows, isinstance(field, str) and not field.isdecimal()
-
-    def is_header(names: list[str]) -> bool:
-        if by_name:
-            return len(names) > 1 and key(str(field)) in names
-        return len(names) > 1 and any(_ID.fullmatch(name) for name in names)
-
-    place = table.find_header(is_header)
-    if place is not None and not any(row.cells[0] in ids for row in rows[: place + 1]):
-        return rows[place], rows[place + 1 :]
-    place = next((i for i, row in enumerate(rows) if len(row.cells) > 1 or row.cells[0] in ids), 0)
-    first, rest = rows[place], rows[place + 1 :]
-    if len(first.cells) < 2 and first.cells[0] not in ids:
-        raise table.error(first, "a label file needs two columns; give each line an id and a label")
-    if by_name:
-        return first, rest
-    label_recurs = any(row.cells[1:2] == first.cells[1:2] for row in rest)
-    if first.cells[0] in ids or label_recurs or NUMBER.fullmatch(first.cells[0]):
-        if is_header(keys(first)) and not label_recurs:
-            raise table.error(
-                first, "this may be a header or a vertex; name its label column with label_field="
-            )
-        if place > 0:
-            raise table.error(
-                rows[0], "this may be a title or a vertex; remove it, or add the header id,label"
-            )
-        return None, rows
-    if any(map(_LABEL.fullmatch, keys(first))) or (
-        rest and all(NUMBER.fullmatch(row.cells[0]) for row in rest)
-    ):
-        return first, rest
-    if not any(row.cells[0] in ids for row in rest):
-        return None, rows  # the caller's error says more
-    raise table.error(
-        first, "this may be a header or a vertex without edges; make the first line id,label"
-    )
-
-
-def _columns(
-    table: Table, names: Row | None, rows: list[Row], field: str | int | None, width: int
-) -> tuple[int, int]:
-    known = keys(names) if names else []
-    label = None if field is None else table.column(names, field, "label_field", width)
-    # "id" is a better key than "name", and a column without a name is a spreadsheet's row number.
-    ranked = sorted(range(len(known)), key=lambda i: ("id" not in known[i], i))
-    others = [i for i in range(width) if i != label]
-    id_column = next((i for i in ranked if i != label and _ID.fullmatch(known[i])), others[0])
-    if label is not None:
-        return id_column, label
-    choices = [i for i in others if i != id_column and (not names or names.cells[i])]
-    if len(choices) > 1 and names:
-        choices = [i for i in choices if _LABEL.fullmatch(known[i])]
+def _label_column(header: Row | None, body: Table, id_column: int, field: Column) -> int:
+    if field is not None:
+        return body.place_of(header, field, "label_field")
+    width = len(header.cells) if header else max(int(body.widths.max()), 2)
+    choices = [i for i in range(width) if i != id_column and (not header or header.cells[i])]
+    if len(choices) > 1 and header:
+        choices = [
+            i for i in choices if LABEL_NAME.fullmatch(header.keys[i]) and body.column(i).any()
+        ]
+        choices = [i for i in choices if not _names_each(body, i)]
     if len(choices) != 1:
-        widest = names or max(rows, key=lambda row: len(row.cells))
-        raise table.error(
-            widest, "cannot tell which column is the label; name or number it with label_field="
+        raise body.error(
+            header or body.row(int(body.widths.argmax())),
+            "cannot tell which column is the label; name or number it with label_field=",
         )
-    return id_column, choices[0]
-
-
-def _folded(text: str) -> str:
-    """The text without what programs change unasked: letter case, and how an accent is encoded."""
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _check_spellings(table: Table, lines: dict[str, int], ids: Collection[str]) -> None:
-    """Refuse to make a new vertex of what is probably another spelling of an unlisted one."""
-    unlisted = {_folded(name): name for name in ids if name not in lines}
-    for name, line in lines.items():
-        if name not in ids and (other := unlisted.get(_folded(name))):
-            raise table.error(
-                Row(line, [name]),
-                f"the graph has {other!a}, not {name!a}; write them alike, "
-                "or give each a line if they are two vertices",
-            )
-
-
-def _warn_of_doubtful(labels: set[str]) -> None:
-    if markers := sorted(labels & {"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"}):
+    if _names_each(body, choices[0]):
         warn(
-            f"the label {markers[0]!r} counts as a class; "
-            f"if it means none, pass unlabeled={markers[0]!r}"
+            f"nearly every vertex in {body.path} has a class of its own; "
+            f"if those are the classes, pass label_field={choices[0] + 1}"
         )
-    spellings = Counter(map(_folded, labels))
-    if alike := sorted(label for label in labels if spellings[_folded(label)] > 1):
-        warn(
-            f"the labels {listed(alike, 4)} count as different classes; "
-            "if they are not, write them alike"
-        )
+    return choices[0]
+
+
+def _names_each(body: Table, column: int) -> bool:
+    """Whether nearly every vertex has a text of its own here, as in Gephi's Label."""
+    filled = int(np.count_nonzero(body.column(column)))
+    return filled > 4 and int(body.used(column).sum()) >= 0.9 * filled
+
+
+def _is_one_column(table: Table, ids: Set[str]) -> bool:
+    """Labels such as "Neural Networks" look like two columns, but not with ids in the first."""
+    if table.widths.max() == 1:
+        return not table.is_unique(0) or ids.isdisjoint(table.distinct(0))
+    firsts = table.distinct(0)
+    return table.separator == " " and 2 * len(firsts) <= len(table) and ids.isdisjoint(table.texts)
+
+
+def _by_line(table: Table, ids: Set[str], field: Column) -> dict[str, str]:
+    """Line i holds the label of vertex i, for vertices that are numbered from 0 or from 1."""
+    labels = (
+        [" ".join(table.row(i).cells) for i in range(len(table))]
+        if table.widths.max() > 1
+        else table.cells(0)
+    )
+    lines, (first, *rest) = table.lines, labels
+    is_named = key(first) in (key(str(field)), "x") or LABEL_NAME.fullmatch(key(first))
+    if first not in rest and (is_named or (are_numbers(rest) and not are_numbers([first]))):
+        labels, lines = rest, lines[1:]
+    elif is_name(field):
+        raise ValueError(f"label_field={field!r} is no column of {table.path}; omit it")
+    numbers = [
+        int(name) for name in ids if name.isdecimal() and len(name) < 19 and name == str(int(name))
+    ]
+    if len(numbers) == len(ids) and len(set(labels)) < len(labels):
+        start = min(min(numbers), 1)
+        count = max(numbers) + 1 - start
+        if len(labels) < count == lines[-1] - lines[0] + 1:  # a blank line is a blank label
+            return dict(zip(map(str, (lines - lines[0] + start).tolist()), labels, strict=True))
+        if len(labels) == count:
+            return {str(i): label for i, label in enumerate(labels, start)}
+    raise table.error(
+        table.top[0],
+        f"these {len(labels)} lines are not one label for each vertex of a graph numbered from 0 "
+        "or 1; write two columns, an id and a label",
+    )

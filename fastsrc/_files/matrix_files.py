@@ -1,4 +1,4 @@
-"""Adjacency matrices in Matrix Market, NumPy, SciPy and MATLAB files. Nothing is unpickled."""
+"""Files of arrays: which one is the graph, and which the labels. Nothing is unpickled."""
 
 import io
 from collections.abc import Mapping
@@ -6,70 +6,136 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
 from scipy import sparse
 
 from fastsrc._checks import listed
+from fastsrc._files.edge_columns import WEIGHT_NAMES, named_ends
 from fastsrc._files.edges import Edges
-from fastsrc._files.source import check_size, parsing, read_bytes, read_text, suffix
-from fastsrc._inputs.matrices import as_sparse, checked_matrix
+from fastsrc._files.matlab import read_matlab
+from fastsrc._files.matrix_market import read_matrix_market
+from fastsrc._files.source import check_length, check_size, parsing, read_bytes, suffix
+from fastsrc._files.tables import key
+from fastsrc._inputs.matrices import as_sparse, checked_array, checked_matrix
 
 SUFFIXES = (".mtx", ".mm", ".npy", ".npz", ".mat")
+
+Arrays = Mapping[str, Any]
 
 
 def read_matrix(path: Path, matrix: str | None, label_field: Any, weighted: bool) -> Edges:
     """Ids count from 1 where the format does (Matrix Market, MATLAB), and otherwise from 0."""
     kind = suffix(path)
-    arrays = {".npy": _npy, ".npz": _npz, ".mat": _mat}.get(kind, _matrix_market)(path)
+    reader = {".npy": _npy, ".npz": _npz, ".mat": read_matlab}.get(kind)
+    arrays = reader(path) if reader else {"matrix": read_matrix_market(path)}
+    first = int(kind not in (".npy", ".npz"))
+    lists = {} if first else _edge_arrays(arrays)
     squares = [
         name
         for name, a in arrays.items()
-        if a.ndim == 2 and a.shape[0] == a.shape[1] and a.dtype.kind in "biufc"
+        if a.ndim == 2 and a.shape[0] == a.shape[1] > 0 and a.dtype.kind in "biufc"
+        if name not in lists
     ]
-    if len(squares) > 1:
+    if len(squares) + len(lists) > 1:
         squares = [name for name in squares if arrays[name].shape[0] > 1]  # MATLAB's scalars
-    if not squares:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise ValueError(f"{path} holds no square matrix, only {shapes}; save an adjacency matrix")
-    if matrix not in squares and (matrix is not None or len(squares) > 1):
-        raise ValueError(f"{path} holds the matrices {listed(squares)}; pick one with matrix=")
-    chosen = arrays[matrix or squares[0]]
-    check_size(path, chosen.shape[0])
-    adjacency = as_sparse(checked_matrix(chosen, str(path)))
-    entries, first = adjacency.tocoo(), kind not in (".npy", ".npz")
-    ids = [str(i + first) for i in range(adjacency.shape[0])]
-    weights = entries.data if weighted and (entries.data != 1).any() else None
-    edges = Edges(path, ids, entries.row, entries.col, weights, (adjacency != adjacency.T).nnz > 0)
-    edges.notes.append(f"ids from {int(first)}")
-    if label_field is not None:
-        edges.labels = dict(
-            zip(ids, _label_vector(path, arrays, label_field, len(ids)), strict=True)
+    choices = squares or list(lists)
+    if not choices:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
+        raise ValueError(
+            f"{path} holds no square matrix or edge array, only {shapes}; save one of those"
         )
+    name = _full_name(matrix, arrays) if matrix is not None or len(choices) > 1 else choices[0]
+    if name not in (*squares, *lists):
+        raise ValueError(f"{path} holds the matrices {listed(choices)}; pick one with matrix=")
+    labels = arrays.get(_full_name(label_field, arrays))
+    if name in lists:
+        edges = _from_list(path, lists[name], arrays, labels, weighted)
+    else:
+        edges = _from_square(path, arrays[name], first, weighted)
+    edges.notes.append(f"ids from {first}")
+    if label_field is not None:
+        count = len(edges.ids)
+        if labels is None or (vector := _label_vector(labels, count)) is None:
+            usable = [
+                each for each, a in arrays.items() if _label_vector(a, count) and each != name
+            ]
+            remedy = f"use one of {listed(usable)}" if usable else "pass a file as labels="
+            raise ValueError(
+                f"label_field={label_field!r} is not one label for each of the {count} vertices "
+                f"of {path}; {remedy}"
+            )
+        edges.labels = dict(zip(edges.ids, vector, strict=True))
     return edges
 
 
-def _label_vector(path: Path, arrays: Mapping[str, Any], name: str, count: int) -> list[Any]:
-    vectors = [
-        key
-        for key, a in arrays.items()
-        if not sparse.issparse(a) and a.size == count == max(a.shape, default=0)
+def _full_name(name: Any, arrays: Arrays) -> Any:
+    """A struct's field may go by its last name."""
+    fields = [each for each in arrays if each.endswith(f".{name}")]
+    return fields[0] if name not in arrays and len(fields) == 1 else name
+
+
+def _from_square(path: Path, matrix: Any, first: int, weighted: bool) -> Edges:
+    check_size(path, matrix.shape[0])
+    adjacency = as_sparse(checked_matrix(matrix, str(path)))
+    entries = adjacency.tocoo()
+    ids = [str(i + first) for i in range(adjacency.shape[0])]
+    weights = entries.data if weighted and (entries.data != 1).any() else None
+    return Edges(path, ids, entries.row, entries.col, weights, (adjacency != adjacency.T).nnz > 0)
+
+
+def _edge_arrays(arrays: Arrays) -> dict[str, Any]:
+    """Whole numbers in two rows, two columns or two vectors, each as edges × 2."""
+    found = {}
+    whole = {name: a for name, a in arrays.items() if a.dtype.kind in "iu" and a.size}
+    for name, a in whole.items():
+        if a.ndim == 2 and 2 in a.shape and (a.shape != (2, 2) or "edge" in name.lower()):
+            found[name] = a.T if a.shape[1] != 2 or "index" in name else a
+    names = [name for name, a in whole.items() if a.ndim == 1]
+    if ends := named_ends([{"row": "source", "col": "target"}.get(n, key(n)) for n in names]):
+        sources, targets = (whole[names[end]] for end in ends)
+        if len(sources) == len(targets):
+            found[names[ends[0]]] = np.column_stack([sources, targets])
+    return {name: a for name, a in found.items() if "edge" in name.lower()} or found
+
+
+def _from_list(path: Path, pairs: Any, arrays: Arrays, labels: Any, weighted: bool) -> Edges:
+    if pairs.min() < 0:
+        raise ValueError(f"{path} has an edge to vertex {pairs.min()}; number them from 0")
+    # The labels, or a count, tell of vertices after the last that has an edge.
+    counts = [
+        int(a)
+        for name, a in arrays.items()
+        if name in ("n", "num_nodes") and a.shape == () and a.dtype.kind in "iu"
     ]
-    if name not in vectors:
-        remedy = f"use one of {listed(vectors)}" if vectors else "pass a file as labels="
-        raise ValueError(f"label_field={name!r} is no vector of {count} labels in {path}; {remedy}")
-    # MATLAB wraps each string of a cell array in an array of its own.
-    values = [np.ravel(value).tolist() for value in arrays[name].ravel()]
-    return [value[0] if value else None for value in values]
+    count = max([int(pairs.max()) + 1, *counts, *(() if labels is None else labels.shape[:1])])
+    check_size(path, count)
+    columns = [
+        a for name, a in arrays.items() if key(name) in WEIGHT_NAMES and a.size == len(pairs)
+    ]
+    weights = None
+    if weighted and columns:
+        weights = checked_array(columns[0].ravel(), f"the weights in {path}", 1)
+    return Edges(path, [str(i) for i in range(count)], pairs[:, 0], pairs[:, 1], weights, None)
 
 
-def _matrix_market(path: Path) -> dict[str, Any]:
-    content = read_text(path).strip().encode() + b"\n"
-    with parsing(path, "Matrix Market"):
-        rows, columns, entries, _, field, _ = scipy.io.mminfo(io.BytesIO(content))
-    check_size(path, max(rows, columns), entries)
-    with parsing(path, "Matrix Market"):
-        matrix = scipy.io.mmread(io.BytesIO(content), spmatrix=False)
-    return {"matrix": matrix.astype(bool) if field == "pattern" else matrix}
+def _label_vector(array: Any, count: int) -> list[Any] | None:
+    """A vector's values, or the column of the one 1 in each row of an indicator matrix."""
+    if count not in array.shape or array.ndim > 2 or array.dtype.kind in "cV":
+        return None
+    if np.prod(array.shape) == count:
+        cells = (array.toarray() if sparse.issparse(array) else array).ravel()
+        # MATLAB wraps each string of a cell array in an array of its own.
+        values = [np.ravel(cell).tolist() for cell in cells]
+        if any(len(value) > 1 or isinstance(value[0], dict) for value in values if value):
+            return None
+        return [value[0] if value else None for value in values]
+    if array.shape[0] != count or array.dtype.kind not in "biuf":
+        return None
+    marks = sparse.csr_array(array.astype(float))
+    marks.eliminate_zeros()
+    if (marks.data != 1).any() or np.diff(marks.indptr).max() != 1:
+        return None
+    columns = iter(marks.indices.tolist())
+    return [next(columns) if marked else None for marked in np.diff(marks.indptr)]
 
 
 def _npy(path: Path) -> dict[str, Any]:
@@ -84,24 +150,8 @@ def _npz(path: Path) -> dict[str, Any]:
         parsing(path, "NumPy arrays of numbers"),
         np.load(io.BytesIO(content), allow_pickle=False) as archive,
     ):
+        check_length(path, sum(member.file_size for member in archive.zip.infolist()))
         if "format" not in archive:
-            return dict(archive)
-        shape = archive["shape"]
-    check_size(path, int(shape.max()))
-    with parsing(path, "a SciPy sparse matrix"):
+            return {name: np.asarray(array) for name, array in archive.items()}
+        check_size(path, int(archive["shape"].max()))
         return {"matrix": sparse.load_npz(io.BytesIO(content))}
-
-
-def _mat(path: Path) -> dict[str, Any]:
-    content, form = read_bytes(path), "a MATLAB file of version 7 or earlier"
-    with parsing(path, form):
-        variables = scipy.io.whosmat(io.BytesIO(content))
-    for _, shape, storage in variables:
-        check_size(
-            path,
-            max(shape),
-            0 if storage in ("sparse", "logical") else int(np.prod(shape, dtype=float)),
-        )
-    with parsing(path, form):
-        arrays = scipy.io.loadmat(io.BytesIO(content), spmatrix=False)
-    return {name: array for name, array in arrays.items() if not name.startswith("__")}

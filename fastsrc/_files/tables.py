@@ -1,21 +1,23 @@
-"""Delimited text as people save it: any usual separator, comments, blank rows and titles."""
+"""A table of text in which each cell is a number: its place among the distinct texts."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from fastsrc._checks import listed
-from fastsrc._files.source import read_text
+import numpy as np
+from numpy.typing import NDArray
 
-_SAMPLE = 200
+from fastsrc._checks import listed
+from fastsrc._constants import Flags, Integers, Vector
+
 _MOST_TITLE_ROWS = 10
 
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+Column = str | int | None  # how a caller names a column, or numbers it from 1
 
 
 class Row(NamedTuple):
@@ -23,44 +25,169 @@ class Row(NamedTuple):
 
     line: int
     cells: list[str]
-    is_one_piece: bool = False  # it lacks the file's visible separator
+
+    @property
+    def keys(self) -> list[str]:
+        """The `key` of each cell."""
+        return [key(cell) for cell in self.cells]
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     """The rows that hold anything, and the comments that were passed over."""
 
     path: Path
-    rows: list[Row]
+    separator: str
+    texts: list[str]  # distinct; the first is ""
+    codes: NDArray[np.int32]  # rows × columns
+    lines: Integers
     comments: list[Row]
+    unsplit: frozenset[int]  # the lines that lack the separator
 
-    def error(self, row: Row, problem: str) -> ValueError:
-        """An error that shows a row."""
-        return ValueError(f"{self.path}, line {row.line} ({listed(row.cells, 4)}): {problem}")
+    def __len__(self) -> int:
+        return len(self.lines)
 
-    def find_header(self, is_header: Callable[[list[str]], bool]) -> int | None:
+    def __getitem__(self, rows: slice) -> "Table":
+        return replace(self, codes=self.codes[rows], lines=self.lines[rows])
+
+    @cached_property
+    def widths(self) -> Integers:
+        """Each row's cells, up to the last that is not empty."""
+        return self.codes.shape[1] - (self.codes[:, ::-1] > 0).argmax(axis=1)
+
+    @cached_property
+    def top(self) -> list[Row]:
+        """The rows that may be a title or a header."""
+        return [self.row(i) for i in range(min(len(self), _MOST_TITLE_ROWS))]
+
+    def row(self, i: int) -> Row:
+        """One row as text."""
+        codes = np.trim_zeros(self.codes[i], "b").tolist()
+        return Row(int(self.lines[i]), [self.texts[code] for code in codes])
+
+    def column(self, column: int) -> NDArray[np.int32]:
+        """A column's codes. A header may name columns that no row reaches."""
+        is_there = column < self.codes.shape[1]
+        return self.codes[:, column] if is_there else np.zeros(len(self), np.int32)
+
+    def cells(self, column: int) -> list[str]:
+        """A column as text."""
+        return [self.texts[code] for code in self.column(column).tolist()]
+
+    def used(self, *columns: int) -> Flags:
+        """Which of the texts occur in these columns, the empty one aside."""
+        used = np.zeros(len(self.texts), bool)
+        for column in columns:
+            used[self.column(column)] = True
+        used[0] = False
+        return used
+
+    def distinct(self, *columns: int) -> list[str]:
+        """The texts that occur in these columns."""
+        return list(compress(self.texts, self.used(*columns).tolist()))
+
+    def holds(self, text: str, columns: Iterable[int]) -> bool:
+        """Whether a text occurs in these columns."""
+        return text in self.texts and bool(self.used(*columns)[self.texts.index(text)])
+
+    def overlap(self, first: int, second: int) -> float:
+        """The share of two columns' distinct texts that both have."""
+        a, b = self.used(first), self.used(second)
+        return int((a & b).sum()) / max(int((a | b).sum()), 1)
+
+    def is_unique(self, column: int) -> bool:
+        """Whether every row has a text of its own in this column."""
+        return int(self.used(column).sum()) == len(self)
+
+    def counts_rows(self, column: int) -> bool:
+        """Whether a column numbers the rows, from 0 or from 1."""
+        first = self.texts[self.column(column)[0]] if len(self) else ""
+        if first not in ("0", "1") or not self.is_unique(column):
+            return False
+        return self.cells(column) == [str(i + int(first)) for i in range(len(self))]
+
+    def numbers(self, columns: int | slice, what: str, remedy: str, blank: str = "") -> Vector:
+        """Columns as numbers; ``blank`` stands for an empty cell."""
+        codes = self.column(columns) if isinstance(columns, int) else self.codes[:, columns]
+        used = np.flatnonzero(np.bincount(codes.ravel()))
+        texts = [self.texts[code] or blank for code in used.tolist()]
+
+        def refuse(flags: list[bool], problem: str) -> None:
+            cells = np.isin(codes, used[flags]).reshape(len(self), -1)
+            i, j = np.argwhere(cells)[0]
+            text = self.texts[codes.reshape(cells.shape)[i, j]]
+            raise self.error(self.row(i), f"{what} {text!r} {problem}")
+
+        if not are_numbers(texts):
+            refuse([not NUMBER.fullmatch(text) for text in texts], f"is not a number; {remedy}")
+        if commas := [text for text in texts if "," in text]:
+            may_be_thousands = all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", t) for t in commas)
+            if may_be_thousands or any("." in text for text in texts):
+                refuse(
+                    ["," in text for text in texts],
+                    "has a comma that may mark decimals or thousands; write it as 1234.5",
+                )
+        values = np.zeros(len(self.texts))
+        values[used] = [float(text.replace(",", ".")) for text in texts]
+        return values[codes]
+
+    def find_header(self, is_header: Callable[[Row], bool]) -> int | None:
         """The place of the first row, among the top few, whose column names are recognised."""
-        places = (i for i, row in enumerate(self.rows[:_MOST_TITLE_ROWS]) if is_header(keys(row)))
-        return next(places, None)
+        return next((i for i, row in enumerate(self.top) if is_header(row)), None)
 
-    def column(self, header: Row | None, wanted: str | int, option: str, width: int) -> int:
+    def commented_header(self) -> Row | None:
+        """The last comment above the first row, if it has as many cells as the widest row."""
+        above = [row for row in self.comments if row.line < self.lines[0]]
+        if not above:
+            return None
+        line, (first, *rest) = above[-1]
+        first = first.lstrip("#% \t").strip('"')
+        cells = [first, *rest] if first else rest
+        return Row(line, cells) if len(cells) == self.widths.max() else None
+
+    def place_of(self, header: Row | None, wanted: str | int, option: str) -> int:
         """The place of the column that an option names, or numbers from 1."""
         names = header.cells if header else []
+        width = len(names) or int(self.widths.max())
         if isinstance(wanted, str) and wanted in names:
             return names.index(wanted)
-        if header and key(str(wanted)) in keys(header):
-            return keys(header).index(key(str(wanted)))
+        if header and is_name(wanted) and key(str(wanted)) in header.keys:
+            return header.keys.index(key(str(wanted)))
         if str(wanted).isdecimal() and 1 <= int(wanted) <= width:
             return int(wanted) - 1
         choices = f"one of {listed(names)}" if names else f"a column's number, from 1 to {width}"
         raise ValueError(f"{option}={wanted!r} is no column of {self.path}; use {choices}")
 
-    def check_comments(self, ids: set[str], width: int) -> None:
+    def error(self, row: Row, problem: str) -> ValueError:
+        """An error that shows a row."""
+        shown = listed([cell[:40] for cell in row.cells], 4)
+        return ValueError(f"{self.path}, line {row.line} ({shown}): {problem}")
+
+    def refuse(self, rows: Flags, problem: str) -> None:
+        """Raise for the first of these rows, if there is one."""
+        if rows.any():
+            raise self.error(self.row(int(rows.argmax())), problem)
+
+    def check_comments(self, header: Row | None, ids: Collection[str], width: int) -> None:
         """Refuse to drop as a comment what may be a row about a vertex such as ``#python``."""
-        marks = {name[0] for name in ids} & {"#", "%"}
-        for row in self.comments if marks else []:
-            if row.cells[0][0] in marks and row.cells[0][1:2].strip() and len(row.cells) >= width:
+        rows = [
+            row
+            for row in self.comments
+            if re.fullmatch(r"[#%][^\s#%]+", row.cells[0])
+            and width <= len(row.cells) <= max(width, self.codes.shape[1])
+            and row.line != (header and header.line)
+        ]
+        known = set(ids) if rows else set()
+        marks, are_numbered = {name[0] for name in known}, are_numbers(known)
+        for row in rows:
+            name, others = row.cells[0], row.cells[1:]
+            is_struck_out = name[1:] in known or (are_numbered and are_numbers([name[1:]]))
+            is_prose = are_numbered and not any(map(NUMBER.fullmatch, others))
+            if name[0] in marks or not (is_struck_out or is_prose):
                 raise self.error(
-                    row, "this may be a comment or a vertex; quote the id, or remove the line"
+                    row,
+                    "this may be a comment or a vertex; pass comments=True to skip such lines, "
+                    "or comments=False to read them",
                 )
 
 
@@ -69,74 +196,17 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def keys(row: Row) -> list[str]:
-    """The `key` of each cell."""
-    return [key(cell) for cell in row.cells]
+def is_name(column: Column) -> bool:
+    """Whether a caller gave a column by its name."""
+    return isinstance(column, str) and not column.isdecimal()
 
 
-def read_table(path: Path) -> Table:
-    """Split a file by whichever separator gives the most rows of one width."""
-    lines = list(io.StringIO(read_text(path), newline=None))
-    if "\0" in "".join(lines[:_SAMPLE]):
-        raise ValueError(f"{path} is not UTF-8 text; save it again as UTF-8 text")
-    if lines and re.fullmatch(r"sep=.\s*", lines[0], re.IGNORECASE):  # Excel's hint
-        lines[0] = ""
-    separator = _separator(lines)
-    comments: list[Row] = []
-    try:
-        rows = [_trimmed(row) for row in _rows(lines, separator, comments)]
-    except csv.Error as error:
-        raise ValueError(f"{path}, {error}; check the quotation marks there") from None
-    if not rows:
-        raise ValueError(f"{path} holds no rows; check that it is the right file")
-    table = Table(path, rows, comments)
-    if separator == "," and all(re.fullmatch(r"\S+\s+\S+\s+-?\d+", row.cells[0]) for row in rows):
-        raise table.error(
-            rows[0], "the comma may be a separator or a decimal mark; use points, or tabs"
-        )
-    return table
+def are_numbers(cells: Collection[str]) -> bool:
+    """Whether there are cells, and each is a number."""
+    return bool(cells) and all(map(NUMBER.fullmatch, filterfalse(str.isdecimal, cells)))
 
 
-def _separator(lines: Sequence[str]) -> str:
-    fits = {each: _fit(lines, each) for each in ("\t", ";", ",", "|", " ")}
-    best = max(("\t", ";", ",", "|"), key=fits.__getitem__)  # the first, of two that fit equally
-    # Names and titles hold spaces, so whitespace must fit much better than punctuation does.
-    return " " if fits[" "] > fits[best] * (1 if best == "\t" else 2.5) else best
-
-
-def _trimmed(row: Row) -> Row:
-    while not row.cells[-1]:
-        row.cells.pop()
-    return row
-
-
-def _fit(lines: Sequence[str], separator: str) -> int:
-    widths: Counter[int] = Counter()
-    try:
-        widths.update(len(row.cells) for row in islice(_rows(lines, separator, []), _SAMPLE))
-    except csv.Error:
-        pass  # the rows before it still count, and the error comes again if this one wins
-    return max((count for width, count in widths.items() if width > 1), default=0)
-
-
-def _rows(lines: Sequence[str], separator: str, comments: list[Row]) -> Iterator[Row]:
-    start, in_record = 0, False
-
-    def content() -> Iterator[str]:
-        nonlocal start, in_record
-        for number, line in enumerate(lines, 1):
-            if not in_record and line.lstrip().startswith(("#", "%")):
-                comments.append(Row(number, line.strip().split(separator)))
-                continue
-            start, in_record = start if in_record else number, True
-            yield line.replace("\t", " ").strip() if separator == " " else line
-
-    try:
-        for cells in csv.reader(content(), delimiter=separator, skipinitialspace=True):
-            in_record, cells = False, [cell.strip() for cell in cells]
-            if any(cell.count("\n") > 20 for cell in cells) or (cells and "\n" in cells[0]):
-                raise csv.Error("a quotation runs over several lines")
-            if any(cells):
-                yield Row(start, cells, len(cells) == 1 and not separator.isspace())
-    except csv.Error as error:
-        raise csv.Error(f"line {start}: {error}") from None
+def is_pandas_default(row: Row) -> bool:
+    """Whether a row is 0, 1, …, as pandas heads columns that have no names."""
+    cells = row.cells[not row.cells[0] :]
+    return len(row.cells) > 1 and cells == [str(i) for i in range(len(cells))]

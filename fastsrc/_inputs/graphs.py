@@ -7,6 +7,7 @@ from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count, check_flag
 from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
+from fastsrc._inputs.vertices import FROM_EDGES
 from fastsrc._runtime.memory import require_memory
 
 
@@ -42,6 +43,7 @@ class Reading:
             raise ValueError(
                 f'{name} has shape {matrix.shape}, but kind="{self.kind}" needs a square matrix; '
                 'for a table with a row per observation, pass kind="features"'
+                + (f", and for a list of edges, {FROM_EDGES}" if min(matrix.shape) <= 3 else "")
             )
 
     def rows(self, matrix: Rows) -> Rows:
@@ -66,6 +68,8 @@ class Reading:
 def undirected(adjacency: sparse.csr_array) -> sparse.csr_array:
     """Keep the larger in magnitude of each edge's two directions; of ±w, the positive."""
     transposed = adjacency.T.tocsr()
+    if adjacency.data.min(initial=0) >= 0:
+        return adjacency.maximum(transposed)
     high, low = adjacency.maximum(transposed), adjacency.minimum(transposed)
     low_wins = -low > high
     result = high - high.multiply(low_wins) + low.multiply(low_wins)

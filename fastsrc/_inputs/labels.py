@@ -25,6 +25,8 @@ def checked_labels(y: Any, ids: Ids, unlabeled: Any) -> Labels:
         if len(np.unique(rows)) < len(rows):
             raise ValueError("y names a vertex more than once; keep one label for each")
         values = _values([value for _, value in y.items()])
+        if ids.names is None and not isinstance(y, Mapping):
+            _warn_if_shuffled(rows, ids.count)
     else:
         rows, values = np.arange(ids.count), _values(y)
         if len(values) != ids.count:
@@ -32,14 +34,35 @@ def checked_labels(y: Any, ids: Ids, unlabeled: Any) -> Labels:
                 f"y has {len(values)} labels for {ids.count} rows; give each row a label, "
                 "with None where it has none, or pass a dict by vertex id"
             )
-    known = _is_label(values, unlabeled)
+    known = is_label(values, unlabeled)
     if not known.any():
         raise ValueError("y has no labels; label at least one vertex")
     numbers = np.full(ids.count, -1, np.int64)
     classes, numbers[rows[known]] = _numbered(values[known])
+    _warn_of_markers(classes, unlabeled)
+    return Labels(numbers, classes)
+
+
+def _warn_if_shuffled(rows: NDArray[np.int64], count: int) -> None:
+    if len(rows) == count and (np.diff(rows) < 0).any():
+        warn(
+            "y is a Series whose index is out of order, and the matrix has no index, so each label "
+            "goes to the row that its index names; if y is in row order, pass y.to_numpy(), "
+            "and if not, y.sort_index()"
+        )
+
+
+def _warn_of_markers(classes: NDArray[Any], unlabeled: Any) -> None:
     if unlabeled is None and classes.dtype.kind in "if" and -1 in classes and 0 in classes:
         warn("y holds both -1 and 0, and -1 is a class; if it means no label, pass unlabeled=-1")
-    return Labels(numbers, classes)
+    elif classes.dtype.kind in "UT":  # NumPy turns a marker into text, beside text
+        texts = set(classes.tolist())
+        markers = texts & {"-1", "-1.0", "nan", str(unlabeled or "nan")}
+        if markers and not texts <= {"-1", "1", "+1", "-1.0", "1.0"} - {str(unlabeled)}:
+            text = min(markers)
+            warn(
+                f"the text {text!r} is a class of y; if it means no label, pass unlabeled={text!r}"
+            )
 
 
 def _values(y: Any) -> NDArray[Any]:
@@ -49,11 +72,14 @@ def _values(y: Any) -> NDArray[Any]:
         raise ValueError(f"y has shape {y.shape}; pass one label for each row, as with y.ravel()")  # type: ignore[attr-defined]
     if isinstance(y, np.ma.MaskedArray):
         y = y.tolist()
+    if isinstance(y, np.ndarray) and y.dtype.kind == "T":  # its missing value does not compare
+        y = y.tolist()
     # As objects, or NumPy would turn ["a", nan] into text.
     return y if isinstance(y, np.ndarray) else np.fromiter(y, object)
 
 
-def _is_label(values: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
+def is_label(values: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
+    """Which values are neither missing nor the marker."""
     if values.dtype != object:
         return (values == values) & (True if unlabeled is None else values != unlabeled)
     missing = getattr(sys.modules.get("pandas"), "NA", None)

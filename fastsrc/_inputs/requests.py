@@ -74,7 +74,8 @@ def _named_rows(vertices: Any, ids: Ids, allowed: Flags, otherwise: str) -> Inte
         return np.flatnonzero(allowed)
     if isinstance(vertices, str) or not isinstance(vertices, Iterable):
         raise TypeError(f"vertices must be a list of vertex ids, such as [{vertices!r}]")
-    if getattr(vertices, "dtype", None) == np.bool_:
+    vertices = list(vertices)
+    if vertices and all(isinstance(each, bool | np.bool_) for each in vertices):
         raise TypeError("vertices must list vertex ids; for a mask, pass np.flatnonzero(mask)")
     rows = ids.rows(vertices, "vertices")
     if not allowed[rows].all():

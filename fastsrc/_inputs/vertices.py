@@ -14,6 +14,8 @@ from fastsrc._checks import listed
 from fastsrc._inputs.matrices import Rows, checked_matrix, real_array
 from fastsrc._memo import Memo
 
+FROM_EDGES = "pass fastsrc.io.from_edges(edges)"
+
 
 @dataclass(frozen=True)
 class Ids:
@@ -107,6 +109,13 @@ def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
         names = value_array(A.index.tolist())
         if kind != "features" and A.shape[0] == A.shape[1]:
             A = _columns_in_row_order(A, name)
+        elif kind == "graph":
+            raise ValueError(
+                f'{name} has shape {A.shape}, but kind="graph" needs a square matrix; for a list '
+                f'of edges, {FROM_EDGES}, and for a table of observations, kind="features"'
+            )
+    elif kind == "graph" and _lists_named_edges(A):
+        raise TypeError(f"{name} must be a matrix of numbers; for a list of edges, {FROM_EDGES}")
     matrix = checked_matrix(A, name)
     if names is not None and len(names) != matrix.shape[0]:
         raise ValueError(
@@ -122,8 +131,15 @@ def _columns_in_row_order(frame: Any, name: str) -> Any:
         return frame.iloc[:, columns.get_indexer(rows)]
     raise ValueError(
         f"the index ({listed(rows, 3)}) and the columns ({listed(columns, 3)}) of {name} must name "
-        f'the same vertices; relabel them, pass {name}.to_numpy(), or use kind="features"'
+        f'the same vertices; relabel them, pass {name}.to_numpy(), or use kind="features". '
+        f"For a list of edges, {FROM_EDGES}"
     )
+
+
+def _lists_named_edges(A: Any) -> bool:
+    first = A[0] if isinstance(A, list | np.ndarray) and np.iterable(A) and len(A) else None
+    is_pair = isinstance(first, list | tuple | np.ndarray) and np.iterable(first) and len(first) > 1
+    return is_pair and isinstance(first[0], str)  # type: ignore[index]
 
 
 def is_instance(value: Any, module: str, class_name: str) -> bool:

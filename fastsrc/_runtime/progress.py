@@ -9,7 +9,9 @@ _SECONDS_BEFORE_BAR = 2.0
 
 
 @contextmanager
-def progress_bar(progress: bool | str, total: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(
+    progress: bool | str, total: int, unit: str = "it"
+) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts finished items; a bar shows them when it is due."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     wanted = watched if progress == "auto" else progress
@@ -24,7 +26,14 @@ def progress_bar(progress: bool | str, total: int) -> Iterator[Callable[[int], N
         elif wanted and time.monotonic() >= due:
             from tqdm import tqdm
 
-            bar = tqdm(total=total, initial=done, desc="fastsrc", leave=progress != "auto")
+            bar = tqdm(
+                total=total,
+                initial=done,
+                desc="fastsrc",
+                leave=progress != "auto",
+                unit=unit,
+                unit_scale=unit == "B",
+            )
 
     try:
         advance(0)

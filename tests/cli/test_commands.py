@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -93,3 +96,30 @@ def test_help_has_examples_and_loads_no_numba():
     assert "fastsrc loo edges.txt" in run.stdout
     assert "argparse" in run.stderr
     assert "numba" not in run.stderr
+
+
+def test_text_stays_text_when_a_spreadsheet_splits_on_semicolons():
+    Path("edges.csv").write_text("from,to\na;=1+1;,-2\n-2,=1+1\nd,e\ne,f\nf,d\n")
+    assert _main(["predict", *FILES, "-o", "out.csv"]) == 0
+    assert table()[0]["vertex"] == "a;'=1+1;"
+
+
+def test_a_read_only_file_is_refused_before_the_work(capsys):
+    Path("out.csv").write_text("precious")
+    Path("out.csv").chmod(0o444)
+    assert _main(["loo", "absent.csv", "--labels", "labels.csv", "-o", "out.csv"]) == 1
+    assert "read-only" in capsys.readouterr().err
+    assert Path("out.csv").read_text() == "precious"
+
+
+def test_standard_output_may_be_a_log_or_a_closed_pipe():
+    command = [sys.executable, "-m", "fastsrc", "loo", *FILES, "--method", "linear"]
+    Path("log").write_text("earlier\n")
+    with open("log", "a") as log:
+        subprocess.run([*command, "-o", "/dev/stdout"], stdout=log, check=True)
+    assert Path("log").read_text().startswith("earlier\nvertex,predicted")
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    run = subprocess.run(command, stdout=writing_end, stderr=subprocess.PIPE)
+    os.close(writing_end)
+    assert (run.returncode, run.stderr) == (141, b"")

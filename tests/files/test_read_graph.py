@@ -65,7 +65,6 @@ def test_edge_lists(text, expected):
         ("1;2;1,234\n2;3;5\n", {}, "decimals or thousands"),
         ("1 2 0,5\n2 3 1,5\n", {}, "decimal mark"),
         ("1 2 3 4\n2 3 4 5\n", {}, "weight="),
-        (",a,b\na,0,1\nb,1,0\n", {"header": True}, '"source" and "target"'),
         ("1 2 3\n2 1 4\n", {}, "directed=True"),
         ("x,#b\n#b,y\nx,y\n", {}, "line 2 .* comment or a vertex"),
         ('1,2\n"2,3\n3,4\n', {}, "line 2"),

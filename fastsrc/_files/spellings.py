@@ -1,0 +1,76 @@
+"""One id or label written in two ways."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from decimal import Decimal
+from itertools import filterfalse
+
+import numpy as np
+
+from fastsrc._checks import listed, warn
+from fastsrc._files.edges import Edges
+
+GAP_MARKERS = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"})
+_AS_FLOAT = re.compile(r"-?\d{1,30}\.0+|-?\d(\.\d{1,30})?[eE]\+\d\d?")  # pandas' 2.0, R's 1e+05
+
+
+def as_whole_number(text: str) -> str:
+    """A whole number that was written as a float, in digits; any other text as it is."""
+    if _AS_FLOAT.fullmatch(text) and (value := Decimal(text)) == int(value):
+        return str(int(value))
+    return text
+
+
+def folded(text: str) -> str:
+    """The text without what programs change unasked: case, and how accents and numbers look."""
+    return unicodedata.normalize("NFKC", as_whole_number(text)).casefold()
+
+
+def unify_numbers(edges: Edges) -> None:
+    """Let 2 and 2.0 be one vertex where every id is a whole number, and otherwise warn."""
+    others = list(filterfalse(str.isdecimal, edges.ids))
+    plain = {name: whole for name in others if (whole := as_whole_number(name)) != name}
+    if not plain or len(plain) == len(edges.ids):
+        return
+    if all(name in plain or name.removeprefix("-").isdecimal() for name in others):
+        place: dict[str, int] = {}
+        places = [place.setdefault(plain.get(name, name), len(place)) for name in edges.ids]
+        edges.rename(list(place), np.array(places))
+        name, whole = next(iter(plain.items()))
+        edges.notes.append(f"ids such as {name} read as {whole}")
+    else:
+        _warn_of_pairs(edges, plain)
+
+
+def warn_of_lookalikes(edges: Edges) -> None:
+    """Warn of two ids that differ only in how an accent is encoded."""
+    accented = filterfalse(str.isascii, edges.ids)
+    _warn_of_pairs(edges, {name: unicodedata.normalize("NFC", name) for name in accented})
+
+
+def _warn_of_pairs(edges: Edges, respelt: dict[str, str]) -> None:
+    ids = set(edges.ids) if respelt else set()
+    for name, other in respelt.items():
+        if other != name and other in ids:
+            warn(
+                f"{edges.origin} has {name!a} and {other!a}, which look alike and count as two "
+                "vertices; if they are one, write them alike"
+            )
+            return
+
+
+def warn_of_doubtful_labels(labels: Collection[str]) -> None:
+    """Warn of a class that probably means none, and of two that are probably one."""
+    if markers := sorted(GAP_MARKERS.intersection(labels)):
+        warn(
+            f"the label {markers[0]!r} counts as a class; "
+            f"if it means none, pass unlabeled={markers[0]!r}"
+        )
+    spellings = Counter(map(folded, labels))
+    if alike := sorted(label for label in labels if spellings[folded(label)] > 1):
+        warn(
+            f"the labels {listed(alike, 4)} count as different classes; "
+            "if they are not, write them alike"
+        )
