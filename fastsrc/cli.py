@@ -12,6 +12,7 @@ from typing import Any
 
 import fastsrc
 from fastsrc._cli import arguments as _arguments
+from fastsrc._methods.names import METHODS as _METHODS
 
 __all__: list[str] = []
 
@@ -54,6 +55,10 @@ def _demo() -> None:
 def _run(arguments: argparse.Namespace) -> None:
     if arguments.command == "demo":
         _demo()
+    elif arguments.command == "warmup":
+        start = time.perf_counter()
+        fastsrc.backend.warmup(arguments.methods or _METHODS)
+        print(f"The kernels are ready, after {time.perf_counter() - start:.1f} s.")
     elif arguments.command == "paper":
         from fastsrc._paper.report import reproduce
 

@@ -13,6 +13,7 @@ _EXAMPLES = {
     "compare": "compare books.gml --label-field value --methods screen l1 lssvm",
     "explain": "explain edges.csv --labels labels.csv --vertex alice",
     "demo": "demo",
+    "warmup": "warmup",
     "paper": "paper results --quick",
 }
 _PURPOSES = {
@@ -21,6 +22,7 @@ _PURPOSES = {
     "compare": "compare methods by leave-one-out error",
     "explain": "show the atoms behind one vertex's label",
     "demo": "classify a simulated graph, and print the error and the time",
+    "warmup": "compile the kernels now, if this machine's are not built yet",
     "paper": "reproduce the experiments of the screening paper",
 }
 
@@ -98,6 +100,8 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument(
                 "--celegans", type=Path, metavar="FILE", help="the file graphCElegans.mat"
             )
+        elif name == "warmup":
+            command.add_argument("methods", nargs="*", metavar="METHOD", help="default: all")
         elif name != "demo":
             _add_files(command, name)
             _add_method(command, name)

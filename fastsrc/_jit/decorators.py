@@ -21,7 +21,10 @@ _KERNEL, _ALLOCATING, _STAGE = dict(_OPTIONS), dict(_OPTIONS), dict(_OPTIONS)
 _ENTRY = {**_OPTIONS, "nogil": True}
 
 if USES_INTERNALS:
-    from fastsrc._jit.shortcuts import EntryCompiler, LinkedCompiler, QuickCache
+    from fastsrc._jit.cache import MachineCodeCache
+    from fastsrc._jit.shortcuts import EntryCompiler, LinkedCompiler, finish_compiling_before_forks
+
+    finish_compiling_before_forks()
 
     # A callee inherits _nrt, which switches reference counting, unless it names its own.
     _STAGE |= {"no_cfunc_wrapper": True, "_nrt": True}
@@ -46,15 +49,16 @@ def entry_point(function: Function) -> Function:
     It may return only numbers. Numba converts an array through Python code, and crashes if a
     Ctrl-C that was pressed while the kernel ran lands there.
     """
+    if USES_INTERNALS:
+        compiled = numba.njit(**_ENTRY)(function)
+        compiled._cache = MachineCodeCache(function)
+        return cast(Function, compiled)
     # Numba names a cache file after the function, and misses edits to callees in other files.
     function.__qualname__ += f"_{fingerprint()}"
     try:
-        compiled = numba.njit(cache=True, **_ENTRY)(function)
-    except RuntimeError:  # no cache folder is writable
+        return cast(Function, numba.njit(cache=True, **_ENTRY)(function))
+    except (RuntimeError, OSError):  # no cache folder is writable
         return cast(Function, numba.njit(**_ENTRY)(function))
-    if USES_INTERNALS:
-        compiled._cache = QuickCache(function)
-    return cast(Function, compiled)
 
 
 def compiles_as(stage: Callable[..., Any]) -> Callable[[Function], Function]:

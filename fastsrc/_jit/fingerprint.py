@@ -1,6 +1,6 @@
 """A checksum of all that shapes machine code and that Numba's own cache key omits."""
 
-import zlib
+import hashlib
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -13,17 +13,18 @@ from fastsrc._jit.target import LANES
 
 # Kernels import from nowhere else, as a test checks.
 COMPILED_PARTS = ("_constants.py", "_jit", "_kernels")
+_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 
 @cache
 def fingerprint() -> str:
-    """Eight hexadecimal digits."""
-    settings = USES_INTERNALS, LANES, bool(numba.config.BOUNDSCHECK)
-    checksum = zlib.crc32(repr(settings).encode())
+    """Sixteen hexadecimal digits."""
+    settings = [repr(getattr(numba.config, name, None)) for name in _SETTINGS]
+    checksum = hashlib.sha256(repr((USES_INTERNALS, LANES, settings)).encode())
     for part in COMPILED_PARTS:
         for source in _sources(files("fastsrc") / part):
-            checksum = zlib.crc32(source.read_bytes(), checksum)
-    return f"{checksum:08x}"
+            checksum.update(source.read_bytes())
+    return checksum.hexdigest()[:16]
 
 
 def _sources(path: Traversable) -> Iterator[Traversable]:

@@ -1,13 +1,13 @@
-"""Ways to start faster that rest on Numba's internals. None changes a result."""
+"""Changes to how Numba compiles, which rest on Numba's internals. None changes a result."""
 
 import gc
+import os
 from copy import copy
 from typing import Any
 
-from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.runtime import rtsys
+from numba.core.compiler_lock import global_compiler_lock
 
 
 class EntryCompiler(Compiler):
@@ -49,10 +49,10 @@ class _LinkedLibrary(JITCodeLibrary):
         self._finalized = True
 
 
-class QuickCache(FunctionCache):
-    """Loads machine code without first importing the whole compiler, which takes 0.3 s."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def finish_compiling_before_forks() -> None:
+    """A child would inherit the compiler's lock from a thread that it lacks, and wait for ever."""
+    if hasattr(os, "register_at_fork"):
+        lock = global_compiler_lock._lock
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
