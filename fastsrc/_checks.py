@@ -30,7 +30,7 @@ def check_flag(name: str, value: Any) -> None:
 
 def check_count(name: str, value: Any, least: int = 1, otherwise: str = "") -> None:
     """Require a whole number of at least ``least``; ``otherwise`` names the other valid values."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    whole = isinstance(value, (int, Integral)) and not isinstance(value, bool)
     if not whole or value < least:
         kind = ValueError if whole or isinstance(value, str) else TypeError
         raise kind(f"{name} must be a whole number of at least {least}{otherwise}, not {value!r}")
@@ -40,7 +40,7 @@ def check_number(name: str, value: Any, *, positive: bool = False, signed: bool 
     """Require a finite number, which is at least 0 unless ``positive`` or ``signed``."""
     bound = "" if signed else " above 0" if positive else " of at least 0"
     message = f"{name} must be a finite number{bound}, not {value!r}"
-    if not isinstance(value, Real) or isinstance(value, bool):
+    if not isinstance(value, (int, float, Real)) or isinstance(value, bool):
         raise TypeError(message)
     number = float(value)
     if not math.isfinite(number) or (number < 0 and not signed) or (number == 0 and positive):

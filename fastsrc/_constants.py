@@ -11,8 +11,8 @@ Flags = NDArray[np.bool_]
 Marks = NDArray[np.int8]  # a small code for each entry, such as its status
 
 # An entry's status, in rising order of precedence.
-STATUS_NAMES = ("ok", "tie", "no_evidence", "not_converged")
-OK, TIE, NO_EVIDENCE, NOT_CONVERGED = range(4)
+STATUS_NAMES = ("ok", "ill_conditioned", "tie", "no_evidence", "not_converged")
+OK, ILL_CONDITIONED, TIE, NO_EVIDENCE, NOT_CONVERGED = range(5)
 
 # Why a sparse solve ended.
 STOP_NAMES = ("eps", "lam", "s", "exhausted", "not_converged")
@@ -26,8 +26,15 @@ COSINE = 1e-12
 # A squared Cholesky pivot this small marks an atom that depends on the ones before it.
 ZERO_PIVOT = 1e-12
 
+# Rounding could have lifted a pivot over its threshold from this share of it.
+NEAR_MISS = 0.5
+
 # After a smaller pivot than this, rounding can hide a zero one unless the atoms are reordered.
 SAFE_PIVOT = 1e-5
+
+# Rounding moves a solution by up to this share of it, times its system's condition number. It is
+# a thousand roundings, since a pivot only estimates that number.
+ROUNDING = 1e-13
 
 # A class's part of the fit that is this short has no meaningful direction.
 ZERO_FIT = 1e-7

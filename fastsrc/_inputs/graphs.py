@@ -6,9 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count, check_flag
-from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, edges_only
 from fastsrc._inputs.vertices import FROM_EDGES
+from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import require_memory
+
+_DENSE_PRODUCT = 0.02  # from this share of all products on, BLAS is faster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,9 +118,14 @@ def walks(adjacency: sparse.csr_array, hops: int) -> sparse.csr_array:
     if hops == 1:
         return adjacency
     require_memory(36 * walk_entries(adjacency, hops), f"hops={hops}", "pass fewer hops")
-    result = adjacency
+    result: Rows = adjacency
     for _ in range(hops - 1):
-        result = adjacency @ result
+        if density(adjacency) * density(result) >= _DENSE_PRODUCT:
+            with np.errstate(over="ignore", invalid="ignore"):
+                result = product(as_dense(adjacency), as_dense(result))
+        else:
+            result = adjacency @ result
+    result = as_sparse(result)
     if not np.isfinite(result.data).all():
         raise ValueError(f'the weights overflow with hops={hops}; pass hubs="damp"')
     return result.sorted_indices()

@@ -53,7 +53,13 @@ def _warn_if_shuffled(rows: NDArray[np.int64], count: int) -> None:
 
 
 def _warn_of_markers(classes: NDArray[Any], unlabeled: Any) -> None:
-    if unlabeled is None and classes.dtype.kind in "if" and -1 in classes and 0 in classes:
+    if (
+        unlabeled is None
+        and classes.dtype.kind in "if"
+        and classes[0] < 0
+        and -1 in classes
+        and 0 in classes
+    ):
         warn("y holds both -1 and 0, and -1 is a class; if it means no label, pass unlabeled=-1")
     elif classes.dtype.kind in "UT":  # NumPy turns a marker into text, beside text
         texts = set(classes.tolist())
@@ -93,7 +99,9 @@ def is_label(values: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
 
 def _numbered(values: NDArray[Any]) -> tuple[NDArray[Any], Any]:
     if values.dtype != object:
-        return np.unique(values, return_inverse=True)
+        ordered = np.sort(values)  # np.unique is several times slower on a short array
+        distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+        return distinct, distinct.searchsorted(values)
     try:
         classes = sorted(set(values))
     except TypeError:

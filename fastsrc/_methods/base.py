@@ -11,6 +11,7 @@ from scipy import sparse
 from fastsrc._constants import Marks, Matrix, Vector
 from fastsrc._inputs.requests import Request, held_out
 from fastsrc._inputs.training import Training, plain_training
+from fastsrc._kernels.decision import choose_classes, new_verdicts
 from fastsrc._memo import Memo
 from fastsrc._runtime.scheduler import Running
 
@@ -22,12 +23,14 @@ class Scored(NamedTuple):
     status: Marks
     concentration: Vector | None = None
     duality_gap: Vector | None = None
+    doubt: Vector | None = None  # a margin up to this may be due to rounding
     about: Mapping[str, Any] = {}  # further fields of the result, which describe the fit
 
     @classmethod
-    def settled(cls, scores: Matrix) -> "Scored":
-        """Scores from a direct solve, which has nothing to report."""
-        return cls(scores, np.zeros(len(scores), np.int8))
+    def settled(cls, scores: Matrix, error: float = 0.0) -> "Scored":
+        """Scores from a direct solve, which rounding may have moved by this share of 1 or more."""
+        sizes = np.maximum(scores.max(axis=1, initial=1), -scores.min(axis=1, initial=0))
+        return cls(scores, np.zeros(len(scores), np.int8), doubt=error * sizes)
 
 
 class Method(ABC):
@@ -37,6 +40,7 @@ class Method(ABC):
     _uses_clusters: ClassVar[bool] = False
     _has_candidates: ClassVar[bool] = False
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
+    _steadier: ClassVar[str] = 'use "screen" or "linear" with ridge=0.001 or more'
 
     @abstractmethod
     def _fit(self, data: Training) -> "Fitted[Self]":
@@ -55,6 +59,7 @@ class Method(ABC):
         """Compile every kernel that the method can reach."""
         for data in example_graphs():
             self._fit(data).score(held_out(data), Running(n_jobs=1, progress=False))
+        choose_classes(np.empty((0, 0)), np.empty(0), new_verdicts(np.empty(0, np.int64)))
 
 
 Options = TypeVar("Options", bound=Method, covariant=True)

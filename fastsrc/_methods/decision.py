@@ -1,16 +1,23 @@
-"""From scores to a class: one rule for every method."""
+"""Decide each query's class, and warn of those that cannot be trusted."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsrc._checks import warn
-from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, SCORE, TIE, Integers, Marks, Vector
+from fastsrc._constants import (
+    ILL_CONDITIONED,
+    NO_EVIDENCE,
+    NOT_CONVERGED,
+    STATUS_NAMES,
+    Integers,
+    Marks,
+    Vector,
+)
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
+from fastsrc._kernels.decision import choose_classes, new_verdicts
 from fastsrc._methods.base import Fitted, Method, Scored
-from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 
 
@@ -30,45 +37,30 @@ def answer(fitted: Fitted[Any], request: Request, running: Running) -> Decided:
 
 
 def decide(data: Training, request: Request, scored: Scored) -> Decided:
-    """The best score wins; a tie goes to the class with more atoms, then to the first."""
-    count, n_classes = scored.scores.shape
-    predicted, margin = np.empty(count, np.int64), np.empty(count)
-    for chunk in blocks(count, 8 * n_classes):
-        scores, sizes = scored.scores[chunk], _class_sizes(data, request, chunk)
-        scores[sizes == 0] = -np.inf
-        ranked = np.sort(scores, axis=1)
-        best, second = ranked[:, -1], ranked[:, -2] if n_classes > 1 else -np.inf
-        predicted[chunk] = np.argmax(sizes * (scores >= best[:, None] - SCORE), axis=1)
-        margin[chunk] = best - second
-        is_tie = second >= best - SCORE
-        scored.status[chunk] = np.maximum(scored.status[chunk], np.int8(TIE) * is_tie)
-        if scored.concentration is not None:
-            scored.concentration[chunk] = _concentration(scored.concentration[chunk], sizes)
-    return Decided(predicted, margin, scored)
-
-
-def _class_sizes(data: Training, request: Request, chunk: slice) -> NDArray[Any]:
-    """Queries × classes: how many atoms each query has of each class."""
-    rows = request.rows[chunk]
-    sizes = np.repeat(data.class_sizes[None], len(rows), axis=0)
-    if request.held_out:
-        sizes[np.arange(len(rows)), data.numbers[rows]] -= 1
-    return sizes
-
-
-def _concentration(share: Vector, sizes: NDArray[Any]) -> Vector:
-    """Rescale the largest class's share of the code from [1 / K, 1] to [0, 1]."""
-    present = np.count_nonzero(sizes, axis=1)
-    index = (present * share - 1) / np.maximum(present - 1, 1)
-    return np.where(present > 1, index, share).clip(0, 1)
+    """Choose each query's class, and finish its scores, status and concentration."""
+    rows, share = request.rows, scored.concentration
+    out = new_verdicts(data.numbers[rows] if request.held_out else np.full(len(rows), -1))
+    out.status[:] = scored.status
+    out.doubt[:] = 0 if scored.doubt is None else scored.doubt
+    out.share[:] = 0 if share is None else share
+    scores = np.ascontiguousarray(scored.scores)
+    choose_classes(scores, data.class_sizes.astype(np.float64), out)
+    concentration = None if share is None else out.share
+    final = scored._replace(scores=scores, status=out.status, concentration=concentration)
+    return Decided(out.predicted, out.margin, final)
 
 
 def _warn_of_status(status: Marks, kind: str, method: Method) -> None:
     """Warn once for all the entries that did not converge, and once if many lack evidence."""
-    entries = len(status)
-    if stuck := np.count_nonzero(status == NOT_CONVERGED):
+    entries, counts = len(status), np.bincount(status, minlength=len(STATUS_NAMES)).tolist()
+    if stuck := counts[NOT_CONVERGED]:
         warn(f'{stuck} of {entries} entries have status "not_converged"; {method._remedy}')
-    unsupported = np.count_nonzero(status == NO_EVIDENCE)
+    if unsure := counts[ILL_CONDITIONED]:
+        warn(
+            f'{unsure} of {entries} entries have status "ill_conditioned": the atoms are so nearly '
+            f"dependent that rounding may decide their labels; {method._steadier}"
+        )
+    unsupported = counts[NO_EVIDENCE]
     if 10 * unsupported > entries:
         can_read_otherwise = kind == "graph" and not method._has_candidates
         remedy = (

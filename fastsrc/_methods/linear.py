@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from fastsrc._checks import check_number
+from fastsrc._constants import Matrix
 from fastsrc._inputs.matrices import as_dense, select
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
@@ -68,19 +69,22 @@ class FittedLinear(Fitted[Any]):
     def score(self, request: Request, running: Running) -> Scored:
         if self.plane is None or request.held_out:
             return self.score_ridges([self.ridge], request, running)[0]
-        return Scored.settled(on_one_blas_thread(self.plane.at, query_features(self.data, request)))
+        scores = on_one_blas_thread(self.plane.at, query_features(self.data, request))
+        return Scored.settled(scores, self.plane.error)
 
     def score_ridges(
         self, ridges: Sequence[float], request: Request, running: Running
     ) -> list[Scored]:
         """The scores at each ridge, from one decomposition."""
 
-        def at_each(svd: Decomposed) -> list[Any]:
+        def at(svd: Decomposed, ridge: float) -> Matrix:
             if request.held_out:
-                return [svd.held_out(request.own_atoms(self.data), ridge) for ridge in ridges]
-            return [svd.plane(ridge).at(query_features(self.data, request)) for ridge in ridges]
+                return svd.held_out(request.own_atoms(self.data), ridge)
+            return svd.plane(ridge).at(query_features(self.data, request))
 
-        return [Scored.settled(scores) for scores in self._from_svd(at_each, running)]
+        return self._from_svd(
+            lambda svd: [Scored.settled(at(svd, each), svd.error(each)) for each in ridges], running
+        )
 
     def _from_svd(self, use: Callable[[Decomposed], Item], running: Running) -> Item:
         data = self.data

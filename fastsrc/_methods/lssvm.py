@@ -39,6 +39,7 @@ class LSSVM(Method):
     """
 
     _name = "lssvm"
+    _steadier = 'lower C, or use "linear" with ridge=0.001 or more'
 
     C: float = 1
     kernel: str = "rbf"
@@ -81,9 +82,10 @@ class FittedLSSVM(FittedMachine[LSSVM]):
         return Expansion(np.arange(len(fit.alpha)), fit.alpha, fit.offset)
 
     def score(self, request: Request, running: Running) -> Scored:
+        fit = self._solved(running)
         if request.held_out:
-            return Scored.settled(self._solved(running).held_out[request.own_atoms(self.data)])
-        return self._score_queries(request, running)
+            return Scored.settled(fit.held_out[request.own_atoms(self.data)], fit.error)
+        return Scored.settled(self._score_queries(request, running).scores, fit.error)
 
     def score_ridges(
         self, ridges: Sequence[float], request: Request, running: Running

@@ -92,7 +92,10 @@ class FittedDictionary(Fitted[Any]):
         arrays, n_classes = self.lay_out(request, running), self.data.n_classes
         out = score_all(self.method._solver(), *arrays, in_order, n_classes, running)
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]
-        return [Scored(out.scores[r], out.status[r], out.concentration[r]) for r in rows]
+        return [
+            Scored(out.scores[r], out.status[r], out.concentration[r], doubt=out.doubt[r])
+            for r in rows
+        ]
 
     def code(
         self, request: Request, running: Running, arrays: tuple[Atoms, Queries] | None = None
@@ -108,10 +111,10 @@ class FittedDictionary(Fitted[Any]):
         return atoms, lay_out_queries(atoms, self.data, request)
 
     def _atoms(self, n_queries: int, running: Running) -> Atoms:
-        atoms = self.memo.recall("atoms", lambda: lay_out_atoms(self.data))
-        if not full_gram.gram_pays(atoms, math.inf if self.expects_many else n_queries):
+        atoms, census = self.memo.recall("atoms", lambda: lay_out_atoms(self.data))
+        if not full_gram.gram_pays(atoms, census, math.inf if self.expects_many else n_queries):
             return atoms
-        return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, running.quiet()))
+        return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, census, running))
 
     def _limits(self, variants: Sequence[SparseMethod], n_atoms: int) -> Limits:
         limits = Limits(

@@ -63,5 +63,5 @@ def _is_affordable(candidate: Candidate, data: Training) -> bool:
         return False
     if candidate.get("hops", 1) == 1:
         return True
-    one_hop = Reading(direction="undirected", loops="add").rows(data.observations.matrix)
+    one_hop = data.observations.rows(Reading(direction="undirected", loops="add"))
     return walk_entries(as_sparse(one_hop), candidate["hops"]) <= _MOST_WALK_ENTRIES

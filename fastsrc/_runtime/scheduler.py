@@ -32,7 +32,7 @@ class Running:
     client: Any = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
+        if not isinstance(self.n_jobs, (int, Integral)) or self.n_jobs == 0:
             raise ValueError(
                 f"n_jobs must be a count of threads or -1 for all, not {self.n_jobs!r}"
             )
@@ -49,11 +49,17 @@ class Running:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         return max(cores + 1 + int(self.n_jobs), 1)
 
+    def is_one_chunk(self, seconds: float) -> bool:
+        """Whether work of this estimated cost is too short to cut up."""
+        return seconds <= _SHORTEST_CHUNK
+
     def chunks(self, seconds: NDArray[np.float64], most: int | None = None) -> list[slice]:
         """Cut items of these estimated costs into runs of about equal cost, and ``most`` items."""
-        if len(seconds) == 0:
-            return [slice(0, 0)]
-        elapsed = np.cumsum(seconds)
+        elapsed = seconds.cumsum()
+        if len(seconds) == 0 or (
+            self.is_one_chunk(elapsed[-1]) and len(seconds) <= (most or np.inf)
+        ):
+            return [slice(0, len(seconds))]
         length = elapsed[-1] / (16 * self.n_threads) if self.n_threads > 1 else _LONGEST_CHUNK
         number = (elapsed - seconds) // min(max(length, _SHORTEST_CHUNK), _LONGEST_CHUNK)
         if most is not None:

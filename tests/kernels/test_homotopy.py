@@ -13,6 +13,7 @@ from fastsrc._inputs.requests import held_out
 from fastsrc._kernels.active_set import homotopy
 from fastsrc._methods.options import split_options
 from fastsrc._solvers.sparse_coding import full_gram
+from fastsrc._solvers.sparse_coding.active_set import LassoSolver
 from tests.datasets import load_graph, shared_file
 from tests.helpers import (
     IS_SLOW_RUN,
@@ -252,3 +253,18 @@ def test_homotopy_runs_inside_njit():
 def test_bad_input(Q, options, message):
     with pytest.raises(ValueError, match=message):
         fastsrc.sparse_code(np.eye(2), Q, **options)
+
+
+@pytest.mark.shared
+@seeds(3)
+def test_a_crowd_of_twins_gives_the_code_of_the_first_of_each(seed, monkeypatch):
+    rooms, run = [], LassoSolver.run
+    monkeypatch.setattr(LassoSolver, "run", lambda *args: rooms.append(run(*args)) or rooms[-1])
+    rng = np.random.default_rng(seed)
+    X, Q = (sparse.csr_array(rng.random((count, 60)) < 0.06) for count in (12, 5))
+    crowded = fastsrc.sparse_code(sparse.vstack([X] * 1000), Q, "l1", s=10).coef.toarray()
+    assert_allclose(
+        crowded[:, :12], fastsrc.sparse_code(X, Q, "l1", s=10).coef.toarray(), atol=1e-9
+    )
+    assert not crowded[:, 12:].any()
+    assert max(rooms) < 1000

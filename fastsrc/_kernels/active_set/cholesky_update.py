@@ -14,8 +14,13 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.linalg.cholesky import back_substitute, eliminate, subtract_tile
-from fastsrc._kernels.support.buffers import BLOCK, as_int, new_matrix, row_length
+from fastsrc._kernels.linalg.cholesky import (
+    back_substitute,
+    eliminate,
+    forward_substitute,
+    subtract_tile,
+)
+from fastsrc._kernels.support.buffers import BLOCK, as_int, inner, new_matrix, row_length
 from fastsrc._kernels.support.simd import LANES, load, splat, store
 
 # Rows of ``state`` that move with their atom's column.
@@ -35,7 +40,7 @@ _NOW = np.dtype(
         (name, np.int64)
         for name in ("active", "enrolled", "events", "events_at_survey", "free_event")
     ]
-    + [(name, np.float64) for name in ("lam", "first_lam", "squared_residual")]
+    + [(name, np.float64) for name in ("lam", "first_lam", "squared_residual", "least_pivot")]
     + [
         (name, np.float64)
         for name in ("survey_lam", "drift_rate", "horizon", "slack", "final_slack")
@@ -105,7 +110,7 @@ def start(chosen: ActiveSet, squared_norm: float) -> None:
     """Empty the set, for a query of this squared norm."""
     now = chosen.now[0]
     now["active"] = now["enrolled"] = now["events"] = now["events_at_survey"] = 0
-    now["squared_residual"] = squared_norm
+    now["squared_residual"], now["least_pivot"] = squared_norm, 1.0
 
 
 @kernel
@@ -133,7 +138,9 @@ def factor_new_columns(chosen: ActiveSet, stop: int) -> None:
         state[PIVOT, j] = gram[j, j]
     for field in range(N_MOVING):
         store(state[field], stop, splat(0.0))
-    for first in range(0, active, BLOCK):
+    if stop == begin + 1:
+        _factor_one_column(chosen, begin)
+    for first in range(0, active * (stop > begin + 1), BLOCK):
         for i in range(first, first + BLOCK):
             slot, filled = np.uint64(state[SLOT, i] if i < active else 0.0), begin
             if i < active:
@@ -147,6 +154,23 @@ def factor_new_columns(chosen: ActiveSet, stop: int) -> None:
         for i in range(first, min(first + BLOCK, active)):
             eliminate(U, i, first, begin, stop, state[INVERSE, i])
             _count_row(state, U[i], state[Z, i], 1.0, begin, stop)
+
+
+@kernel
+def _factor_one_column(chosen: ActiveSet, column: int) -> None:
+    """A tile would spend all but one of its lanes on nothing."""
+    active, state, U = chosen.now[0]["active"], chosen.state, chosen.U
+    new = state[STEP]
+    for i in range(active):
+        new[i] = chosen.gram[column, np.uint64(state[SLOT, i])]
+    store(new, active, splat(0.0))
+    forward_substitute(U, state[INVERSE], active, new)
+    for i in range(active):
+        U[i, column] = new[i]
+        for j in range(column + 1, column + 1 + BLOCK, LANES):
+            store(U[i], j, splat(0.0))
+    state[PIVOT, column] -= inner(new[:active], new)
+    state[RATE, column] += inner(new[:active], state[Z])
 
 
 @kernel
@@ -173,6 +197,7 @@ def enter(chosen: ActiveSet, column: int, shortfall: float) -> None:
         other = int(state[SLOT, np.uint64(j)])
         row[np.uint64(j)] = chosen.gram[np.uint64(max(own, other)), np.uint64(min(own, other))]
     store(row, enrolled, splat(0.0))
+    now["least_pivot"] = min(now["least_pivot"], state[PIVOT, k])
     state[INVERSE, k] = 1.0 / math.sqrt(state[PIVOT, k])
     state[Z, k] = shortfall * state[INVERSE, k]
     _new_row(U, k, enrolled, state[INVERSE, k])

@@ -14,6 +14,7 @@ from fastsrc._kernels.active_set.cholesky_update import (
     atom_at,
     start,
 )
+from fastsrc._kernels.dictionary.chains import Chains, clear_chains
 from fastsrc._kernels.dictionary.cosines import query_cosines
 from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Queries, Query, Workspace
@@ -42,10 +43,11 @@ def begin_query(
 
 
 @kernel
-def end_query(chosen: ActiveSet, work: Workspace) -> None:
+def end_query(chosen: ActiveSet, chains: Chains, work: Workspace) -> None:
     """Put the workspace back as it was."""
     for slot in range(chosen.now[0]["enrolled"]):
         work.slot_after[chosen.atoms[slot]] = 0
+    clear_chains(chains)
 
 
 @kernel

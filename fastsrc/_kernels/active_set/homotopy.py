@@ -18,10 +18,12 @@ from fastsrc._constants import (
     DEPENDENT_PIVOT,
     EXHAUSTED,
     LAST_LAMBDA,
+    NEAR_MISS,
     SAME_STEP,
     SLOWEST_RATE,
     STEP_CAP,
     ZERO_COEF,
+    ZERO_PIVOT,
     Matrix,
     Vector,
 )
@@ -212,6 +214,8 @@ def _take_event(chosen: ActiveSet, column: int) -> None:
         fill(state[BLOCKED], 0.0)
     elif state[PIVOT, column] <= DEPENDENT_PIVOT:
         state[BLOCKED, column] = 1.0
+        if state[PIVOT, column] > NEAR_MISS * DEPENDENT_PIVOT:
+            now["least_pivot"] = min(now["least_pivot"], ZERO_PIVOT)
     else:
         sign = state[SIGN, column] = 1.0 if state[CORRELATION, column] > 0.0 else -1.0
         enter(chosen, column, sign * state[WEIGHT, column] - state[RATE, column])

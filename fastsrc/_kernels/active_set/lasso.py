@@ -8,6 +8,7 @@ from fastsrc._kernels.active_set.correlations import begin_query, end_query, sur
 from fastsrc._kernels.active_set.homotopy import MOVING, NEEDS_SURVEY, advance
 from fastsrc._kernels.active_set.safe_rule import begin_path, pick_near, restart_drift
 from fastsrc._kernels.active_set.working_set import current_code, enrol
+from fastsrc._kernels.dictionary.chains import Chains
 from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries, Workspace
@@ -21,6 +22,7 @@ def lasso(
     owned: ActiveSet,
     out: Output,
     limits: Limits,
+    chains: Chains,
     positive: bool,
     by_angle: bool,
     events_per_atom: int,
@@ -29,7 +31,7 @@ def lasso(
 
     Returns the room that the active set came to need, for the next chunk.
     """
-    atoms, queries, work, chosen, out = borrowed((atoms, queries, work, owned, out))
+    atoms, queries, work, chosen, out, chains = borrowed((atoms, queries, work, owned, out, chains))
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
@@ -49,7 +51,7 @@ def lasso(
                     if not has_room(chosen, count):
                         owned = with_room(owned, count)
                         chosen = borrowed(owned)
-                    enrol(atoms, query, work, chosen, count)
+                    enrol(atoms, query, work, chosen, chains, count)
                     restart_drift(chosen)
                     is_first = False
                 stop = MOVING
@@ -60,9 +62,10 @@ def lasso(
             out.stop[entry], out.lam[entry] = stop, max(now["lam"], lam) * norm
             if stop == STEP_CAP:
                 out.status[entry] = NOT_CONVERGED
+            out.least_pivot[entry] = now["least_pivot"]
             gram, coef, size = current_code(chosen, work)
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
             stop = MOVING
-        end_query(chosen, work)
+        end_query(chosen, chains, work)
         put_back(atoms, query, work)
     return len(chosen.atoms)

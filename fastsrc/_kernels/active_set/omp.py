@@ -19,11 +19,22 @@ from fastsrc._kernels.active_set.cholesky_update import (
     with_room,
 )
 from fastsrc._kernels.active_set.correlations import begin_query, end_query, survey
+from fastsrc._kernels.active_set.reach import Reach, clear_reach, survey_reach
 from fastsrc._kernels.active_set.working_set import current_code, enrol
+from fastsrc._kernels.dictionary.chains import Chains
 from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
-from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries, Workspace
-from fastsrc._kernels.support.buffers import as_int
+from fastsrc._kernels.dictionary.types import (
+    NO_GRAM,
+    Atoms,
+    Limits,
+    Output,
+    Queries,
+    Query,
+    Workspace,
+)
+from fastsrc._kernels.support.buffers import Sparse, as_int
+from fastsrc._kernels.support.simd import LANES, counting, larger, least, load, pack, splat, store
 
 
 @entry_point
@@ -34,6 +45,8 @@ def pursue(
     owned: ActiveSet,
     out: Output,
     limits: Limits,
+    chains: Chains,
+    reach: Reach,
     by_angle: bool,
 ) -> int:
     """Grow each query's code, and report at each of the ``limits`` in turn.
@@ -41,6 +54,7 @@ def pursue(
     Returns the room that the active set came to need, for the next chunk.
     """
     atoms, queries, work, chosen, out = borrowed((atoms, queries, work, owned, out))
+    chains, reach = borrowed((chains, reach))
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
@@ -55,38 +69,60 @@ def pursue(
                     out.stop[entry] = AT_EPS
                 elif now["active"] >= limits.s[setting]:
                     out.stop[entry] = AT_S
-                elif not _find_best(work, survey(atoms, queries.rows, query, work, chosen)):
+                elif not _find_best(atoms, queries.rows, query, work, chosen, chains, reach):
                     out.stop[entry] = EXHAUSTED
                 else:
                     if not has_room(chosen, as_int(1)):
                         owned = with_room(owned, as_int(1))
                         chosen = borrowed(owned)
-                    enrol(atoms, query, work, chosen, as_int(1))
+                    enrol(atoms, query, work, chosen, chains, as_int(1))
                     _refit(chosen)
                     continue
                 break
+            out.least_pivot[entry] = now["least_pivot"]
             gram, coef, size = current_code(chosen, work)
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
-        end_query(chosen, work)
+        end_query(chosen, chains, work)
+        clear_reach(reach)
         put_back(atoms, query, work)
     return len(chosen.atoms)
 
 
 @kernel
-def _find_best(work: Workspace, count: int) -> bool:
-    """Put first the new atom most correlated with the residual, if any is."""
-    found, correlations, largest = work.found, work.cosines, 0.0
-    for i in range(count):
-        if abs(correlations[i]) > largest and work.slot_after[found[i]] == 0:
-            largest = abs(correlations[i])
+def _find_best(
+    atoms: Atoms,
+    rows: Sparse,
+    query: Query,
+    work: Workspace,
+    chosen: ActiveSet,
+    chains: Chains,
+    reach: Reach,
+) -> bool:
+    """Put first in the workspace the new atom most correlated with the residual, if any is."""
+    found, correlations, zero = work.found, work.cosines, splat(0.0)
+    if query.gram_kind == NO_GRAM and not atoms.is_table:
+        found, count = reach.atoms, survey_reach(reach, chains, atoms, rows, query, work, chosen)
+    else:
+        count = survey(atoms, rows, query, work, chosen)
+        for i in range(count):
+            correlations[i] *= work.slot_after[found[i]] == 0
+    store(correlations, count, zero)
+    top = zero
+    for i in range(0, count, LANES):
+        top = larger(larger(load(correlations, i), zero - load(correlations, i)), top)  # not NaN
+    largest = -least(zero - top)
     if largest <= _constants.CORRELATION:
         return False
-    best = -1
-    for i in range(count):
-        if abs(correlations[i]) >= largest - _constants.CORRELATION:
-            if work.slot_after[found[i]] == 0 and (best < 0 or found[i] < found[best]):
-                best = i
-    found[0], correlations[0] = found[best], correlations[best]
+    limit = splat(np.nextafter(largest - _constants.CORRELATION, -np.inf))
+    tied, n_tied = work.partition.keys, 0
+    for i in range(0, count, LANES):
+        size = larger(load(correlations, i), zero - load(correlations, i))
+        n_tied = pack(tied, n_tied, counting(i), size, larger(limit, zero))
+    best = int(tied[0])
+    for i in range(1, n_tied):
+        if found[int(tied[i])] < found[best]:
+            best = int(tied[i])
+    work.found[0], correlations[0] = found[best], correlations[best]
     return True
 
 

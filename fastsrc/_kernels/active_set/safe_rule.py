@@ -42,6 +42,7 @@ from fastsrc._kernels.support.simd import (
 
 # Sets only the speed: watching more atoms makes steps dearer and surveys rarer.
 _WATCHED = 56
+_CROWD = 400  # enrolling more at once, as a star's tied leaves, would cost their number squared
 
 
 @kernel
@@ -91,7 +92,12 @@ def pick_near(chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, posi
 
     # Where rounds are short, enrol the first atom to enter too. The next segment then needs no
     # bound, so the path always gets further.
-    if now["events"] - now["events_at_survey"] <= 2:
+    is_crowded = count > _CROWD and _count_near(work, count, cut) > _CROWD
+    if is_crowded:  # watch none of them, and survey again after each event
+        for i in range(0, count, LANES):
+            store(nearness, i, splat(np.inf))
+        cut, now["slack"], now["final_slack"] = 0.0, -1.0, -1.0
+    if is_crowded or now["events"] - now["events_at_survey"] <= 2:
         _mark_first_entry(chosen, work, count, positive)
         now["free_event"] = now["events"]
     store(nearness, count, splat(np.inf))
@@ -100,7 +106,24 @@ def pick_near(chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, posi
         step = if_above(load(nearness, i), splat(1.0), pick(work.slot_after, work.found, i))
         pack(work.found, n_near, load(work.found, i), limit, step)
         n_near = pack(work.cosines, n_near, load(work.cosines, i), limit, step)
+    return _lowest_first(work, n_near) if n_near > _CROWD and is_crowded else n_near
+
+
+@kernel
+def _count_near(work: Workspace, count: int, cut: float) -> int:
+    n_near = 0
+    for i in range(count):
+        n_near += work.nearness[i] <= cut and work.slot_after[work.found[i]] == 0
     return n_near
+
+
+@kernel
+def _lowest_first(work: Workspace, count: int) -> int:
+    """Of atoms that would all enter at once, keep only the one that the tie rule takes."""
+    for i in range(1, count):
+        if work.found[i] < work.found[0]:
+            work.found[0], work.cosines[0] = work.found[i], work.cosines[i]
+    return 1
 
 
 @kernel

@@ -16,10 +16,11 @@ from fastsrc._kernels.active_set.cholesky_update import (
     add_column,
     factor_new_columns,
 )
+from fastsrc._kernels.dictionary.chains import Chains
 from fastsrc._kernels.dictionary.sub_gram import Chosen, choose, gram_row
-from fastsrc._kernels.dictionary.types import Atoms, Query, Workspace
+from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Query, Workspace
 from fastsrc._kernels.support.buffers import add_multiple, as_int, dot, new_matrix, zeros
-from fastsrc._kernels.support.simd import splat, store
+from fastsrc._kernels.support.simd import prefetch, splat, store
 
 
 @kernel
@@ -29,7 +30,9 @@ def weight_of(atoms: Atoms, j: int) -> float:
 
 
 @kernel
-def enrol(atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, count: int) -> None:
+def enrol(
+    atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, chains: Chains, count: int
+) -> None:
     """Enrol the first ``count`` atoms of the survey's list, for which the set has room."""
     begin, state = chosen.now[0]["enrolled"], chosen.state
     by_slot = Chosen(chosen.atoms, state[SCALE], state[FIRST_REMOVED], state[SECOND_REMOVED])
@@ -38,8 +41,12 @@ def enrol(atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, count:
         add_column(chosen, slot, j, work.cosines[slot - begin], weight_of(atoms, j))
         choose(by_slot, slot, j, work)
         work.slot_after[j] = slot + 1
+        if query.gram_kind == NO_GRAM:  # on a large graph every row is a cache miss
+            first = min(atoms.rows.starts[j], len(atoms.rows.values) - 1)
+            prefetch(atoms.rows.indices, first)
+            prefetch(atoms.rows.values, first)
     for slot in range(begin, begin + count):
-        gram_row(atoms, query, work, by_slot, slot, chosen.gram[slot])
+        gram_row(atoms, query, by_slot, chains, slot, chosen.gram[slot])
     factor_new_columns(chosen, begin + count)
 
 

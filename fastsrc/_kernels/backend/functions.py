@@ -71,7 +71,7 @@ def least_squares(gram: Matrix, products: Vector, ridge: float = 0.0) -> Vector:
     for a in range(size):
         system[a, a] += ridge
         system[a, size] = products[a]
-    return minimum_norm(system, size, _padded_square(gram))[:size]
+    return minimum_norm(system, size, _padded_square(gram))[0][:size]
 
 
 @allocating_kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fastsrc._constants import (
     COSINE,
     NO_EVIDENCE,
+    ROUNDING,
     SMALL_SQUARED_RESIDUAL,
     ZERO_FIT,
     Matrix,
@@ -112,9 +113,15 @@ def report_fits(
         largest = max(largest, fits.l1_norms[label])
     out.concentration[entry] = largest / l1_norm if has_evidence and l1_norm > 0.0 else 0.0
 
+    blur = ROUNDING * l1_norm / out.least_pivot[entry]  # of each class's fit
+    out.doubt[entry] = 2.0 * blur
     for k in range(len(fits.products)):
         if by_angle:
             out.scores[entry, k] = principal_cosine(fits.products[k], fits.squares[k])
+            if fits.l1_norms[k] > 0.0:  # a short fit turns further
+                length = math.sqrt(abs(fits.squares[k]))
+                if length + blur > ZERO_FIT:
+                    out.doubt[entry] = max(out.doubt[entry], 2.0 * blur / length)
             continue
         squared = (query.scale > 0.0) - 2.0 * fits.products[k] + fits.squares[k]
         if squared < SMALL_SQUARED_RESIDUAL * l1_norm * l1_norm:

@@ -6,8 +6,8 @@ it to unit norm, and changes only the factors of the atoms that have a held-out 
 
 import math
 
-from fastsrc._constants import CANCELLATION, Vector
-from fastsrc._jit.decorators import entry_point, kernel
+from fastsrc._constants import CANCELLATION
+from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.dictionary.types import (
     FLOAT_GRAM,
     NO_GRAM,
@@ -35,13 +35,6 @@ def inverse_norm(rows: Sparse, i: int, held_out: Pair) -> float:
             value = rows.values[p] * unit
             squares += value * value
     return unit / math.sqrt(squares)
-
-
-@entry_point
-def inverse_norms(rows: Sparse, out: Vector) -> None:
-    """1 / norm of every row."""
-    for i in range(len(out)):
-        out[i] = inverse_norm(rows, i, (-1, -1))
 
 
 @kernel

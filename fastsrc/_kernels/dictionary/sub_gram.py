@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
+from fastsrc._kernels.dictionary.chains import Chains, chain_row
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Pair, Query, Workspace
 from fastsrc._kernels.linalg.cholesky import subtract_tile
 from fastsrc._kernels.support.buffers import (
@@ -20,7 +21,15 @@ from fastsrc._kernels.support.buffers import (
     padded,
     zeros,
 )
-from fastsrc._kernels.support.simd import LANES, load, pick, prefetch, repeat, splat, store
+from fastsrc._kernels.support.simd import (
+    LANES,
+    load,
+    pick,
+    prefetch,
+    repeat,
+    splat,
+    store,
+)
 
 _CACHED_SLOTS = 2**17  # more coordinates than this do not stay in a core's own cache
 
@@ -45,10 +54,7 @@ def choose(chosen: Chosen, a: int, j: int, work: Workspace) -> None:
 def chosen_gram(
     atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, spare: Matrix
 ) -> None:
-    """Fill the upper triangle of ``gram`` for ``work.found[:size]``, and zero its padding.
-
-    Without the full Gram matrix, all rows at once are several times faster than ``gram_row``.
-    """
+    """Fill the upper triangle of ``gram`` for ``work.found[:size]``, and zero its padding."""
     if query.gram_kind != NO_GRAM:
         chosen = Chosen(atoms=work.found, scale=spare[0], first=spare[1], second=spare[2])
         _from_full_gram(atoms, query, work, chosen, size, gram)
@@ -63,9 +69,9 @@ def chosen_gram(
 
 @kernel
 def gram_row(
-    atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, a: int, out: Vector
+    atoms: Atoms, query: Query, chosen: Chosen, chains: Chains, a: int, out: Vector
 ) -> None:
-    """Cosines of chosen atom a with those up to it, which ``work.slot_after`` must number."""
+    """Cosines of chosen atom a with those up to it, whose rows must have been made in order."""
     if query.gram_kind != NO_GRAM:
         _full_gram_row(atoms, query, chosen, a, as_int(0), a + 1, out)
     elif atoms.is_table:
@@ -73,7 +79,9 @@ def gram_row(
         for b in range(a + 1):
             out[b] = inner(own, atoms.table[chosen.atoms[b]]) * (chosen.scale[a] * chosen.scale[b])
     else:
-        _two_hop_row(atoms, query, work, chosen, a, out)
+        chain_row(
+            chains, atoms.rows, as_int(chosen.atoms[a]), chosen.scale[a], query.held_out, a, out
+        )
 
 
 @kernel
@@ -112,27 +120,6 @@ def _corrected_row(
         product = pick(row, atoms, b) - own_first * load(first, b)
         product -= own_second * load(second, b)
         store(out, b, product * own_scale * load(scale, b))
-
-
-@kernel
-def _two_hop_row(
-    atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, a: int, out: Vector
-) -> None:
-    rows, columns, j = atoms.rows, atoms.columns, as_int(chosen.atoms[a])
-    one, end = np.uint64(1), np.uint64(a + 1)
-    for b in range(0, a + 1 + LANES, LANES):
-        store(out, b, splat(0.0))
-    for p in range(rows.starts[j], rows.starts[j + 1]):
-        c, value = as_int(rows.indices[np.uint64(p)]), rows.values[np.uint64(p)] * work.scale[j]
-        if c != query.held_out[0] and c != query.held_out[1]:
-            for q in range(columns.starts[c], columns.starts[c + 1]):
-                # Paths to other atoms end in the padding, which saves a branch.
-                slot_after = np.uint64(work.slot_after[columns.indices[np.uint64(q)]])
-                spare = end + np.uint64(q & (LANES - 1))
-                place = slot_after - one if (slot_after > 0) & (slot_after <= end) else spare
-                out[place] += value * columns.values[np.uint64(q)]
-    for b in range(0, a + 1, LANES):
-        store(out, b, load(out, b) * load(chosen.scale, b))
 
 
 @kernel

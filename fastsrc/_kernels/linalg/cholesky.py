@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import SAFE_PIVOT, ZERO_PIVOT, Integers, Matrix, Vector
+from fastsrc._constants import NEAR_MISS, SAFE_PIVOT, ZERO_PIVOT, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.support.buffers import BLOCK, fill, padded
 from fastsrc._kernels.support.simd import LANES, load, repeat, splat, store, total
@@ -61,7 +61,7 @@ def factor_in_order(gram: Matrix, size: int, U: Matrix, inverse: Vector) -> int:
                 pivot -= U[p, i] * U[p, i]
             if pivot > SAFE_PIVOT * gram[i, i]:
                 inverse[i] = 1.0 / math.sqrt(pivot)
-            elif abs(pivot) <= ZERO_PIVOT * gram[i, i]:
+            elif abs(pivot) <= NEAR_MISS * ZERO_PIVOT * gram[i, i]:
                 inverse[i] = 0.0
             else:
                 return i
@@ -70,9 +70,12 @@ def factor_in_order(gram: Matrix, size: int, U: Matrix, inverse: Vector) -> int:
 
 
 @kernel
-def factor_pivoted(gram: Matrix, size: int, U: Matrix, inverse: Vector, order: Integers) -> None:
-    """Factor with the largest pivot first, which reveals the rank; ``order`` is the result."""
-    stop = padded(size + 1)
+def factor_pivoted(gram: Matrix, size: int, U: Matrix, inverse: Vector, order: Integers) -> bool:
+    """Factor with the largest pivot first, which reveals the rank; ``order`` is the result.
+
+    Returns whether a pivot that counted as zero was nearly large enough to be kept.
+    """
+    stop, is_near_miss = padded(size + 1), False
     pivots = inverse  # item i is a pivot until row i is finished
     for i in range(size):
         order[i], pivots[i] = i, gram[i, i]
@@ -82,6 +85,9 @@ def factor_pivoted(gram: Matrix, size: int, U: Matrix, inverse: Vector, order: I
             if pivots[j] > pivot and pivots[j] > ZERO_PIVOT * gram[order[j], order[j]]:
                 best, pivot = j, pivots[j]
         order[i], order[best], pivots[best] = order[best], order[i], pivots[i]
+        is_near_miss |= (
+            pivot == 0.0 and pivots[i] > NEAR_MISS * ZERO_PIVOT * gram[order[i], order[i]]
+        )
         fill(U[i], 0.0)
         inverse[i] = 0.0
         if pivot == 0.0:
@@ -95,6 +101,7 @@ def factor_pivoted(gram: Matrix, size: int, U: Matrix, inverse: Vector, order: I
         eliminate(U, i, 0, i & -LANES, stop, inverse[i])
         for j in range(i + 1, size):
             pivots[j] -= U[i, j] * U[i, j]
+    return is_near_miss
 
 
 @kernel
@@ -128,3 +135,35 @@ def back_substitute(U: Matrix, inverse: Vector, size: int, x: Vector) -> None:
             i
         ]
         x[i], x[i + 1], x[i + 2], x[i + 3] = x_a, x_b, x_c, x_d
+
+
+@kernel
+def forward_substitute(U: Matrix, inverse: Vector, size: int, x: Vector) -> None:
+    """Replace x by U⁻ᵀx on the leading ``size`` rows. It spoils the padding of x."""
+    whole = size & -4
+    for i in range(0, whole, 4):
+        a, b, c, d = U[i], U[i + 1], U[i + 2], U[i + 3]
+        x_a = x[i] * inverse[i]
+        x_b = (x[i + 1] - a[i + 1] * x_a) * inverse[i + 1]
+        x_c = (x[i + 2] - a[i + 2] * x_a - b[i + 2] * x_b) * inverse[i + 2]
+        x_d = (x[i + 3] - a[i + 3] * x_a - b[i + 3] * x_b - c[i + 3] * x_c) * inverse[i + 3]
+        if x_a == 0.0 and x_b == 0.0 and x_c == 0.0 and x_d == 0.0:  # common on a sparse graph
+            continue
+        # Whole registers also cover these four items, which are written after.
+        for j in range((i + 4) & -LANES, size, LANES):
+            part = splat(x_a) * load(a, j) + splat(x_b) * load(b, j)
+            store(x, j, load(x, j) - part - splat(x_c) * load(c, j) - splat(x_d) * load(d, j))
+        x[i], x[i + 1], x[i + 2], x[i + 3] = x_a, x_b, x_c, x_d
+    for i in range(whole, size):
+        for p in range(whole, i):
+            x[i] -= U[p, i] * x[p]
+        x[i] *= inverse[i]
+
+
+@kernel
+def least_pivot(inverse: Vector, size: int) -> float:
+    """The smallest squared pivot that was kept, or 1."""
+    largest = 1.0
+    for i in range(size):
+        largest = max(largest, inverse[i])
+    return 1.0 / (largest * largest)

@@ -8,27 +8,35 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import Matrix, Vector
+from fastsrc._constants import ZERO_PIVOT, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.linalg.cholesky import back_substitute, factor_in_order, factor_pivoted
+from fastsrc._kernels.linalg.cholesky import (
+    back_substitute,
+    factor_in_order,
+    factor_pivoted,
+    least_pivot,
+)
 from fastsrc._kernels.support.buffers import add_multiple, dot, fill, row_length, zeros
 
 
 @allocating_kernel
-def minimum_norm(gram: Matrix, size: int, U: Matrix) -> Vector:
-    """Padded coefficients for the right-hand side in column ``size``; U is scratch space."""
+def minimum_norm(gram: Matrix, size: int, U: Matrix) -> tuple[Vector, float]:
+    """Padded coefficients for the right-hand side in column ``size``, and the least pivot.
+
+    U is scratch space.
+    """
     inverse = zeros(size)
     order = np.empty(size, np.int64)
     in_order = factor_in_order(gram, size, U, inverse) == size
-    if not in_order:
-        factor_pivoted(gram, size, U, inverse, order)
+    is_near_miss = not in_order and factor_pivoted(gram, size, U, inverse, order)
+    pivot = ZERO_PIVOT if is_near_miss else least_pivot(inverse, size)
     solution = solve_factored(U, inverse, size, size)
     if in_order:
-        return solution
+        return solution, pivot
     coef = zeros(size)
     for i in range(size):
         coef[order[i]] = solution[i]
-    return coef
+    return coef, pivot
 
 
 @allocating_kernel

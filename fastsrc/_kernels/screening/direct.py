@@ -57,7 +57,7 @@ def screen(
         if atoms.has_lengths:
             stretch(atoms.lengths, work.found, size, gram, work.cosines)
         pose(gram, size, work.cosines, options.ridge, saved)
-        coef = minimum_norm(gram, size, factor)
+        coef, out.least_pivot[entry] = minimum_norm(gram, size, factor)
         unpose(gram, size, saved)
         for a in range(size if atoms.has_lengths else 0):
             coef[a] *= atoms.lengths[work.found[a]]

@@ -11,7 +11,7 @@ from fastsrc._kernels.dictionary.cosines import query_cosines
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.sub_gram import chosen_gram
 from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Workspace
-from fastsrc._kernels.linalg.cholesky import factor_in_order
+from fastsrc._kernels.linalg.cholesky import factor_in_order, least_pivot
 from fastsrc._kernels.linalg.min_norm import minimum_norm, solve_factored
 from fastsrc._kernels.linalg.top_k import keep_top, sort_best_first
 from fastsrc._kernels.screening.selection import (
@@ -60,10 +60,13 @@ def screen_nested(
             size, entry = min(levels[level], most), position * len(levels) + level
             if size <= n_safe:
                 coef = solve_factored(factor, inverse, size, most)
+                out.least_pivot[entry] = least_pivot(inverse, size)
             else:
                 spare_buffer = grown(spare_buffer, size)
                 pose(gram, size, work.cosines, ridge, saved)
-                coef = minimum_norm(gram, size, square_in(spare_buffer, size))
+                coef, out.least_pivot[entry] = minimum_norm(
+                    gram, size, square_in(spare_buffer, size)
+                )
                 unpose(gram, size, saved)
             if crowd > levels[level]:
                 out.status[entry] = TIE

@@ -10,6 +10,7 @@ from fastsrc._inputs.matrices import Rows
 from fastsrc._runtime.threads import stop_if_cancelled
 
 _EPS = float(np.finfo(float).eps)
+_SAFETY = 1e3  # a small singular value also makes the scores of other rows large
 _HIGH_LEVERAGE = 1e-5  # 1 − leverage loses too many digits below this
 
 
@@ -24,6 +25,7 @@ class Plane(NamedTuple):
     mean: Vector
     weights: Matrix
     level: Vector
+    error: float  # how far rounding may move a score of about 1
 
     def at(self, Q: Rows) -> Matrix:
         """The scores of some queries."""
@@ -56,7 +58,16 @@ class Decomposed:
         offset = self.T.mean(axis=0) - self.mean @ weights
         if ridge == 0:  # the shortest split of the offset between b and the spare weights
             weights += np.outer(self.spare, offset) / (1 + self.spare @ self.spare)
-        return Plane(self.mean, weights, self.T.mean(axis=0))
+        return Plane(self.mean, weights, self.T.mean(axis=0), self.error(ridge))
+
+    def error(self, ridge: float) -> float:
+        """How far rounding may move a score of about 1."""
+        if len(self.S) == 0:
+            return 0.0
+        least = np.hypot(self.S[-1], np.sqrt(ridge))
+        # With few atoms to a direction, leaving one out can square the condition number.
+        squared = _EPS * (self.S[0] / least) ** 2 * (2 * len(self.S) > len(self.X))
+        return float(max(_SAFETY * self.noise / least, squared))
 
     def held_out(self, atoms: NDArray[np.int64], ridge: float) -> Matrix:
         """Each atom's scores without it: Tᵢ − (RT)ᵢ / Rᵢᵢ, where R maps targets to residuals."""

@@ -18,6 +18,7 @@ from fastsrc._solvers.kernel_machines.cholesky_inverse import inverse_factor
 _EPS = float(np.finfo(float).eps)
 _CHOLESKY_ERROR = 1e-8  # the largest bound on rounding error at which Cholesky is trusted
 _NOTABLE_ERROR = 1e-4
+_SAFETY = 30  # the bound is for one rounding
 
 
 class Fit(NamedTuple):
@@ -26,6 +27,7 @@ class Fit(NamedTuple):
     alpha: Matrix
     offset: Vector
     held_out: Matrix  # each atom's scores when it is left out
+    error: float = 0.0  # how far rounding may move a score of about 1
 
 
 def require_room(n_atoms: int, copies: int) -> None:
@@ -39,15 +41,16 @@ def solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list
     size = abs(K.diagonal()).sum()
     if len(ridges) == 1 and _EPS * size < _CHOLESKY_ERROR * np.min(ridges[0]):
         try:
-            return [running.algebra(lambda: _by_cholesky(K, T, ridges[0]), len(K) ** 3)]
+            fit = running.algebra(lambda: _by_cholesky(K, T, ridges[0]), len(K) ** 3)
+            return [fit._replace(error=_SAFETY * _EPS * size / np.min(ridges[0]))]
         except np.linalg.LinAlgError:  # an indefinite kernel
             pass
     require_room(len(K), 5)
     if np.ndim(ridges[0]):
         K[np.diag_indices(len(K))] += ridges[0] - np.min(ridges[0])
         ridges = [np.min(ridges[0])]
-    fits, error = running.algebra(lambda: _by_eigenvectors(K, T, ridges), 10 * len(K) ** 3)
-    if error > _NOTABLE_ERROR:
+    fits = running.algebra(lambda: _by_eigenvectors(K, T, ridges), 10 * len(K) ** 3)
+    if max(fit.error for fit in fits) > _SAFETY * _NOTABLE_ERROR:
         warn(
             "the LS-SVM's system is too close to singular for float64, so its scores may be "
             "inaccurate; lower C, or centre and scale the features"
@@ -66,8 +69,8 @@ def _by_cholesky(K: Matrix, T: Matrix, ridge: Any) -> Fit:
     return Fit(alpha, offset, _held_out(T, alpha, np.einsum("ij,ij->j", W, W) - ones**2 / total))
 
 
-def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> tuple[list[Fit], float]:
-    """One decomposition of the centred kernel for every C; and a bound on the rounding error."""
+def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> list[Fit]:
+    """One decomposition of the centred kernel for every C."""
     t, means = len(K), K.mean(axis=0)
     noise = _EPS * max(abs(K.diagonal()).sum(), abs(K).max())
     # A reflection that takes the constant vector to the first axis removes Σα = 0 exactly.
@@ -79,16 +82,16 @@ def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> tuple[lis
     values, vectors = np.linalg.eigh(K[1:, 1:])
     V = np.vstack([np.zeros(t - 1), vectors]) - np.outer(mirror, mirror[1:] @ vectors)
     values[abs(values) <= 4 * noise] = 0
-    projected, squares, fits, error = V.T @ T, V * V, [], 0.0
+    projected, squares, fits = V.T @ T, V * V, []
     for ridge in ridges:
         shifted = np.where(values + ridge == 0, noise, values + ridge)
-        error = max(error, noise / abs(shifted).min(initial=np.inf))
+        error = noise / abs(shifted).min(initial=np.inf)
         weights = projected / shifted[:, None]
         held_out = _held_out(T, V @ weights, squares @ (1 / shifted))
         # The kernel's null space holds most of α when C is large, and adds only rounding error.
         alpha = V @ (weights * ((values != 0) | (values.min(initial=0) < 0))[:, None])
-        fits.append(Fit(alpha, T.mean(axis=0) - means @ alpha, held_out))
-    return fits, error
+        fits.append(Fit(alpha, T.mean(axis=0) - means @ alpha, held_out, _SAFETY * error))
+    return fits
 
 
 def _held_out(T: Matrix, alpha: Matrix, diagonal: Vector) -> Matrix:

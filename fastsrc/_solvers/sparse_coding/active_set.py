@@ -11,6 +11,8 @@ from fastsrc._kernels.active_set import homotopy
 from fastsrc._kernels.active_set.cholesky_update import blank_active_set
 from fastsrc._kernels.active_set.lasso import lasso
 from fastsrc._kernels.active_set.omp import pursue
+from fastsrc._kernels.active_set.reach import new_reach
+from fastsrc._kernels.dictionary.chains import new_chains
 from fastsrc._kernels.dictionary.types import Atoms, Limits
 from fastsrc._solvers.sparse_coding.chunks import Chunk
 from fastsrc._solvers.sparse_coding.dictionary import width
@@ -21,14 +23,22 @@ class ActiveSetSolver(ABC):
     """A `Solver` whose kernel returns the room that its active set came to need."""
 
     def solve(self, chunk: Chunk) -> None:
-        scratch = chunk.scratch
-        chosen = scratch.room or blank_active_set()
-        needed = self.run(chunk.atoms, chunk.queries, scratch.work, chosen, chunk.out, chunk.limits)
-        # Spare the next chunk from growing its set to this size again.
-        scratch.room = blank_active_set(needed) if needed > len(chosen.atoms) else chosen
+        atoms, scratch = chunk.atoms, chunk.scratch
+        sizes = (0, 0) if atoms.is_table else (width(atoms), len(atoms.rows.values))
+        if scratch.room is None:
+            scratch.room = blank_active_set(), (new_chains(*sizes), *self.settings(atoms, *sizes))
+        chosen, settings = scratch.room
+        arrays = atoms, chunk.queries, scratch.work, chosen, chunk.out, chunk.limits
+        if (needed := self.run(*arrays, *settings)) > len(chosen.atoms):
+            # Spare the next chunk from growing its set to this size again.
+            scratch.room = blank_active_set(needed), settings
 
     @abstractmethod
-    def run(self, *arrays: Any) -> int:
+    def settings(self, atoms: Atoms, n_coordinates: int, n_entries: int) -> tuple[Any, ...]:
+        """The kernel's last arguments, for one thread."""
+
+    @abstractmethod
+    def run(self, *arguments: Any) -> int:
         """Call the kernel."""
 
     def seconds(self, reach: Vector, s: int) -> Vector:
@@ -49,8 +59,11 @@ class LassoSolver(ActiveSetSolver):
     positive: bool
     by_angle: bool
 
-    def run(self, *arrays: Any) -> int:
-        return lasso(*arrays, self.positive, self.by_angle, homotopy.EVENTS_PER_ATOM)  # type: ignore[call-arg]
+    def settings(self, atoms: Atoms, n_coordinates: int, n_entries: int) -> tuple[Any, ...]:
+        return self.positive, self.by_angle, homotopy.EVENTS_PER_ATOM
+
+    def run(self, *arguments: Any) -> int:
+        return lasso(*arguments)
 
 
 @dataclass(frozen=True)
@@ -59,5 +72,8 @@ class PursuitSolver(ActiveSetSolver):
 
     by_angle: bool
 
-    def run(self, *arrays: Any) -> int:
-        return pursue(*arrays, self.by_angle)  # type: ignore[call-arg]
+    def settings(self, atoms: Atoms, n_coordinates: int, n_entries: int) -> tuple[Any, ...]:
+        return new_reach(len(atoms.scale), n_coordinates, n_entries), self.by_angle
+
+    def run(self, *arguments: Any) -> int:
+        return pursue(*arguments)

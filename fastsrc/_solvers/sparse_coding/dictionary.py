@@ -1,6 +1,6 @@
 """Lay atoms and queries out for the kernels. The data decide how, never their container."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
-from fastsrc._kernels.dictionary.hold_out import inverse_norms
+from fastsrc._kernels.dictionary.layout import count_paths, measure, transpose
 from fastsrc._kernels.dictionary.types import FLOAT_GRAM, NO_GRAM, Atoms, Queries
 from fastsrc._kernels.support.buffers import Sparse
 from fastsrc._runtime.blas import product
@@ -23,17 +23,31 @@ _NO_COUNTS = np.empty((0, 0), np.uint16)
 _NO_LINES = Sparse(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0))
 
 
-def lay_out_atoms(data: Training) -> Atoms:
+class Census(NamedTuple):
+    """What decides how the atoms' inner products are made and kept."""
+
+    paths: float  # the products that a sparse multiplication would form
+    largest_weight: float
+    largest_count: float  # among the inner products; infinite unless all are whole numbers
+    is_moderate: bool
+
+
+def lay_out_atoms(data: Training) -> tuple[Atoms, Census]:
     """The labelled rows, as yet without their inner products."""
     rows = select(data.rows, data.atom_rows)
     is_table = data.kind == "features" and density(rows) >= DENSE
-    if is_table:
-        table = _unit_table(rows)
-        lines, columns = _table_lines(table), _NO_LINES
-    else:
-        table, rows = _NO_MATRIX, _centred(as_sparse(rows))
-        lines, columns = as_lines(rows), as_lines(rows.tocsc())
-    return Atoms(
+    table, columns, paths = _unit_table(rows) if is_table else _NO_MATRIX, _NO_LINES, np.inf
+    lines = _table_lines(table) if is_table else as_lines(rows := as_sparse(rows))
+    scale = np.empty(rows.shape[0])
+    least, largest, longest = measure(lines, scale)
+    if not is_table:
+        if not _are_moderate(least, largest):
+            lines = as_lines(_centred(as_sparse(rows)))
+            least, largest, longest = measure(lines, scale)
+        starts = np.zeros(rows.shape[1] + 1, np.int64)
+        columns = Sparse(starts, np.empty_like(lines.indices), np.empty_like(lines.values))
+        paths = transpose(lines, columns)
+    atoms = Atoms(
         is_table=is_table,
         gram_kind=NO_GRAM,
         has_lengths=False,
@@ -42,10 +56,11 @@ def lay_out_atoms(data: Training) -> Atoms:
         table=table,
         counts=_NO_COUNTS,
         gram=_NO_MATRIX,
-        scale=_inverse_norms(lines),
+        scale=scale,
         lengths=np.empty(0),
         labels=data.labels,
     )
+    return atoms, Census(paths, largest, longest, _are_moderate(least, largest))
 
 
 def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
@@ -98,16 +113,19 @@ def reach(atoms: Atoms, queries: Queries) -> Vector:
     """For each query, a bound on the atoms that share a coordinate with it."""
     if atoms.is_table or atoms.gram_kind != NO_GRAM:
         return np.full(len(queries.row), float(len(atoms.scale)))
-    paths = np.zeros(len(queries.rows.indices) + 1)
-    np.cumsum(np.diff(atoms.columns.starts)[queries.rows.indices], out=paths[1:])
-    return np.diff(paths[queries.rows.starts])[queries.row]
+    paths = np.empty(len(queries.row))
+    count_paths(queries.rows, queries.row, atoms.columns.starts, paths)
+    return paths
 
 
 def as_lines(matrix: Any) -> Sparse:
-    """The rows of a CSR or the columns of a CSC matrix, in the one form that is compiled."""
-    indices = np.require(matrix.indices, np.int32, ["C", "W", "A"]).view(np.uint32)
-    starts = np.require(matrix.indptr, np.int64, ["C", "W", "A"])
-    return Sparse(starts, indices, np.require(matrix.data, np.float64, ["C", "W", "A"]))
+    """The rows of a CSR matrix, in the one form that is compiled."""
+    indices = _plain(matrix.indices, np.int32).view(np.uint32)
+    return Sparse(_plain(matrix.indptr, np.int64), indices, _plain(matrix.data, np.float64))
+
+
+def _plain(array: NDArray[Any], dtype: type) -> NDArray[Any]:
+    return array.astype(dtype, order="C", copy=not array.flags.behaved)
 
 
 def _unit_table(rows: Rows) -> NDArray[np.float64]:
@@ -120,21 +138,15 @@ def _table_lines(table: NDArray[np.float64]) -> Sparse:
     return Sparse(np.arange(count + 1) * width, indices, table.ravel())
 
 
-def _inverse_norms(lines: Sparse) -> NDArray[np.float64]:
-    scale = np.empty(len(lines.starts) - 1)
-    inverse_norms(lines, scale)
-    return scale
-
-
-def is_moderate(values: NDArray[np.float64]) -> bool:
-    """Whether these weights can be squared and summed."""
-    sizes = abs(values)
-    return len(values) == 0 or (1 / _MODERATE <= sizes.min() and sizes.max() <= _MODERATE)
+def _are_moderate(least: float, largest: float) -> bool:
+    """Whether weights of these magnitudes can be squared and summed."""
+    return 1 / _MODERATE <= least and largest <= _MODERATE
 
 
 def _centred(rows: sparse.csr_array) -> sparse.csr_array:
     """Scale extreme rows, exactly, so that the norm of any part of a row has an inverse."""
-    if is_moderate(rows.data):
+    sizes = abs(rows.data)
+    if _are_moderate(sizes.min(initial=1), sizes.max(initial=1)):
         return rows
     exponents, lengths = np.frexp(rows.data)[1], np.diff(rows.indptr)
     starts = rows.indptr[:-1][lengths > 0]

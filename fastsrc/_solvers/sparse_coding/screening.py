@@ -64,7 +64,7 @@ class ScreeningSolver:
 
 def _iterations(ridge: float) -> float:
     """How many iterations a solve around a hub is expected to take, with its set-up."""
-    return 30 + 500 / math.sqrt(1 + 100 * ridge)
+    return 25 + 180 / math.sqrt(1 + 100 * ridge)
 
 
 def _most_to_factor() -> int:

@@ -1,0 +1,58 @@
+"""Measure and transpose the atoms' rows. In NumPy this would be most of a small call."""
+
+import numpy as np
+
+from fastsrc._constants import Integers, Vector
+from fastsrc._jit.decorators import entry_point
+from fastsrc._kernels.dictionary.hold_out import inverse_norm
+from fastsrc._kernels.support.buffers import Sparse
+
+
+@entry_point
+def measure(rows: Sparse, scale: Vector) -> tuple[float, float, float]:
+    """Set ``scale`` to 1 / norm of each row.
+
+    Returns the least and the largest magnitude of a weight; and the largest squared norm if all
+    weights are positive whole numbers, or else infinity.
+    """
+    least, largest, longest = np.inf, 0.0, 0.0
+    for i in range(len(scale)):
+        values, squares, n_other = rows.values[rows.starts[i] : rows.starts[i + 1]], 0.0, 0
+        for p in range(len(values)):
+            value = values[p]
+            least, largest = min(least, abs(value)), max(largest, abs(value))
+            squares += value * value
+            n_other += (value < 1.0) | (value != np.floor(value))
+        longest = np.inf if n_other else max(longest, squares)
+        scale[i] = inverse_norm(rows, i, (-1, -1))
+    return least, largest, longest
+
+
+@entry_point
+def transpose(rows: Sparse, columns: Sparse) -> float:
+    """Fill ``columns``, whose starts are zeros. Returns the sum of their squared lengths."""
+    starts, paths = columns.starts, 0.0
+    for p in range(len(rows.indices)):
+        starts[rows.indices[p]] += 1
+    end = 0
+    for c in range(len(starts)):
+        paths += float(starts[c]) ** 2
+        starts[c] = end = end + starts[c]
+    for i in range(len(rows.starts) - 2, -1, -1):  # each start falls from its column's end
+        for p in range(rows.starts[i], rows.starts[i + 1]):
+            c = rows.indices[np.uint64(p)]
+            q = starts[c] = starts[c] - 1
+            columns.indices[np.uint64(q)], columns.values[np.uint64(q)] = (
+                i,
+                rows.values[np.uint64(p)],
+            )
+    return paths
+
+
+@entry_point
+def count_paths(rows: Sparse, wanted: Integers, column_starts: Integers, out: Vector) -> None:
+    """For each wanted row, the total length of its coordinates' columns."""
+    for i in range(len(out)):
+        out[i] = 0.0
+        for p in range(rows.starts[wanted[i]], rows.starts[wanted[i] + 1]):
+            out[i] += column_starts[rows.indices[p] + 1] - column_starts[rows.indices[p]]
