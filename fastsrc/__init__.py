@@ -14,20 +14,24 @@ from fastsrc._methods.names import METHODS as _METHODS
 if _TYPE_CHECKING:
     from fastsrc import backend, io, plot, simulate
     from fastsrc import estimators as estimators
-    from fastsrc._evaluation.calls import loo, loo_error, predict, predict_vertices
+    from fastsrc._evaluation.calls import evaluate, loo, loo_error, predict, predict_vertices
     from fastsrc._evaluation.codes import Codes, sparse_code
     from fastsrc._evaluation.comparisons import Comparison, compare
     from fastsrc._evaluation.curves import Curve, loo_curve
     from fastsrc._evaluation.explanations import Explanation, explain
     from fastsrc._evaluation.models import Model, fit
+    from fastsrc._evaluation.reports import Report, Suspects
     from fastsrc._evaluation.results import LOOResult, Result
     from fastsrc._methods.l1 import L1
     from fastsrc._methods.linear import Linear
     from fastsrc._methods.lssvm import LSSVM
     from fastsrc._methods.omp import OMP
+    from fastsrc._methods.regression import Regression
     from fastsrc._methods.screen import Screen
+    from fastsrc._methods.spread import Spread
     from fastsrc._methods.svm import SVM
     from fastsrc._model_selection.auto import Auto
+    from fastsrc._model_selection.blend import Blend
 
 __version__ = "0.2.0"
 
@@ -37,6 +41,7 @@ __all__ = [
     "OMP",
     "SVM",
     "Auto",
+    "Blend",
     "Codes",
     "Comparison",
     "Curve",
@@ -44,10 +49,15 @@ __all__ = [
     "LOOResult",
     "Linear",
     "Model",
+    "Regression",
+    "Report",
     "Result",
     "Screen",
+    "Spread",
+    "Suspects",
     "backend",
     "compare",
+    "evaluate",
     "explain",
     "fit",
     "io",
@@ -63,8 +73,9 @@ __all__ = [
 
 # Names load at first use, so that importing the package does not load Numba.
 _HOMES = {
-    "_evaluation.calls": ("loo", "loo_error", "predict", "predict_vertices"),
+    "_evaluation.calls": ("evaluate", "loo", "loo_error", "predict", "predict_vertices"),
     "_evaluation.results": ("LOOResult", "Result"),
+    "_evaluation.reports": ("Report", "Suspects"),
     "_evaluation.models": ("Model", "fit"),
     "_evaluation.codes": ("Codes", "sparse_code"),
     "_evaluation.curves": ("Curve", "loo_curve"),

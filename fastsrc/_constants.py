@@ -33,8 +33,8 @@ NEAR_MISS = 0.5
 SAFE_PIVOT = 1e-5
 
 # Rounding moves a solution by up to this share of it, times its system's condition number. It is
-# a thousand roundings, since a pivot only estimates that number.
-ROUNDING = 1e-13
+# a hundred roundings, since a pivot only estimates that number.
+ROUNDING = 2e-14
 
 # A class's part of the fit that is this short has no meaningful direction.
 ZERO_FIT = 1e-7

@@ -6,11 +6,12 @@ import numpy as np
 
 import fastsrc as _fastsrc
 from fastsrc._display import drawing as _drawing
+from fastsrc._display import tables as _tables
 from fastsrc._inputs import graphs as _graphs
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._inputs import training as _training
 
-__all__ = ["adjacency", "confusion", "curve", "decision_boundary", "explanation"]
+__all__ = ["adjacency", "confusion", "curve", "decision_boundary", "explanation", "reliability"]
 
 _MOST_PIXELS = 400
 _MOST_BARS = 25
@@ -38,7 +39,8 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
     data = _training.checked_training(A, y, _graphs.Reading(), {}, unlabeled)
     matrix = data.observations.matrix
     ax, n, edges = _drawing.axes(ax), matrix.shape[0], _matrices.as_sparse(matrix).tocoo()
-    group = data.numbers % (len(data.classes) + 1)
+    order = _tables.natural_order(data.classes)
+    group = np.argsort([*order, len(order)])[data.numbers]
     place, side = np.argsort(np.argsort(group, kind="stable")), min(n, _MOST_PIXELS)
     counts = np.histogram2d(place[edges.row], place[edges.col], side, [(0, n), (0, n)])[0]
     darkest = np.percentile(counts[counts > 0], 90) if edges.nnz else 1
@@ -46,17 +48,17 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
     sizes = np.bincount(group)
     ends = np.cumsum(sizes)
     for end in ends[:-1]:
-        ax.axhline(end, color=_drawing.COLOURS[1], linewidth=0.7)
-        ax.axvline(end, color=_drawing.COLOURS[1], linewidth=0.7)
-    named = np.flatnonzero(sizes >= n / 40)  # smaller classes' names would overlap
-    names = [[*data.classes, "unlabelled"][k] for k in named]
-    _drawing.name_ticks(ax, (ends - sizes / 2)[named], names, "xy")
+        for draw in (ax.axhline, ax.axvline):
+            draw(end, color=_drawing.COLOURS[1], linewidth=0.7 if len(ends) < 12 else 0.25)
+    middles, names = ends - sizes / 2, [*data.classes[order], "unlabelled"]
+    named = _drawing.spaced(middles, sizes, n * _drawing.line_share(ax))
+    _drawing.name_ticks(ax, middles[named], [names[k] for k in named], "xy", upright=len(sizes) > 3)
     ax.set(xlabel="to vertex, by class", ylabel="from vertex, by class")
     return ax
 
 
 def confusion(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
-    """Draw the counts of true against predicted labels.
+    """Draw true against predicted labels, shaded by each row's shares and with the counts.
 
     Parameters
     ----------
@@ -74,26 +76,80 @@ def confusion(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
     'Leave-one-out error 0.0%'
     """
     _drawing.check_type(result, _fastsrc.LOOResult, "loo")
-    ax, counts = _drawing.axes(ax), result.confusion
-    image = ax.imshow(counts, cmap="Blues", vmin=0)
-    ax.figure.colorbar(image, ax=ax, label="vertices")
-    for (i, j), count in np.ndenumerate(counts if len(counts) <= 15 else np.empty((0, 0))):
-        ax.text(
-            j, i, count, ha="center", va="center", color="w" if count > counts.max() / 2 else "k"
-        )
-    step = len(counts) // 25 + 1
-    _drawing.name_ticks(ax, range(0, len(counts), step), result.classes[::step], "xy")
-    ax.set(xlabel="predicted", ylabel="truth", title=f"Leave-one-out error {result.error:.1%}")
+    order = _tables.natural_order(result.classes)
+    counts, count = result.confusion[np.ix_(order, order)], len(order)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax = _drawing.axes(ax, side=min(4.8 + 0.15 * max(count - 10, 0), 12))
+    image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.figure.colorbar(image, ax=ax, label="share of the true class", shrink=0.8)
+    lines = 1 / _drawing.line_share(ax) / count  # of text, in a cell
+    size = min(10, 20 * lines / len(str(counts.max())))
+    for i, j in np.argwhere(counts + (count <= 6) if size >= 4 else []):
+        text = f"{counts[i, j]}\n{shares[i, j]:.1%}" if lines > 4 else str(counts[i, j])
+        colour = "w" if shares[i, j] > 0.5 else "k"
+        ax.text(j, i, text, ha="center", va="center", color=colour, fontsize=size)
+    named = range(0, count, int(np.ceil(1 / lines)))
+    _drawing.name_ticks(ax, named, result.classes[order][named], "xy", upright=lines < 2)
+    title = f"{_error_name(result).capitalize()} {result.error:.1%}"
+    ax.set(xlabel="predicted", ylabel="truth", title=title)
     return ax
 
 
-def curve(curve: "_fastsrc.Curve", *, ax: Any = None) -> Any:
+def reliability(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
+    """Draw how often the predictions are right against their probability, in ten bins.
+
+    Parameters
+    ----------
+    result : LOOResult
+        From "blend".
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> A, y = fastsrc.simulate.sbm(40, [[0.5, 0.2], [0.2, 0.5]], [0.5, 0.5], rng=0)
+    >>> fastsrc.plot.reliability(fastsrc.evaluate(A, y, "blend", test=range(20))).get_ylabel()
+    'share that is right'
+    """
+    _drawing.check_type(result, _fastsrc.LOOResult, "loo")
+    if result.probabilities is None:
+        raise ValueError('this plot needs probabilities; use method="blend"')
+    ax, confidence = _drawing.axes(ax), result.probabilities.max(axis=1)
+    _, bins, counts = np.unique(
+        np.minimum(10 * confidence // 1, 9), return_inverse=True, return_counts=True
+    )
+    expected, right = (
+        np.bincount(bins, v) / counts for v in (confidence, result.predicted == result.truth)
+    )
+    label = f"calibration error {counts @ abs(expected - right) / counts.sum():.1%}"
+    ax.plot(expected, right, "o-", color=_drawing.next_colour(ax), label=label)
+    ax.axline((0, 0), slope=1, color="0.6", linestyle=":")
+    for x, height, count in zip(expected, right, counts, strict=True):
+        ax.annotate(count, (x, height), (-3, 5), textcoords="offset points", ha="right", fontsize=8)
+    ax.set(xlim=(0, 1.02), ylim=(-0.02, 1.06), ylabel="share that is right")
+    ax.set_xlabel("probability of the predicted class (with each bin's count)")
+    ax.legend(loc="lower right")
+    return ax
+
+
+def _error_name(result: "_fastsrc.LOOResult | _fastsrc.Curve") -> str:
+    return "test error" if result.is_split else "leave-one-out error"
+
+
+def curve(curve: "_fastsrc.Curve", *, ax: Any = None, label: str | None = None) -> Any:
     """Draw the error against an option, and mark its least value.
 
     Parameters
     ----------
     curve : Curve
     ax : matplotlib Axes, optional
+        Each curve on the same axes gets its own colour.
+    label : str, optional
+        Its name in the legend; by default, the method and its options.
 
     Returns
     -------
@@ -114,11 +170,17 @@ def curve(curve: "_fastsrc.Curve", *, ax: Any = None) -> Any:
     elif x.min() > 0 and x.max() > 5 * np.median(x) and x.max() >= 100 * x.min():
         ax.set_xscale("log")
     order, best = np.argsort(x), curve.errors.argmin()
-    ax.plot(x[order], curve.errors[order], ".-", color=_drawing.COLOURS[0])
-    label = f"least: {curve.best_error:.1%} at {curve.best_value!s:.8}"
-    ax.plot(x[best], curve.best_error, "o", color=_drawing.COLOURS[1], label=label)
-    ax.set(xlabel=curve.param, ylabel="leave-one-out error")
-    ax.legend()
+    method, colour = curve.best_method, _drawing.next_colour(ax)
+    own = {
+        k: v for k, v in vars(method).items() if k != curve.param and v != getattr(type(method), k)
+    }
+    name = _tables.describe({"method": method._name, **own}) if label is None else label
+    name += f" (least {curve.best_error:.1%} at {curve.best_value!s:.8})"
+    ax.plot(x[order], curve.errors[order], ".-", color=colour, label=name)
+    ax.plot(x[best], curve.best_error, "o", color=colour, markersize=9, fillstyle="none")
+    ax.set(xlabel=curve.param, ylabel=_error_name(curve))
+    for text in ax.legend().get_texts():
+        text.set_parse_math(False)
     return ax
 
 

@@ -55,3 +55,11 @@ def endless_call(method: str, n: int = 12_000, n_jobs: int = -1):
         return lambda: fastsrc.loo(X, y, **options)
     A, y = sparse_blockmodel(n)
     return lambda: fastsrc.loo(A, y, **options, **({"pad": True} if method == "screen" else {}))
+
+
+def load_attributed(name: str):
+    """A shared graph with attributes: A, X, y, and a dict of masks, each splits × vertices."""
+    with np.load(shared_file(f"data/attributed/{name}.npz")) as data:
+        n = len(data["y"])
+        A = sparse.csr_array((np.ones(len(data["row"])), (data["row"], data["col"])), (n, n))
+        return A, data["X"], data["y"], {part: data[part] for part in ("train", "val", "test")}

@@ -1,143 +1,222 @@
-"""The commands that read a graph: loo, predict, compare and explain."""
+"""The commands that read a graph or a table."""
 
 import io
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache
 from typing import Any, NamedTuple
+
+import numpy as np
 
 import fastsrc
 from fastsrc._checks import check_choice, silenced
-from fastsrc._cli.arguments import METHOD_OPTIONS, READING_OPTIONS
+from fastsrc._cli.inputs import Inputs, input_files, named_methods, read_inputs
 from fastsrc._cli.output import Columns, as_csv, as_json, check_destinations, write_files
 from fastsrc._display.drawing import new_figure
-from fastsrc._display.tables import text_table
+from fastsrc._display.tables import describe, text_table
 from fastsrc._evaluation.comparisons import wilson_interval
+from fastsrc._evaluation.reports import baseline_clause
 
 _PREVIEW = 10
+_MOST_REPORTED = 50  # classes
+
+Said = tuple[list[str], dict[str, Any]]  # as lines, and as JSON
 
 
 class _Outcome(NamedTuple):
-    text: str
+    lines: list[str]
     summary: dict[str, Any]
     columns: Columns
     draw: Callable[[Any], Any] = lambda ax: None
+    afterwards: Callable[[], Said] = lambda: ([], {})  # slow, so it waits until the files exist
 
 
 def run(arguments: Namespace) -> None:
     """Read the files, run one command, write its files and print its summary."""
     plot = getattr(arguments, "plot", None)
-    inputs, outputs = (arguments.graph, arguments.labels), (arguments.output, plot)
-    check_destinations([path for path in outputs if path], [path for path in inputs if path])
+    check_destinations([path for path in (arguments.output, plot) if path], input_files(arguments))
     if plot:
         figure, form = new_figure(size=(7, 6)), plot.suffix[1:].lower()
         check_choice("the ending of --plot", form, sorted(figure.canvas.get_supported_filetypes()))
-    if arguments.labels is None and arguments.label_field is None:
-        raise ValueError("there are no labels; pass --labels FILE, or --label-field NAME")
-    reading = {
-        name: getattr(arguments, name) for name in fastsrc.io.read_graph.__kwdefaults__ or ()
-    }
-    graph, y = fastsrc.io.read_graph(arguments.graph, arguments.labels, **reading)
-    options = {
-        name: value
-        for name, value in vars(arguments).items()
-        if name in READING_OPTIONS | METHOD_OPTIONS
-    }
-    marker = options.pop("unlabeled", None)
-    y = {name: label for name, label in y.items() if str(label) != marker}
-
-    outcome = _COMMANDS[arguments.command](graph, y, arguments, options)
+    inputs = read_inputs(arguments)
+    outcome = _COMMANDS[arguments.command](inputs, arguments)
     contents = {arguments.output: as_csv(outcome.columns)} if arguments.output else {}
     if plot:
         outcome.draw(figure.axes[0])
         figure.savefig(picture := io.BytesIO(), format=form)
         contents[plot] = picture.getvalue()
     write_files(contents)
+    if not arguments.json:
+        print(*inputs.lines, *outcome.lines, sep="\n", flush=True)
+    lines, summary = outcome.afterwards()
     if arguments.json:
-        about = {"vertices": len(graph.ids), "labelled": len(y), "read_as": graph.description}
-        print(as_json({"graph": about, **outcome.summary}, outcome.columns))
-    else:
-        print(f"Graph: {len(graph.ids)} vertices, {graph.description}")
-        print(f"Labels: {len(y)} vertices in {len(set(y.values()))} classes\n{outcome.text}")
+        graph = inputs.graph
+        about = {
+            "vertices": len(graph.ids),
+            "labelled": len(inputs.y),
+            "read_as": graph.description,
+        }
+        print(as_json({"graph": about, **outcome.summary, **summary}, outcome.columns))
+    elif lines:
+        print(*lines, sep="\n")
 
 
-def _entries(result: "fastsrc.Result") -> _Outcome:
-    columns = {
-        name: column.tolist()
-        for name, column in result._columns().items()
-        if name != "concentration"
-    }
+def _as_lists(columns: dict[str, Any]) -> Columns:
+    return {name: column.tolist() for name, column in columns.items()}
+
+
+def _entries(result: "fastsrc.Result", with_scores: bool) -> _Outcome:
+    columns = _as_lists(result._columns())
+    columns.pop("concentration", None)
+    if with_scores or result.probabilities is not None:
+        columns |= _as_lists(result._class_columns())
     method = {"name": result.method._name, **asdict(result.method)}  # type: ignore[call-overload]
     status = dict(Counter(columns["status"]).most_common())
-    how = repr(result.method) if result.chosen is None else f"auto, which chose {result._choices()}"
-    text = f"Method: {how}\nStatus: " + (
-        ", ".join(f"{n} {name}" for name, n in status.items()) or "no entries"
-    )
-    return _Outcome(
-        text,
-        {"method": method, "chosen": result.chosen, "coverage": result.coverage, "status": status},
-        columns,
-    )
+    summary = {
+        "method": method,
+        "chosen": result.chosen,
+        "coverage": result.coverage,
+        "status": status,
+    }
+    how = fastsrc.Result._how(result)
+    if result.chosen is not None:
+        how = f"auto, which chose {'; '.join(map(describe, result._choices()))}"
+    if result.weights is not None:
+        summary["weights"] = result.weights.tolist()
+    counts = ", ".join(f"{n} {name}" for name, n in status.items()) or "no entries"
+    return _Outcome([f"Method: {how}", f"Status: {counts}"], summary, columns)
 
 
-def _error(result: "fastsrc.LOOResult") -> tuple[str, dict[str, Any]]:
-    count = len(result.truth)
+def _error(result: "fastsrc.LOOResult") -> Said:
+    count, report = len(result.truth), result.report()
     low, high = wilson_interval(result.error, count)
     detail = f"{round(result.error * count)} of {count}; 95% interval {low:.1%} to {high:.1%}"
-    text = f"Leave-one-out error: {result.error:.2%} ({detail})"
-    return text, {"error": result.error, "interval": [low, high]}
+    lines = [
+        f"{'Test' if result.is_split else 'Leave-one-out'} error: {result.error:.2%} ({detail})",
+        f"Balanced error: {report.balanced_error:.2%}; "
+        + baseline_clause(result.error, report.baseline_error),
+    ]
+    figures = {
+        name: getattr(report, name) for name in ("error", "balanced_error", "baseline_error")
+    }
+    return lines, figures | {"interval": [low, high], "report": _as_lists(report._columns())}
 
 
-def _loo(graph: Any, y: Any, arguments: Namespace, options: dict[str, Any]) -> _Outcome:
-    result = fastsrc.loo(graph, y, arguments.method, **options)
-    entries, (line, error) = _entries(result), _error(result)
+def _scored(inputs: Inputs, method: str) -> "fastsrc.LOOResult":
+    call: Any = fastsrc.evaluate if "test" in inputs.subset else fastsrc.loo
+    return call(inputs.graph, inputs.y, method, **inputs.options, **inputs.subset)
+
+
+def _loo(inputs: Inputs, arguments: Namespace) -> _Outcome:
+    result = _scored(inputs, arguments.method)
+    entries, (lines, error) = _entries(result, arguments.scores), _error(result)
+    by_class = repr(result.report()).splitlines()[:-1] * (len(result.classes) <= _MOST_REPORTED)
     return _Outcome(
-        f"{entries.text}\n{line}",
+        entries.lines + by_class + lines,
         entries.summary | error,
         entries.columns,
         lambda ax: fastsrc.plot.confusion(result, ax=ax),
     )
 
 
-def _predict(graph: Any, y: Any, arguments: Namespace, options: dict[str, Any]) -> _Outcome:
-    result = fastsrc.predict_vertices(graph, y, arguments.method, **options)
-    entries, line = _entries(result), "Leave-one-out error: needs two labelled vertices"
-    error: dict[str, Any] = {"error": None, "interval": None}
-    if len(y) > 1:
-        with silenced():
-            line, error = _error(fastsrc.loo(graph, y, arguments.method, **options))
-    names, labels, margins, statuses = (
-        entries.columns[name] for name in ("vertex", "predicted", "margin", "status")
-    )
-    lines = [entries.text, line, f"Predicted {len(names)} unlabelled vertices."]
-    if names and not arguments.output:
-        rows = list(
-            zip(names, labels, (f"{margin:.3f}" for margin in margins), statuses, strict=True)
-        )
-        lines.append(text_table(list(entries.columns), rows[:_PREVIEW]))
-        lines += ["Pass -o FILE for the rest."] * (len(rows) > _PREVIEW)
-    everyone = y | dict(zip(names, labels, strict=True))
+def _audit(inputs: Inputs, arguments: Namespace) -> _Outcome:
+    result = _scored(inputs, arguments.method)
+    entries, (lines, error), suspects = _entries(result, False), _error(result), result.suspects()
+    draw = fastsrc.plot.confusion if result.probabilities is None else fastsrc.plot.reliability
     return _Outcome(
-        "\n".join(lines),
+        [*entries.lines, *lines, repr(suspects)],
         entries.summary | error,
-        entries.columns,
-        lambda ax: fastsrc.plot.adjacency(graph, everyone, ax=ax),
+        _as_lists(suspects._columns()),
+        lambda ax: draw(result, ax=ax),
     )
 
 
-def _compare(graph: Any, y: Any, arguments: Namespace, options: dict[str, Any]) -> _Outcome:
-    methods = [name for word in arguments.methods for name in word.split(",") if name]
-    table = fastsrc.compare(graph, y, methods, **options)
-    return _Outcome(repr(table), {"best": table.best}, table._columns())
+def _predict(inputs: Inputs, arguments: Namespace) -> _Outcome:
+    graph, y, options, subset, _ = inputs
+    if arguments.max_error is not None and not (0 <= arguments.max_error < 1 and len(y) > 1):
+        raise ValueError("--max-error needs two labels and a share from 0 to 1, such as 0.05")
+    if arguments.plot and "kind" in options:
+        raise ValueError("--plot draws a graph's edges; omit it for a table")
+    result = fastsrc.predict_vertices(graph, y, arguments.method, **options, **subset)
+    lines, summary, columns, *_ = _entries(result, arguments.scores)
+    everyone = y | dict(zip(columns["vertex"], columns["predicted"], strict=True))
+
+    @cache
+    def held_out() -> "fastsrc.LOOResult":
+        with silenced():
+            return fastsrc.loo(graph, y, arguments.method, **options)
+
+    def estimate() -> Said:
+        if len(y) > 1 and not arguments.no_estimate:
+            return _error(held_out())
+        reason = "skipped" if arguments.no_estimate else "needs two labelled vertices"
+        return [f"Leave-one-out error: {reason}"], {"error": None, "interval": None}
+
+    lines.append(f"Predicted {len(result.vertices)} unlabelled vertices.")
+    if arguments.max_error is not None:
+        # Margins compare only within one candidate, so "auto" takes its winner's.
+        shared = {name: value for name, value in options.items() if name != "metric"}
+        with silenced():
+            known = (
+                held_out()
+                if result.chosen is None
+                else fastsrc.loo(graph, y, **shared | result.chosen)
+            )
+        said, figures = _abstain(result, known, arguments.max_error, columns)
+        lines, summary = lines + said, summary | figures
+    if len(result.vertices) and not arguments.output:
+        names = "vertex", "predicted", "margin", "status"
+        shown = zip(*(columns[name][:_PREVIEW] for name in names), strict=True)
+        rows = [(v, "" if k is None else k, f"{margin:.3f}", s) for v, k, margin, s in shown]
+        lines += [text_table(names, rows)] + ["Pass -o FILE for the rest."] * (
+            len(result.vertices) > _PREVIEW
+        )
+    return _Outcome(
+        lines, summary, columns, lambda ax: fastsrc.plot.adjacency(graph, everyone, ax=ax), estimate
+    )
 
 
-def _explain(graph: Any, y: Any, arguments: Namespace, options: dict[str, Any]) -> _Outcome:
-    why = fastsrc.explain(graph, y, arguments.vertex, arguments.method, **options)
-    summary = {name: getattr(why, name) for name in ("vertex", "predicted", "truth", "status")}
+def _abstain(
+    result: "fastsrc.Result", known: "fastsrc.LOOResult", most: float, columns: Columns
+) -> Said:
+    """Blank the predictions below the least margin at which leave-one-out errs at most ``most``."""
+    risk = known.risk_curve()
+    allowed = risk.threshold[risk.error <= most]
+    threshold = float(allowed[-1]) if len(allowed) else np.inf
+    is_answered = (result._certainty("margin") >= threshold) & bool(len(allowed))
+    for entry in np.flatnonzero(~is_answered):
+        columns["predicted"][entry], columns["status"][entry] = None, "unanswered"
+    count = int(is_answered.sum())
+    line = f"Answered {count} of them: at a margin of {threshold:.3g} or more, leave-one-out errs at most {most:.1%}."
+    if not len(allowed):
+        line = f"Answered none: at no margin does leave-one-out err at most {most:.1%}."
+    return [line], {"threshold": threshold, "answered": count}
+
+
+def _compare(inputs: Inputs, arguments: Namespace) -> _Outcome:
+    methods = named_methods(arguments.methods)
+    table = fastsrc.compare(inputs.graph, inputs.y, methods, **inputs.options, **inputs.subset)
+    return _Outcome([repr(table)], {"best": table.best}, table._columns())
+
+
+def _explain(inputs: Inputs, arguments: Namespace) -> _Outcome:
+    why = fastsrc.explain(
+        inputs.graph, inputs.y, arguments.vertex, arguments.method, **inputs.options
+    )
+    names = "vertex", "predicted", "truth", "status", "chosen", "members"
+    summary = {name: getattr(why, name) for name in names}
     summary |= {"classes": why.classes.tolist(), "scores": why.scores.tolist()}
-    columns = {name: column.tolist() for name, column in why._columns().items()}
-    return _Outcome(repr(why), summary, columns, lambda ax: fastsrc.plot.explanation(why, ax=ax))
+    columns = _as_lists(why._columns())
+    return _Outcome([repr(why)], summary, columns, lambda ax: fastsrc.plot.explanation(why, ax=ax))
 
 
-_COMMANDS = {"loo": _loo, "predict": _predict, "compare": _compare, "explain": _explain}
+_COMMANDS = {
+    "loo": _loo,
+    "evaluate": _loo,
+    "audit": _audit,
+    "predict": _predict,
+    "compare": _compare,
+    "explain": _explain,
+}

@@ -22,7 +22,7 @@ def as_csv(columns: Columns) -> bytes:
     """A table in which no text can run as a spreadsheet's formula."""
     text = io.StringIO()
     csv.writer(text).writerows(
-        [columns, *(map(_inert, row) for row in zip(*columns.values(), strict=True))]
+        map(_inert, row) for row in (columns, *zip(*columns.values(), strict=True))
     )
     return text.getvalue().encode()
 

@@ -14,11 +14,33 @@ def colours(numbers: Iterable[Any]) -> list[str]:
     return [COLOURS[number % len(COLOURS)] for number in numbers]
 
 
-def axes(ax: Any) -> Any:
+def next_colour(ax: Any) -> str:
+    """The colour after those of the named lines that the axes have."""
+    return colours([len(ax.get_legend_handles_labels()[0])])[0]
+
+
+def line_share(ax: Any) -> float:
+    """The share of a square plot's side that a line of tick labels takes."""
+    box = ax.get_position(original=True)
+    width, height = ax.figure.get_size_inches() * (box.width, box.height)
+    return 13 / 72 / min(width, height)
+
+
+def spaced(positions: Any, sizes: Any, gap: float) -> list[int]:
+    """The ticks that stay ``gap`` apart, where those of larger groups go first."""
+    kept: list[int] = []
+    for k in sorted(range(len(sizes)), key=lambda k: -sizes[k]):
+        if sizes[k] and all(abs(positions[k] - positions[other]) >= gap for other in kept):
+            kept.append(k)
+    return sorted(kept)
+
+
+def axes(ax: Any, side: float | None = None) -> Any:
     """The axes given, or those of a new pyplot figure."""
     if ax is not None:
         return ax
-    return import_extra("matplotlib.pyplot", "matplotlib").subplots(layout="constrained")[1]
+    pyplot = import_extra("matplotlib.pyplot", "matplotlib")
+    return pyplot.subplots(layout="constrained", figsize=side and (side + 1.6, side))[1]
 
 
 def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (4.6, 3.6)) -> Any:
@@ -29,10 +51,14 @@ def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (4.6
     return figure
 
 
-def name_ticks(ax: Any, positions: Iterable[Any], names: Iterable[Any], sides: str) -> None:
+def name_ticks(
+    ax: Any, positions: Iterable[Any], names: Iterable[Any], sides: str, upright: bool = False
+) -> None:
     """Label ticks with the user's own text, which is never read as mathematics."""
     texts = [str(name) for name in names]
     slant = {"rotation": 45, "ha": "right"} if sum(map(len, texts)) > 30 else {}
+    if upright and max(map(len, texts), default=0) > 1:
+        slant = {"rotation": 90}
     if "x" in sides:
         ax.set_xticks(list(positions), texts, parse_math=False, **slant)
     if "y" in sides:

@@ -1,7 +1,10 @@
 """Tables as text, and as pandas frames."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from numpy.typing import NDArray
 
 from fastsrc._checks import import_extra
 
@@ -24,3 +27,25 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 def data_frame(columns: dict[str, Any]) -> Any:
     """A pandas DataFrame, or an error that says how to install pandas."""
     return import_extra("pandas", "pandas").DataFrame(columns)
+
+
+def natural_order(classes: Sequence[Any] | NDArray[Any]) -> list[int]:
+    """The places of sorted classes, but with "2" before "10" where they are text."""
+
+    def key(place: int) -> list[Any]:
+        parts = re.split(r"(\d+)", classes[place])
+        return [
+            (len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part
+            for i, part in enumerate(parts)
+        ]
+
+    places = range(len(classes))
+    return (
+        sorted(places, key=key) if all(isinstance(each, str) for each in classes) else list(places)
+    )
+
+
+def describe(candidate: Mapping[str, Any]) -> str:
+    """Call keywords as ``fastsrc compare --methods`` takes them."""
+    options = ",".join(f"{name}={value}" for name, value in candidate.items() if name != "method")
+    return f"{candidate.get('method', 'screen')}:{options}".rstrip(":")

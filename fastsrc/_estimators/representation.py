@@ -67,6 +67,7 @@ class SRClassifier(Classifier):
         >>> SRClassifier(s=1).fit([[1, 0], [0, 1]], ["a", "b"]).s_
         1
         """
+        self.__dict__.pop("_fitted", None)
         names = names_of(type(build_method(self.method, {})))
         options = {
             name: getattr(self, name)

@@ -1,4 +1,4 @@
-"""Two simple rules that a method should beat."""
+"""Simple rules that a method should beat."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,14 +23,16 @@ def largest_class(data: Training, request: Request) -> Scored:
 def neighbour_vote(data: Training, request: Request) -> Scored:
     """A vote for each labelled neighbour; without a graph, for the five nearest atoms."""
     membership = sparse.eye_array(data.n_classes, format="csr")[data.labels]
-    neighbours = _neighbours(data, request) if data.kind == "graph" else _nearest(data, request)
+    neighbours = (
+        _neighbours(data, request) if data.reading.kind == "graph" else _nearest(data, request)
+    )
     votes = (neighbours @ membership).toarray()
     return Scored(votes, np.int8(NO_EVIDENCE) * ~votes.any(axis=1))
 
 
 def _neighbours(data: Training, request: Request) -> sparse.csr_array:
-    edges = as_sparse(edges_only(data.rows[request.rows])).tocoo()
-    n = data.rows.shape[0]
+    edges = as_sparse(edges_only(data.observations.graph_rows(data.reading)[request.rows])).tocoo()
+    n = len(data.numbers)
     other = edges.col % n  # direction="both" has two halves
     kept = other != request.rows[edges.row]
     pairs = sparse.csr_array(
@@ -47,8 +49,9 @@ def _nearest(data: Training, request: Request) -> sparse.csr_array:
     count, squares = min(_NEAREST, request.n_atoms(data)), kernel.diagonal(atoms)
     nearest: NDArray[np.int64] = np.empty((len(own), count), np.int64)
     for chunk in blocks(len(own), len(squares)):
-        distances = squares - 2 * kernel.block(atoms.take(own[chunk]), atoms)
-        distances[np.arange(len(distances)), own[chunk]] = np.inf
+        distances = squares - 2 * kernel.block(kernel.points(data.rows, request.rows[chunk]), atoms)
+        if request.held_out:
+            distances[np.arange(len(distances)), own[chunk]] = np.inf
         nearest[chunk] = np.argpartition(distances, count - 1)[:, :count]
     parts = np.ones(nearest.size), nearest.ravel(), np.arange(len(own) + 1) * count
     return sparse.csr_array(parts, shape=(len(own), len(squares)))

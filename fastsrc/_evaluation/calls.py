@@ -1,9 +1,9 @@
-"""The four calls that classify."""
+"""The calls that classify."""
 
 from typing import Any
 
 from fastsrc._checks import check_choice
-from fastsrc._evaluation.models import loo_result_of, result_of
+from fastsrc._evaluation.models import loo_result_of, result_of, scored_result_of
 from fastsrc._evaluation.results import LOOResult, Result
 from fastsrc._inputs import requests
 from fastsrc._methods.base import Method
@@ -56,6 +56,12 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
         "damp" divides each edge by the square root of the total weight at each of its ends.
     hops : int, default 1
         Describe a vertex by the walks of this many edges that leave it.
+    features : array, sparse matrix or DataFrame, optional
+        The vertices' attributes: a row for each, or in a DataFrame, by vertex id.
+    feature_weight : float, default 0.5
+        The attributes' share of a vertex's squared norm, from 0 to 1.
+    smooth : int, default 0
+        Average the attributes over the neighbours this many times.
     unlabeled : optional
         Another value in ``y`` that means unlabelled, such as -1.
     vertices : sequence of ids, optional
@@ -76,10 +82,38 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     >>> import fastsrc
     >>> A, y = fastsrc.simulate.sbm(200, [[0.4, 0.05], [0.05, 0.4]], [0.5, 0.5], rng=0)
     >>> fastsrc.loo(A, y, vertices=[0, 1])
-    <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...)>
+    <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...); always naming ...>
     """
     call = split_options(method, options)
     return loo_result_of(call.method._fit(call.training(A, y)), call.vertices, call.running)
+
+
+def evaluate(
+    A: Any, y: Any, method: str | Method = "screen", *, test: Any, **options: Any
+) -> LOOResult:
+    """Hide some labels all at once, predict them from the rest, and score the predictions.
+
+    Parameters
+    ----------
+    A, y, method, **options
+        As for `loo`, without ``vertices``.
+    test : sequence of ids
+        The labelled vertices to hide.
+
+    Returns
+    -------
+    LOOResult
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> A, y = fastsrc.simulate.sbm(200, [[0.4, 0.05], [0.05, 0.4]], [0.5, 0.5], rng=0)
+    >>> fastsrc.evaluate(A, y, "lssvm", test=range(100, 200)).error
+    0.0
+    """
+    call = split_options(method, options)
+    trial = requests.split(call.training(A, y), test, call.vertices)
+    return scored_result_of(call.method._fit(trial.data), trial, call.running)
 
 
 def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Result:

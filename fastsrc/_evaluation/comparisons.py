@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
-from fastsrc._checks import listed
+from fastsrc._checks import listed, silenced
 from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import data_frame, text_table
+from fastsrc._evaluation import foreign
 from fastsrc._evaluation.baselines import largest_class, neighbour_vote
-from fastsrc._inputs.requests import held_out
+from fastsrc._inputs.requests import Trial, trial
 from fastsrc._methods.base import Method
-from fastsrc._methods.decision import Decided, answer, decide
+from fastsrc._methods.decision import answer, decide
 from fastsrc._methods.options import GENERAL, Call, split_options
+from fastsrc._methods.spread import Spread, affordable_steps
 
 _BASELINES = {"largest_class": largest_class, "neighbour_vote": neighbour_vote}
 _Z = 1.959963984540054  # the normal quantile for 95%
@@ -25,7 +28,7 @@ _Z = 1.959963984540054  # the normal quantile for 95%
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison:
-    """Leave-one-out figures in dicts by method name, with the two baselines last.
+    """Figures in dicts by method name, with the baselines last.
 
     Attributes
     ----------
@@ -42,7 +45,7 @@ class Comparison:
     --------
     >>> import numpy as np, fastsrc
     >>> fastsrc.compare(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"), ["screen"]).errors
-    {'screen': 0.0, 'largest_class': 1.0, 'neighbour_vote': 0.0}
+    {'screen': 0.0, 'largest_class': 1.0, 'neighbour_vote': 0.0, 'spread': 0.0}
     """
 
     errors: dict[str, float]
@@ -92,8 +95,8 @@ class Comparison:
         )
 
 
-def compare(A: Any, y: Any, methods: Any, **options: Any) -> Comparison:
-    """Compare methods by leave-one-out, beside the largest class and the neighbours' vote.
+def compare(A: Any, y: Any, methods: Any, *, test: Any = None, **options: Any) -> Comparison:
+    """Compare methods with the largest class, the neighbours' vote and, on a graph, spreading.
 
     Parameters
     ----------
@@ -101,6 +104,9 @@ def compare(A: Any, y: Any, methods: Any, **options: Any) -> Comparison:
         As for `loo`.
     methods : sequence, or dict by name
         Each is a name, an instance, or a dict of call keywords such as a result's ``chosen``.
+        On a table, or with ``test``, it may also be a scikit-learn estimator.
+    test : sequence of ids, optional
+        Score this fixed split, as `evaluate` does, in place of leave-one-out.
     **options
         How to read ``A`` and how to run, as for `loo`.
 
@@ -122,24 +128,23 @@ def compare(A: Any, y: Any, methods: Any, **options: Any) -> Comparison:
             f"as in Screen(s=10). The call's options are {', '.join(GENERAL)}"
         )
     calls, shared = _named_calls(methods, options), split_options("screen", options)
-    data = shared.training(A, y)
-    request = held_out(data, shared.vertices)
-    answers: dict[str, Decided] = {}
-    seconds = {}
-    for name in [*calls, *_BASELINES]:
-        if name in calls:
-            calls[name].method._compile()
+    contest = trial(shared.training(A, y), shared.vertices, test)
+    data, request, truth = contest
+    for name, call in calls.items():
+        if not isinstance(call, Call):
+            foreign.check_can_run(name, contest)
+    entrants: dict[str, Any] = calls | _BASELINES
+    if data.reading.kind == "graph" and "spread" not in calls:
+        entrants["spread"] = shared._replace(method=Spread(steps=affordable_steps(data)))
+    wrong, coverage, seconds = {}, {}, {}
+    for name, entrant in entrants.items():
+        if isinstance(entrant, Call):
+            entrant.method._compile()
         data.observations.memo.clear()  # each pays for its own reading
         start = time.perf_counter()
-        if name in calls:
-            call = calls[name]
-            fitted = call.method._fit(data.read_as(call.reading, call.given))
-            answers[name] = answer(fitted, request, call.running)
-        else:
-            one_hop = data.read_as(replace(shared.reading, hops=1))
-            answers[name] = decide(one_hop, request, _BASELINES[name](one_hop, request))
-        seconds[name] = time.perf_counter() - start
-    wrong = {name: each.predicted != data.numbers[request.rows] for name, each in answers.items()}
+        with nullcontext() if name in calls else silenced():
+            predicted, coverage[name] = _run(entrant, contest, shared)
+        wrong[name], seconds[name] = predicted != truth, time.perf_counter() - start
     errors = {name: float(each.mean()) for name, each in wrong.items()}
     best = min(errors, key=errors.__getitem__)
     return Comparison(
@@ -148,40 +153,64 @@ def compare(A: Any, y: Any, methods: Any, **options: Any) -> Comparison:
             name: wilson_interval(error, len(request.rows)) for name, error in errors.items()
         },
         p_values={name: _mcnemar(each, wrong[best]) for name, each in wrong.items()},
-        coverage={
-            name: float(np.mean(each.scored.status != NO_EVIDENCE))
-            for name, each in answers.items()
-        },
+        coverage=coverage,
         seconds=seconds,
         best=best,
     )
 
 
-def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Call]:
-    if isinstance(methods, str | Method) or not isinstance(methods, Iterable):
+def _run(entrant: Any, contest: Trial, shared: Call) -> tuple[NDArray[np.int64], float]:
+    """The predictions of a call, an estimator or a baseline, and their coverage."""
+    data, request, _ = contest
+    if foreign.is_estimator(entrant):
+        return foreign.predictions(entrant, contest, shared.running), 1.0
+    if isinstance(entrant, Call):
+        fitted = entrant.method._fit(data.read_as(entrant.reading, entrant.given))
+        decided = answer(fitted, request, entrant.running)
+    else:
+        one_hop = data.read_as(replace(shared.reading, hops=1))
+        decided = decide(one_hop, request, entrant(one_hop, request))
+    return decided.predicted, float(np.mean(decided.scored.status != NO_EVIDENCE))
+
+
+def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Each method as a `Call`, and each estimator as it is."""
+    if (
+        isinstance(methods, str | Method)
+        or foreign.is_estimator(methods)
+        or not isinstance(methods, Iterable)
+    ):
         methods = [methods]
     pairs = methods.items() if isinstance(methods, Mapping) else [(None, each) for each in methods]
-    calls: dict[str, Call] = {}
-    for name, method in pairs:
-        keywords = dict(method) if isinstance(method, Mapping) else {"method": method}
-        call = split_options(
-            keywords.pop("method", "screen"), keywords | options | {"client": None}
-        )
-        call = call._replace(running=replace(call.running, client=options.get("client")))
-        name = call.method._name if name is None else name
+    calls: dict[str, Any] = {}
+    for given, method in pairs:
+        if foreign.is_estimator(method):
+            name, call = type(method).__name__, method
+        else:
+            call = _checked_call(method, options)
+            name = call.method._name
+        name = name if given is None else given
         if name in calls or name in _BASELINES:
             raise ValueError(f"the name {name!r} is repeated; pass a dict of {{name: method}}")
-        if (call.reading.kind, call.vertices is None) != (
-            options.get("kind", "graph"),
-            options.get("vertices") is None,
-        ):
-            raise ValueError(
-                f"{name!r} sets kind or vertices, which all must share; pass them to compare"
-            )
         calls[name] = call
     if not calls:
         raise ValueError('methods is empty; name at least one, such as ["screen", "l1"]')
     return calls
+
+
+def _checked_call(method: Any, options: dict[str, Any]) -> Call:
+    keywords = dict(method) if isinstance(method, Mapping) else {"method": method}
+    call = split_options(keywords.pop("method", "screen"), keywords | options | {"client": None})
+    own = call.reading.kind, call.vertices is None, call.features is None
+    if own != (
+        options.get("kind", "graph"),
+        *(options.get(k) is None for k in ("vertices", "features")),
+    ):
+        raise ValueError(
+            f"{call.method._name!r} sets kind or vertices or features, which all must share; "
+            "pass them to compare"
+        )
+    return call._replace(running=replace(call.running, client=options.get("client")))
 
 
 def wilson_interval(error: float, count: int) -> tuple[float, float]:

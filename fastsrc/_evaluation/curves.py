@@ -10,13 +10,27 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed, warn
 from fastsrc._constants import NOT_CONVERGED
 from fastsrc._display.tables import data_frame
-from fastsrc._inputs.requests import held_out
+from fastsrc._inputs.requests import trial
 from fastsrc._inputs.vertices import value_array
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
 from fastsrc._methods.options import names_of, split_options
 
-_NUMERIC = ("s", "ridge", "eps", "lam", "C", "gamma", "degree", "coef0", "tol", "max_iter")
+_NUMERIC = (
+    "s",
+    "ridge",
+    "eps",
+    "lam",
+    "C",
+    "gamma",
+    "degree",
+    "coef0",
+    "tol",
+    "max_iter",
+    "alpha",
+    "steps",
+    "depth",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -34,6 +48,8 @@ class Curve:
         Optimistic, since the same labels chose it.
     best_method
         The method at ``best_value``.
+    is_split : bool
+        Whether the errors are on a fixed test set.
 
     Examples
     --------
@@ -49,6 +65,7 @@ class Curve:
     best_value: Any
     best_error: float
     best_method: Method
+    is_split: bool = False
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row per value.
@@ -76,6 +93,8 @@ def loo_curve(
     method: str | Method = "screen",
     param: str = "s",
     values: Iterable[Any] = (),
+    *,
+    test: Any = None,
     **options: Any,
 ) -> Curve:
     """`loo_error` at each value of a numeric option, with the work shared between them.
@@ -87,6 +106,8 @@ def loo_curve(
     param : str
         A numeric option of the method, such as "s", "lam" or "C".
     values : sequence
+    test : sequence of ids, optional
+        Score this fixed split, as `evaluate` does.
 
     Returns
     -------
@@ -111,10 +132,10 @@ def loo_curve(
     points = [value.item() if isinstance(value, np.generic) else value for value in points]
     methods = base._variants(param, points)
 
-    data = call.training(A, y)
-    request, errors, stuck = held_out(data, call.vertices), np.empty(len(points)), 0
+    data, request, truth = trial(call.training(A, y), call.vertices, test)
+    errors, stuck = np.empty(len(points)), 0
     for i, scored in enumerate(base._score_each(param, points, data, request, call.running)):
-        errors[i] = np.mean(decide(data, request, scored).predicted != data.numbers[request.rows])
+        errors[i] = np.mean(decide(data, request, scored).predicted != truth)
         stuck += int(np.count_nonzero(scored.status == NOT_CONVERGED))
     if stuck:
         warn(f'{stuck} solves have status "not_converged"; {base._remedy}')
@@ -126,4 +147,5 @@ def loo_curve(
         best_value=points[best],
         best_error=float(errors[best]),
         best_method=methods[best],
+        is_split=test is not None,
     )

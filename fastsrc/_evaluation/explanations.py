@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._display.tables import data_frame, text_table
+from fastsrc._display.tables import data_frame, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
 from fastsrc._inputs.requests import Request, held_out
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
 from fastsrc._methods.options import split_options
-from fastsrc._methods.sparse_coding import sparse_method
 
 _SHOWN = 10
 
@@ -30,9 +29,16 @@ class Explanation:
     truth
         The label that was held out, or None.
     atoms, labels : ndarray
-        The ids and the labels of the atoms in the code.
+        The ids and the labels of the atoms that count.
     cosines, coef : ndarray
-        Their cosines with the vertex, and their coefficients at unit norm.
+        Their cosines with the vertex, and how much each counts. For a sparse method that is its
+        coefficient at unit norm; for the SVM, its terms in the predicted class's decisions; for
+        a blend, the mean of its members', by their support; otherwise the weight of its label.
+    chosen : dict or None
+        From "auto": the candidate that it used.
+    members : list of dict or None
+        From "blend": each member's ``candidate``, ``weight``, and ``support``, which is what it
+        adds to the predicted class's log-odds against the mean class. The largest comes first.
 
     Examples
     --------
@@ -53,6 +59,8 @@ class Explanation:
     labels: NDArray[Any]
     cosines: NDArray[np.float64]
     coef: NDArray[np.float64]
+    chosen: dict[str, Any] | None = None
+    members: list[dict[str, Any]] | None = None
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row per atom.
@@ -77,9 +85,15 @@ class Explanation:
             (a, k, f"{c:.3f}", f"{b:.3f}")
             for a, k, c, b in zip(*(v[:_SHOWN] for v in columns), strict=True)
         ]
+        members = [
+            (describe(each["candidate"]), f"{each['weight']:.3f}", f"{each['support']:.3f}")
+            for each in (self.members or [])[:_SHOWN]
+        ]
         lines = [
             f"Vertex {self.vertex!r}: predicted {self.predicted!r} ({self.status}){truth}",
             "Scores: " + ", ".join(f"{self.classes[k]} {self.scores[k]:.3f}" for k in best),
+            *([f"Candidate: {describe(self.chosen)}"] if self.chosen is not None else []),
+            *([text_table(("member", "weight", "support"), members)] if members else []),
             text_table(("atom", "label", "cosine", "coef"), rows)
             if rows
             else "No atom resembles it.",
@@ -91,14 +105,13 @@ class Explanation:
 def explain(
     A: Any, y: Any, vertex: Any, method: str | Method = "screen", **options: Any
 ) -> Explanation:
-    """Show the atoms that a sparse method uses for one vertex; a labelled one is held out.
+    """Show the labelled vertices that count most for one vertex; a labelled one is held out.
 
     Parameters
     ----------
-    A, y, **options
+    A, y, method, **options
         As for `loo`.
     vertex : id
-    method : {"screen", "l1", "omp"} or an instance
 
     Returns
     -------
@@ -117,16 +130,17 @@ def explain(
     call = split_options(method, options)
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
-    method, data = sparse_method(call.method), call.training(A, y)
+    method, data = call.method, call.training(A, y)
     ids, names = data.observations.ids, data.classes.tolist()
     row = ids.rows([vertex], "vertex")[0]
     own = data.numbers[row]
     request = held_out(data, [vertex]) if own >= 0 else Request(np.array([row]))
     fitted, running = method._fit(data), call.running.quiet()
     decided = decide(data, request, fitted.score(request, running))
-    code = fitted.code(request, running).coef
-    order = np.lexsort((code.indices, -abs(code.data).round(12)))
-    rows = data.atom_rows[code.indices[order]]
+    coef, about = fitted.reasons(request, int(decided.predicted[0]), running)
+    used = np.flatnonzero(coef)
+    order = used[np.argsort(-abs(coef[used]).round(12), kind="stable")]
+    rows = data.atom_rows[order]
     return Explanation(
         vertex=ids.of(request.rows).tolist()[0],
         predicted=names[decided.predicted[0]],
@@ -134,15 +148,20 @@ def explain(
         status=STATUS_NAMES[decided.scored.status[0]],
         classes=data.classes,
         scores=decided.scored.scores[0],
-        method=method,
+        method=fitted.method,
         atoms=ids.of(rows),
         labels=data.classes[data.numbers[rows]],
         cosines=_cosines(data, row, rows),
-        coef=code.data[order],
+        coef=coef[order],
+        **about,
     )
 
 
 def _cosines(data: Training, row: int, others: NDArray[np.int64]) -> NDArray[np.float64]:
+    if data.kind == "kernel":
+        norms = np.sqrt(abs(data.rows.diagonal()))
+        lengths = norms[row] * norms[others]
+        return as_dense(data.rows[[row]])[0, others] / np.where(lengths > 0, lengths, np.inf)
     kept = np.ones(data.rows.shape[1], bool)
     kept[[row + offset for offset in data.own_offsets]] = False
     unit = unit_rows(as_sparse(data.rows[np.append(row, others)][:, kept]))[0]

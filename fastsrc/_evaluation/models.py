@@ -10,7 +10,7 @@ from fastsrc._checks import listed
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._evaluation.results import LOOResult, Result
 from fastsrc._inputs import requests
-from fastsrc._inputs.requests import Request
+from fastsrc._inputs.requests import Request, Trial
 from fastsrc._inputs.vertices import Ids
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.decision import answer
@@ -92,7 +92,7 @@ class Model:
         >>> model.predict([[3]]).predicted.tolist()
         ['b']
         """
-        if self._fitted.data.kind == "graph":
+        if self._fitted.data.reading.kind == "graph":
             raise ValueError(
                 'this is a model of a graph; use predict_vertices, or fit with kind="features"'
             )
@@ -173,10 +173,14 @@ def result_of(
 
 def loo_result_of(fitted: Fitted[Any], vertices: Any, running: Running) -> LOOResult:
     """Answer for the labelled vertices, each held out."""
-    data = fitted.data
-    request = requests.held_out(data, vertices)
+    return scored_result_of(fitted, requests.trial(fitted.data, vertices), running)
+
+
+def scored_result_of(fitted: Fitted[Any], trial: Trial, running: Running) -> LOOResult:
+    """Answer a trial whose data the method was fitted to."""
+    data, request, truth = trial
     fields = _fields(fitted, request, running, data.observations.ids)
-    return LOOResult(**fields, truth=data.classes[data.numbers[request.rows]])
+    return LOOResult(**fields, truth=data.classes[truth], is_split=not request.held_out)
 
 
 def _fields(fitted: Fitted[Any], request: Request, running: Running, ids: Ids) -> dict[str, Any]:
@@ -192,5 +196,6 @@ def _fields(fitted: Fitted[Any], request: Request, running: Running, ids: Ids) -
         "method": fitted.method,
         "concentration": scored.concentration,
         "duality_gap": scored.duality_gap,
+        "probabilities": scored.scores.clip(0) if "weights" in scored.about else None,
         **scored.about,
     }

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._display.tables import data_frame
+from fastsrc._display.tables import data_frame, describe
+from fastsrc._evaluation.reports import Report, Suspects, baseline_clause, report_of
 from fastsrc._methods.base import Method
 
 
@@ -29,7 +30,7 @@ class Result:
     margin : ndarray
         The best score less the next.
     status : ndarray
-        "ok", "tie", "no_evidence" or "not_converged".
+        "ok", "tie", "no_evidence", "not_converged" or "ill_conditioned".
     method
         The method, with its defaults filled in.
     concentration : ndarray or None
@@ -43,6 +44,11 @@ class Result:
     candidate_errors : ndarray or None
         From "auto": the leave-one-out error of each of ``method.candidates``; in a `LOOResult`,
         its mean over the folds.
+    probabilities : ndarray or None
+        From "blend": entries × classes.
+    weights : ndarray or None
+        From "blend": what the scores of each of ``method.candidates`` are multiplied by. In a
+        `LOOResult`, a row for each of the ten folds, of NaN for a fold without entries.
 
     Examples
     --------
@@ -64,6 +70,8 @@ class Result:
     duality_gap: NDArray[np.float64] | None = None
     chosen: Any = None
     candidate_errors: NDArray[np.float64] | None = None
+    probabilities: NDArray[np.float64] | None = None
+    weights: NDArray[np.float64] | None = None
 
     @property
     def coverage(self) -> float:
@@ -71,7 +79,7 @@ class Result:
         return float(np.mean(self.status != "no_evidence")) if len(self.status) else 1.0
 
     def to_frame(self) -> Any:
-        """The entries as a pandas DataFrame, with a ``score_`` column for each class.
+        """The entries as a pandas DataFrame, with a ``score_`` or ``probability_`` for each class.
 
         Examples
         --------
@@ -81,8 +89,18 @@ class Result:
            vertex predicted status
         0       0         b     ok
         """
-        scores = {f"score_{label}": self.scores[:, k] for k, label in enumerate(self.classes)}
-        return data_frame(self._columns() | scores)
+        return data_frame(self._columns() | self._class_columns())
+
+    def _class_columns(self) -> dict[str, NDArray[np.float64]]:
+        name, table = (
+            ("score", self.scores)
+            if self.probabilities is None
+            else ("probability", self.probabilities)
+        )
+        return {f"{name}_{label}": table[:, k] for k, label in enumerate(self.classes)}
+
+    def _certainty(self, by: str) -> NDArray[np.float64]:
+        return np.where(np.isin(self.status, ["ok", "tie"]), getattr(self, by), -np.inf)
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         columns = {
@@ -101,8 +119,13 @@ class Result:
         return f"{len(self.vertices)} entries, {len(self.classes)} classes{statuses}"
 
     def __repr__(self) -> str:
-        how = repr(self.method) if self.chosen is None else f"auto chose {self._choices()}"
-        return f"<{type(self).__name__}: {self._summary()}; {how}>"
+        return f"<{type(self).__name__}: {self._summary()}; {self._how()}>"
+
+    def _how(self) -> str:
+        if self.weights is not None:
+            used = np.count_nonzero(np.nansum(np.atleast_2d(self.weights), axis=0))
+            return f"a blend of {used} of {self.weights.shape[-1]} candidates"
+        return repr(self.method) if self.chosen is None else f"auto chose {self._choices()}"
 
     def _choices(self) -> list[dict[str, Any]]:
         """The different candidates that "auto" chose."""
@@ -140,6 +163,10 @@ class LOOResult(Result):
     ----------
     truth : ndarray
         The labels that were held out.
+    is_split : bool
+        Whether they were all hidden at once, by `evaluate`.
+    folds : ndarray or None
+        From `loo` with "auto" or "blend": each entry's place in ``chosen`` or ``weights``.
 
     Examples
     --------
@@ -151,18 +178,66 @@ class LOOResult(Result):
     """
 
     truth: NDArray[Any]
+    is_split: bool = False
+    folds: NDArray[np.int64] | None = None
 
     @property
     def error(self) -> float:
         """The share of all entries that are wrong, whatever their status."""
-        return float(np.mean(self.predicted != self.truth))
+        return int(np.count_nonzero(self.predicted != self.truth)) / len(self.truth)
 
     @property
     def confusion(self) -> NDArray[np.int64]:
         """Counts of entries, with the truth in rows and the prediction in columns."""
         count = len(self.classes)
-        truth, predicted = (np.searchsorted(self.classes, v) for v in (self.truth, self.predicted))
+        truth, predicted = self._numbers()
         return np.bincount(truth * count + predicted, minlength=count**2).reshape(count, count)
+
+    def report(self) -> Report:
+        """Precision, recall, F1 and support by class, and the errors to judge them by.
+
+        Returns
+        -------
+        Report
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> report = fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report()
+        >>> report.recall.tolist(), report.baseline_error
+        ([1.0, 1.0], 0.5)
+        """
+        return report_of(self.classes, *self._numbers())
+
+    def suspects(self) -> Suspects:
+        """The entries, with those whose labels are most likely to be wrong first.
+
+        Returns
+        -------
+        Suspects
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(4)), list("aaabbbbb")).suspects()
+        1 of 8 labels score below another class:
+        vertex  given  likelier  strength
+        3           b         a     1.000
+        """
+        self._warn_of_mixed_scales("scores")
+        entries, truth = np.arange(len(self.truth)), self._numbers()[0]
+        others = self.scores.copy()
+        others[entries, truth] = -np.inf
+        likelier = others.argmax(axis=1)
+        strength = others[entries, likelier] - self.scores[entries, truth]
+        strength = np.where(self.status == "no_evidence", np.minimum(strength, 0), strength)
+        order = np.argsort(-strength, kind="stable")
+        return Suspects(
+            vertices=self.vertices[order],
+            given=self.truth[order],
+            likelier=self.classes[likelier[order]],
+            strength=strength[order],
+        )
 
     def risk_curve(self, by: str = "margin") -> RiskCurve:
         """Error against coverage, when the least certain entries are left unanswered.
@@ -170,8 +245,8 @@ class LOOResult(Result):
         Parameters
         ----------
         by : {"margin", "concentration"}
-            What measures certainty. Entries without evidence, or that did not converge, come
-            last, at a threshold of -inf.
+            What measures certainty. Entries whose status is neither "ok" nor "tie" come last,
+            at a threshold of -inf.
 
         Returns
         -------
@@ -190,13 +265,27 @@ class LOOResult(Result):
         check_choice("by", by, ("margin", "concentration"))
         if getattr(self, by) is None:
             raise ValueError('only the sparse methods give a concentration; use by="margin"')
-        if len(self._choices()) > 1:
-            warn(f'"auto" chose several candidates, whose {by}s do not compare; run one of chosen')
-        certainty = np.where(np.isin(self.status, ["ok", "tie"]), getattr(self, by), -np.inf)
-        doubts, level = np.unique(-certainty, return_inverse=True)
+        self._warn_of_mixed_scales(f"{by}s")
+        doubts, level = np.unique(-self._certainty(by), return_inverse=True)
         answered = np.cumsum(np.bincount(level))
         wrong = np.cumsum(np.bincount(level, self.predicted != self.truth))
         return RiskCurve(answered / len(level), wrong / answered, -doubts)
 
     def _summary(self) -> str:
         return f"error {self.error:.2%}, {super()._summary()}"
+
+    def _how(self) -> str:
+        return f"{super()._how()}; {baseline_clause(self.error, self.report().baseline_error)}"
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        if self.chosen is None or self.folds is None:
+            return super()._columns()
+        names = np.array([describe(each) if each is not None else "" for each in self.chosen])
+        return super()._columns() | {"candidate": names[self.folds]}
+
+    def _numbers(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        return self.classes.searchsorted(self.truth), self.classes.searchsorted(self.predicted)
+
+    def _warn_of_mixed_scales(self, what: str) -> None:
+        if len(self._choices()) > 1:
+            warn(f'"auto" chose several candidates, whose {what} do not compare; run one of chosen')

@@ -5,7 +5,7 @@ from collections.abc import Set
 import numpy as np
 
 from fastsrc._checks import listed, warn
-from fastsrc._files.keyed_tables import LABEL_NAME, split_header
+from fastsrc._files.keyed_tables import ID_NAME, LABEL_NAME, split_header
 from fastsrc._files.spellings import folded, warn_of_doubtful_labels
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, key
 
@@ -24,6 +24,20 @@ def read_labels(
             table.check_comments(header, ids | labels.keys(), 2)
     warn_of_doubtful_labels(set(labels.values()))
     return labels
+
+
+def read_ids(table: Table, ids: set[str]) -> list[str]:
+    """One id a line, perhaps under a header, or a table's column of them."""
+    if table.widths.max() > 1 and ids.issuperset(
+        lines := [" ".join(table.row(i).cells) for i in range(len(table))]
+    ):
+        return lines  # names with spaces
+    if table.widths.max() > 1:
+        _, body, column = split_header(table, ids, None, None)
+        return body.cells(column)
+    first, *rest = table.cells(0)
+    is_header = first not in ids and (ID_NAME.fullmatch(key(first)) or key(first) in ("test", "x"))
+    return rest if is_header else [first, *rest]
 
 
 def _by_id(
@@ -83,13 +97,13 @@ def _label_column(header: Row | None, body: Table, id_column: int, field: Column
         choices = [
             i for i in choices if LABEL_NAME.fullmatch(header.keys[i]) and body.column(i).any()
         ]
-        choices = [i for i in choices if not _names_each(body, i)]
+        choices = [i for i in choices if not names_each(body, i)]
     if len(choices) != 1:
         raise body.error(
             header or body.row(int(body.widths.argmax())),
             "cannot tell which column is the label; name or number it with label_field=",
         )
-    if _names_each(body, choices[0]):
+    if names_each(body, choices[0]):
         warn(
             f"nearly every vertex in {body.path} has a class of its own; "
             f"if those are the classes, pass label_field={choices[0] + 1}"
@@ -97,7 +111,7 @@ def _label_column(header: Row | None, body: Table, id_column: int, field: Column
     return choices[0]
 
 
-def _names_each(body: Table, column: int) -> bool:
+def names_each(body: Table, column: int) -> bool:
     """Whether nearly every vertex has a text of its own here, as in Gephi's Label."""
     filled = int(np.count_nonzero(body.column(column)))
     return filled > 4 and int(body.used(column).sum()) >= 0.9 * filled

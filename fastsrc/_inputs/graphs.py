@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import check_choice, check_count, check_flag
+from fastsrc._checks import check_choice, check_count, check_flag, check_number
+from fastsrc._constants import Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, edges_only
 from fastsrc._inputs.vertices import FROM_EDGES
 from fastsrc._runtime.blas import product
@@ -24,6 +25,8 @@ class Reading:
     loops: str = "keep"
     hubs: str = "keep"
     hops: int = 1
+    feature_weight: float = 0.5
+    smooth: int = 0
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, ("graph", "features", "kernel"))
@@ -32,7 +35,12 @@ class Reading:
         check_choice("loops", self.loops, ("keep", "drop", "add"))
         check_choice("hubs", self.hubs, ("keep", "damp"))
         check_count("hops", self.hops)
-        for name in ("direction", "loops", "hubs", "hops") if self.kind != "graph" else ():
+        check_number("feature_weight", self.feature_weight)
+        if self.feature_weight > 1:
+            raise ValueError(f"feature_weight must be from 0 to 1, not {self.feature_weight!r}")
+        check_count("smooth", self.smooth, least=0)
+        of_graphs = "direction", "loops", "hubs", "hops", "feature_weight", "smooth"
+        for name in of_graphs if self.kind != "graph" else ():
             if getattr(self, name) != getattr(Reading, name):
                 raise ValueError(f'{name} applies only to kind="graph"; omit it for "{self.kind}"')
         if self.kind == "kernel" and not self.weighted:
@@ -50,7 +58,7 @@ class Reading:
             )
 
     def rows(self, matrix: Rows) -> Rows:
-        """A row per observation."""
+        """A row per observation, without attributes."""
         if self.kind != "graph":
             return matrix if self.weighted else edges_only(matrix)
         adjacency = as_sparse(matrix)
@@ -104,13 +112,18 @@ def damped(adjacency: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array(parts, shape=adjacency.shape)
 
 
-def walk_entries(adjacency: sparse.csr_array, hops: int) -> float:
-    """A bound on the entries of ``walks(adjacency, hops)``."""
+def walk_reach(adjacency: sparse.csr_array, hops: int) -> Vector:
+    """A bound on the entries in each row of ``walks(adjacency, hops)``."""
     pattern, n = edges_only(adjacency), adjacency.shape[0]
     reached = np.ones(n)
     for _ in range(hops):
         reached = np.minimum(pattern @ reached, n)
-    return float(reached.sum())
+    return reached
+
+
+def walk_entries(adjacency: sparse.csr_array, hops: int) -> float:
+    """A bound on the entries of ``walks(adjacency, hops)``."""
+    return float(walk_reach(adjacency, hops).sum())
 
 
 def walks(adjacency: sparse.csr_array, hops: int) -> sparse.csr_array:

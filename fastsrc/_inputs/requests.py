@@ -52,6 +52,36 @@ def held_out(data: Training, vertices: Any = None) -> Request:
     return Request(rows, held_out=True)
 
 
+class Trial(NamedTuple):
+    """Queries whose classes are known, and the data to predict them from."""
+
+    data: Training
+    request: Request
+    truth: Integers
+
+
+def trial(data: Training, vertices: Any = None, test: Any = None) -> Trial:
+    """Leave-one-out or, with ``test``, a fixed split."""
+    if test is not None:
+        return split(data, test, vertices)
+    request = held_out(data, vertices)
+    return Trial(data, request, data.numbers[request.rows])
+
+
+def split(data: Training, test: Any, vertices: Any = None) -> Trial:
+    """The vertices named by ``test``, with all their labels hidden."""
+    if vertices is not None or test is None:
+        raise TypeError("test names the vertices to evaluate; pass it, and omit vertices")
+    remedy = "with no label to score against; leave those out"
+    rows = _named_rows(test, data.observations.ids, data.numbers >= 0, remedy, "test")
+    counts = np.bincount(rows, minlength=len(data.numbers))
+    if counts.max() != 1 or len(rows) == len(data.atom_rows):
+        raise ValueError(
+            "test must name some labelled vertices once each, and leave some to learn from"
+        )
+    return Trial(data.hiding(counts > 0), Request(rows), data.numbers[rows])
+
+
 def unlabelled(data: Training, vertices: Any = None) -> Request:
     """The unlabelled vertices, or those named."""
     ids = data.observations.ids
@@ -68,18 +98,20 @@ def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, Ids
     return Request(_named_rows(vertices, ids, np.ones(ids.count, bool), ""), table=table), ids
 
 
-def _named_rows(vertices: Any, ids: Ids, allowed: Flags, otherwise: str) -> Integers:
+def _named_rows(
+    vertices: Any, ids: Ids, allowed: Flags, otherwise: str, name: str = "vertices"
+) -> Integers:
     """The rows named by ``vertices=``, or all that are allowed; ``otherwise`` ends the error."""
     if vertices is None:
         return np.flatnonzero(allowed)
     if isinstance(vertices, str) or not isinstance(vertices, Iterable):
-        raise TypeError(f"vertices must be a list of vertex ids, such as [{vertices!r}]")
+        raise TypeError(f"{name} must be a list of vertex ids, such as [{vertices!r}]")
     vertices = list(vertices)
     if vertices and all(isinstance(each, bool | np.bool_) for each in vertices):
-        raise TypeError("vertices must list vertex ids; for a mask, pass np.flatnonzero(mask)")
-    rows = ids.rows(vertices, "vertices")
+        raise TypeError(f"{name} must list vertex ids; for a mask, pass np.flatnonzero(mask)")
+    rows = ids.rows(vertices, name)
     if not allowed[rows].all():
-        raise ValueError(f"vertices names {listed(ids.of(rows[~allowed[rows]]), 5)}, {otherwise}")
+        raise ValueError(f"{name} names {listed(ids.of(rows[~allowed[rows]]), 5)}, {otherwise}")
     return rows
 
 

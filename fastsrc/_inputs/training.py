@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Flags, Integers, Vector
+from fastsrc._inputs.attributes import checked_attributes, joined, smoothed
 from fastsrc._inputs.graphs import Reading
 from fastsrc._inputs.labels import checked_labels
-from fastsrc._inputs.matrices import Rows
+from fastsrc._inputs.matrices import Rows, unit_rows
 from fastsrc._inputs.narrowing import narrowed, packed, unpacked
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids
 from fastsrc._memo import Memo
+
+_TABLES = ("matrix", "attributes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,21 +25,49 @@ class Observations:
     matrix: Rows
     ids: Ids
     columns: Any = None  # a DataFrame's, which a table of queries is matched to
+    attributes: Rows | None = None  # a row for each vertex of a graph
     memo: Memo = field(default_factory=Memo)
 
     def rows(self, reading: Reading) -> Rows:
         """A row per observation."""
-        return self.memo.recall(reading, lambda: reading.rows(self.matrix))
+        if self.attributes is None or reading.feature_weight == 0:
+            return self.graph_rows(reading)
+        return self.memo.recall(("attributed", reading), lambda: self._with_attributes(reading))
+
+    def graph_rows(self, reading: Reading) -> Rows:
+        """The same without the attributes."""
+        key = reading.kind, reading.direction, reading.weighted, reading.loops, reading.hubs
+        return self.memo.recall((*key, reading.hops), lambda: reading.rows(self.matrix))
+
+    def smoothing_step(self, weighted: bool) -> Any:
+        """The matrix that spreads attributes one edge further."""
+        return self.graph_rows(
+            Reading(direction="undirected", weighted=weighted, loops="add", hubs="damp")
+        )
+
+    def _with_attributes(self, reading: Reading) -> Rows:
+        assert self.attributes is not None
+        table = unit_rows(self.attributes)[0]
+        if reading.smooth:
+            table = smoothed(self.smoothing_step(reading.weighted), table, reading.smooth)
+        if reading.feature_weight == 1:
+            return table
+        return joined(self.graph_rows(reading), table, reading.feature_weight)
 
     def copy(self) -> "Observations":
         """The same data, out of reach of the caller's later edits."""
-        return replace(self, matrix=self.matrix.copy(), memo=Memo())
+        attributes = None if self.attributes is None else self.attributes.copy()
+        return replace(self, matrix=self.matrix.copy(), attributes=attributes, memo=Memo())
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"matrix": packed(self.matrix)}
+        tables = {
+            name: packed(vars(self)[name]) for name in _TABLES if vars(self)[name] is not None
+        }
+        return vars(self) | tables
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, matrix=unpacked(state["matrix"]))
+        tables = {name: unpacked(state[name]) for name in _TABLES if state[name] is not None}
+        vars(self).update(state, **tables)
 
 
 class Training:
@@ -61,8 +92,9 @@ class Training:
 
     @property
     def kind(self) -> str:
-        """ "graph", "features" or "kernel"."""
-        return self.reading.kind
+        """What the rows are: "graph", "features" or "kernel". Attributes alone are features."""
+        is_table = self.observations.attributes is not None and self.reading.feature_weight == 1
+        return "features" if is_table else self.reading.kind
 
     @property
     def rows(self) -> Rows:
@@ -107,7 +139,13 @@ class Training:
 
 
 def checked_training(
-    A: Any, y: Any, reading: Reading, given: dict[str, Any], unlabeled: Any, name: str = "A"
+    A: Any,
+    y: Any,
+    reading: Reading,
+    given: dict[str, Any],
+    unlabeled: Any,
+    name: str = "A",
+    features: Any = None,
 ) -> Training:
     """Check a caller's matrix and labels; ``name`` is what errors call the matrix."""
     matrix, ids = matrix_and_ids(A, name, reading.kind)
@@ -116,7 +154,18 @@ def checked_training(
     if is_instance(A, "pandas", "DataFrame"):
         columns = (A.index if reading.kind == "kernel" else A.columns).copy(deep=True)
     numbers, classes = checked_labels(y, ids, unlabeled)
-    return Training(Observations(matrix, ids, columns), numbers, classes, reading, given)
+    attributes = None
+    if features is not None:
+        if reading.kind != "graph":
+            raise ValueError(f'features applies only to kind="graph"; join them to {name} instead')
+        attributes = checked_attributes(features, ids, numbers)
+    elif given.get("smooth") or given.get("feature_weight", 0) not in (0, Reading.feature_weight):
+        raise ValueError(
+            "feature_weight and smooth apply to attributes; pass features=, or omit them"
+        )
+    return Training(
+        Observations(matrix, ids, columns, attributes), numbers, classes, reading, given
+    )
 
 
 def plain_training(

@@ -33,6 +33,13 @@ class Scored(NamedTuple):
         return cls(scores, np.zeros(len(scores), np.int8), doubt=error * sizes)
 
 
+class Reasons(NamedTuple):
+    """What lies behind one query's scores."""
+
+    coef: Vector  # for each atom
+    about: Mapping[str, Any] = {}  # further fields of the explanation
+
+
 class Method(ABC):
     """A classifier's options, as a frozen dataclass."""
 
@@ -79,6 +86,18 @@ class Fitted(ABC, Generic[Options]):
     @abstractmethod
     def score(self, request: Request, running: Running) -> Scored:
         """Score every class for each query, in arrays that the caller may overwrite."""
+
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+        """Why one of the training data's own rows has the class ``label``."""
+        if not request.held_out:
+            return Reasons(self._influences(request, label, running))
+        rest = self.data.hiding(np.arange(len(self.data.numbers)) == request.rows[0])
+        coef = self.method._fit(rest)._influences(Request(request.rows), label, running)
+        return Reasons(np.insert(coef, request.own_atoms(self.data), 0))
+
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        """What each atom's label counts for one unlabelled row, unless `reasons` is overridden."""
+        raise NotImplementedError
 
 
 def example_graphs() -> list[Training]:

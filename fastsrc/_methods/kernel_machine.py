@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from fastsrc._constants import Matrix
+from fastsrc._constants import Matrix, Vector
 from fastsrc._inputs.requests import Request
 from fastsrc._methods.base import Fitted, Options, Scored
 from fastsrc._runtime.memory import blocks
@@ -31,6 +31,11 @@ class FittedMachine(Fitted[Options]):
     def kernel_and_atoms(self) -> tuple[Kernel, Points]:
         """The kernel with its parameters worked out, and the atoms in its form."""
         return self.memo.recall("atoms", lambda: kernel_and_atoms(self.data, self.method))
+
+    def _similarities(self, request: Request) -> Vector:
+        """The kernel of one query with each atom."""
+        kernel, atoms = self.kernel_and_atoms()
+        return kernel.block(kernel.points(query_features(self.data, request)), atoms)[0]
 
     def _class_scores(self, decisions: Matrix) -> Matrix:
         return decisions

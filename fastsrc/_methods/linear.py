@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from fastsrc._checks import check_number
-from fastsrc._constants import Matrix
+from fastsrc._constants import Matrix, Vector
 from fastsrc._inputs.matrices import as_dense, select
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
@@ -85,6 +85,10 @@ class FittedLinear(Fitted[Any]):
         return self._from_svd(
             lambda svd: [Scored.settled(at(svd, each), svd.error(each)) for each in ridges], running
         )
+
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        query = as_dense(query_features(self.data, request))[0]
+        return self._from_svd(lambda svd: svd.influences(query, self.ridge), running)
 
     def _from_svd(self, use: Callable[[Decomposed], Item], running: Running) -> Item:
         data = self.data

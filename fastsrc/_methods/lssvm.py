@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import check_number
+from fastsrc._constants import Vector
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Method, Scored
@@ -95,6 +96,13 @@ class FittedLSSVM(FittedMachine[LSSVM]):
             variant = FittedLSSVM(self.method, self.data)
             variant.solution, variant.memo["atoms"] = solution, self.kernel_and_atoms()
             yield variant.score(request, running)
+
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        # The scores are a weighted mean of the targets, and the weights solve the same system.
+        kernel, atoms = self.kernel_and_atoms()
+        K, similar = kernel.square(atoms, running), self._similarities(request)
+        fit = lssvm.solve(K, (similar - K.mean(axis=1))[:, None], [1 / self.method.C], running)[0]
+        return 1 / len(K) + fit.alpha[:, 0]
 
     def _solved(self, running: Running) -> lssvm.Fit:
         if self.solution is None:

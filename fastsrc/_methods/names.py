@@ -8,5 +8,8 @@ METHODS = {
     "svm": ("_methods.svm", "SVM"),
     "lssvm": ("_methods.lssvm", "LSSVM"),
     "linear": ("_methods.linear", "Linear"),
+    "spread": ("_methods.spread", "Spread"),
+    "regression": ("_methods.regression", "Regression"),
     "auto": ("_model_selection.auto", "Auto"),
+    "blend": ("_model_selection.blend", "Blend"),
 }

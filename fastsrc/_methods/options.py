@@ -19,7 +19,7 @@ def names_of(kind: Any) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 
-GENERAL = (*names_of(Reading), "unlabeled", *names_of(Running), "vertices")
+GENERAL = (*names_of(Reading), "features", "unlabeled", *names_of(Running), "vertices")
 
 
 class Call(NamedTuple):
@@ -31,10 +31,11 @@ class Call(NamedTuple):
     unlabeled: Any
     running: Running
     vertices: Any
+    features: Any
 
     def training(self, A: Any, y: Any, name: str = "A") -> Training:
         """The checked data of this call."""
-        return checked_training(A, y, self.reading, self.given, self.unlabeled, name)
+        return checked_training(A, y, self.reading, self.given, self.unlabeled, name, self.features)
 
 
 def split_options(method: Any, keywords: dict[str, Any]) -> Call:
@@ -42,9 +43,10 @@ def split_options(method: Any, keywords: dict[str, Any]) -> Call:
     rest = dict(keywords)
     given, running = take(rest, Reading), Running(**take(rest, Running))
     unlabeled, vertices = rest.pop("unlabeled", None), rest.pop("vertices", None)
+    features = rest.pop("features", None)
     chosen = build_method(method, rest, GENERAL)
     check_client(chosen, running)
-    return Call(chosen, Reading(**given), given, unlabeled, running, vertices)
+    return Call(chosen, Reading(**given), given, unlabeled, running, vertices, features)
 
 
 def take(keywords: dict[str, Any], kind: type) -> dict[str, Any]:

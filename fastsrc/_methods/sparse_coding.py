@@ -7,16 +7,18 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fastsrc._checks import check_choice, check_count, listed
+from fastsrc._checks import check_choice, check_count, listed, warn
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Queries
-from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.base import Fitted, Method, Reasons, Scored
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.sparse_coding import full_gram
 from fastsrc._solvers.sparse_coding.chunks import Solver
-from fastsrc._solvers.sparse_coding.dictionary import lay_out_atoms, lay_out_queries
+from fastsrc._solvers.sparse_coding.dictionary import Census, lay_out_atoms, lay_out_queries
 from fastsrc._solvers.sparse_coding.driver import Coded, code_all, score_all
+
+_MANY_PAIRS = 1e8
 
 
 class SparseMethod(Method):
@@ -105,6 +107,9 @@ class FittedDictionary(Fitted[Any]):
         atoms, queries = arrays or self.lay_out(request, running)
         return code_all(self.method._solver(), atoms, queries, limits, running)
 
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+        return Reasons(self.code(request, running).coef.toarray()[0])
+
     def lay_out(self, request: Request, running: Running) -> tuple[Atoms, Queries]:
         """What the kernels read."""
         atoms = self._atoms(len(request.rows), running)
@@ -112,6 +117,8 @@ class FittedDictionary(Fitted[Any]):
 
     def _atoms(self, n_queries: int, running: Running) -> Atoms:
         atoms, census = self.memo.recall("atoms", lambda: lay_out_atoms(self.data))
+        if self.data.observations.attributes is not None:
+            _warn_if_quadratic(census, len(atoms.scale), n_queries, self.data)
         if not full_gram.gram_pays(atoms, census, math.inf if self.expects_many else n_queries):
             return atoms
         return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, census, running))
@@ -126,6 +133,17 @@ class FittedDictionary(Fitted[Any]):
             self.method._advise(self.data, int(limits.s.max()))
             self.has_advised = True
         return limits
+
+
+def _warn_if_quadratic(census: Census, n_atoms: int, n_queries: int, data: Training) -> None:
+    """An attribute that most vertices have makes each resemble all the others."""
+    is_dense = census.paths > n_atoms**2 / 10
+    if is_dense and data.reading.feature_weight > 0 and n_atoms * n_queries > _MANY_PAIRS:
+        warn(
+            f"with these attributes each of {n_queries:,} vertices is compared with all "
+            f'{n_atoms:,} labelled ones, which is slow; use method="blend", or pass a small s '
+            "and vertices="
+        )
 
 
 def sparse_method(method: Method) -> SparseMethod:

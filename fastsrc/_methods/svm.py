@@ -129,6 +129,14 @@ class FittedSVM(FittedMachine[SVM]):
         classes = self.solution.classes
         return self.memo.recall("votes", lambda: Votes(classes, self.data.n_classes))(decisions)
 
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        """Each support vector's term in the decisions between this class and the others."""
+        machines = self.machines(running)
+        support, weights, _ = machines.expansion
+        coef = np.zeros(len(self.data.labels))
+        coef[support] = abs(weights) @ (machines.classes == label).any(axis=1)
+        return coef * self._similarities(request)
+
     def _score_held_out(self, request: Request, running: Running) -> Scored:
         """Fit once for each set of costs that hiding a vertex leads to, and mend that fit."""
         data, own = self.data, request.own_atoms(self.data)

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import silenced
-from fastsrc._constants import NO_EVIDENCE, Flags, Vector
-from fastsrc._inputs.matrices import edges_only
+from fastsrc._constants import Vector
 from fastsrc._inputs.requests import Request, held_out
 from fastsrc._inputs.training import Training
-from fastsrc._methods.base import Fitted, Scored
+from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.decision import decide
-from fastsrc._model_selection.candidates import Candidate, Selection, fit_candidate
-from fastsrc._model_selection.defaults import default_candidates
-from fastsrc._model_selection.folds import folds_of, out_of_fold
+from fastsrc._model_selection.candidates import Candidate, Selection, fit_candidate, score_candidate
+from fastsrc._model_selection.defaults import auto_candidates
+from fastsrc._model_selection.folds import folds_of, out_of_fold, without_fold
 from fastsrc._runtime.progress import progress_bar
 from fastsrc._runtime.scheduler import Running
 
@@ -33,6 +32,8 @@ class Auto(Selection):
         Call keywords, such as ``{"method": "screen", "ridge": 1, "loops": "add"}``. The default
         list depends on the graph's size, direction and weights, and may change between
         releases. A reading option in the call itself binds every candidate.
+    metric : {"error", "balanced"}
+        "balanced" is the mean of the classes' errors, so that a rare class counts in full.
 
     Examples
     --------
@@ -47,7 +48,7 @@ class Auto(Selection):
     _remedy = "the chosen candidate hit its cap on steps, so try another"
 
     def _defaults(self, data: Training) -> list[Candidate]:
-        return default_candidates(data)
+        return auto_candidates(data, self.metric == "balanced")
 
     def _fit(self, data: Training) -> "FittedAuto":
         return FittedAuto(self, data)
@@ -74,12 +75,29 @@ class FittedAuto(Fitted[Auto]):
         with progress_bar(running.progress, total) as advance:
 
             def score_fold(rest: Training, fold: Request) -> Scored:
-                return self._score_by(self._errors(rest, running, advance), fold, running.quiet())
+                errors = self._errors_without(rest, fold, running, advance)
+                return self._score_by(errors, fold, running.quiet())
 
             scored, abouts = out_of_fold(self.data, request, score_fold)
         errors = np.mean([each["candidate_errors"] for each in abouts if each], axis=0)
         chosen = [each and each["chosen"] for each in abouts]
-        return scored._replace(about={"chosen": chosen, "candidate_errors": errors})
+        return scored._replace(about={**scored.about, "chosen": chosen, "candidate_errors": errors})
+
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+        if request.held_out:
+            rest = without_fold(self.data, folds_of(request)[0])
+            errors = self._errors_without(rest, request, running, lambda _: None)
+        else:
+            errors = self._errors_on_all(running)
+        chosen = dict(self.candidates[_least(errors)])
+        return (
+            self._winner(errors).reasons(request, label, running)._replace(about={"chosen": chosen})
+        )
+
+    def _errors_without(
+        self, rest: Training, fold: Request, running: Running, advance: Callable[[int], None]
+    ) -> Vector:
+        return self.memo.recall(folds_of(fold)[0], lambda: self._errors(rest, running, advance))
 
     def _errors_on_all(self, running: Running) -> Vector:
         if self.errors is None:
@@ -94,7 +112,8 @@ class FittedAuto(Fitted[Auto]):
             request = held_out(data)
             with silenced():
                 scored = fit_candidate(candidate, data).score(request, running.quiet())
-            errors[number] = np.mean(decide(data, request, scored).predicted != data.labels)
+            is_wrong = decide(data, request, scored).predicted != data.labels
+            errors[number] = np.mean(is_wrong * self.method._importance(data))
             advance(1)
         return errors
 
@@ -105,25 +124,10 @@ class FittedAuto(Fitted[Auto]):
         return self.winners[best]
 
     def _score_by(self, errors: Vector, request: Request, running: Running) -> Scored:
-        winner = self._winner(errors)
-        scored = winner.score(request, running)
-        if self.data.kind == "graph":
-            # A kernel machine answers every vertex, which must not pass for better coverage.
-            is_alone = _are_alone(winner, request.held_out)[request.rows]
-            scored.status[is_alone] = np.maximum(scored.status[is_alone], NO_EVIDENCE)
+        scored = score_candidate(self._winner(errors), request, running)
         chosen = dict(self.candidates[_least(errors)])
         return scored._replace(about={"chosen": chosen, "candidate_errors": errors.copy()})
 
 
 def _least(errors: Vector) -> int:
     return int(np.nan_to_num(errors).argmin())
-
-
-def _are_alone(fitted: Fitted[Any], held_out: bool) -> Flags:
-    """Whether each vertex shares no coordinate with any other atom."""
-
-    def find() -> Flags:
-        pattern = edges_only(fitted.data.rows)
-        return pattern @ ((fitted.data.numbers >= 0) @ pattern > held_out) == 0
-
-    return fitted.memo.recall(("alone", held_out), find)

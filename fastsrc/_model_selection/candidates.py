@@ -5,14 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from fastsrc._checks import listed
+import numpy as np
+
+from fastsrc._checks import check_choice, listed
+from fastsrc._constants import NO_EVIDENCE, Flags, Vector
+from fastsrc._inputs.matrices import edges_only
+from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
-from fastsrc._methods.base import Fitted, Method, example_graphs
+from fastsrc._methods.base import Fitted, Method, Scored, example_graphs
 from fastsrc._methods.options import Call, split_options
+from fastsrc._runtime.scheduler import Running
 
 Candidate = dict[str, Any]
 
-_OF_THE_CALL = {"kind", "unlabeled", "vertices", "n_jobs", "progress", "client"}
+_OF_THE_CALL = {"kind", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +29,10 @@ class Selection(Method):
     _has_candidates = True
 
     candidates: Sequence[Mapping[str, Any]] | None = None
+    metric: str = "error"
 
     def __post_init__(self) -> None:
+        check_choice("metric", self.metric, ("error", "balanced"))
         if self.candidates is None:
             return
         if not isinstance(self.candidates, Sequence) or not all(
@@ -50,6 +58,12 @@ class Selection(Method):
         own = [{k: v for k, v in each.items() if k not in _OF_THE_CALL} for each in bound]
         return replace(self, candidates=own), bound
 
+    def _importance(self, data: Training) -> Vector:
+        """What each atom counts for in the metric; the mean is 1."""
+        if self.metric == "error":
+            return np.ones(len(data.labels))
+        return len(data.labels) / np.count_nonzero(data.class_sizes) / data.class_sizes[data.labels]
+
     def _compile(self) -> None:
         candidates = self.candidates or self._defaults(example_graphs()[0])
         methods = [_as_call(each).method for each in candidates]
@@ -61,6 +75,26 @@ def fit_candidate(candidate: Candidate, data: Training) -> Fitted[Any]:
     """The candidate's method, on the data as the candidate reads them."""
     call = _as_call(candidate)
     return call.method._fit(data.read_as(call.reading))
+
+
+def score_candidate(fitted: Fitted[Any], request: Request, running: Running) -> Scored:
+    """A kernel machine answers every vertex, which must not pass for better coverage."""
+    scored, name = fitted.score(request, running), fitted.method._name
+    reads_attributes = name == "regression" and fitted.method.view != "degrees"
+    if fitted.data.kind == "graph" and name != "spread" and not reads_attributes:
+        is_alone = _are_alone(fitted, request.held_out)[request.rows]
+        scored.status[is_alone] = np.maximum(scored.status[is_alone], NO_EVIDENCE)
+    return scored
+
+
+def _are_alone(fitted: Fitted[Any], held_out: bool) -> Flags:
+    """Whether each vertex shares no coordinate with any other atom."""
+
+    def find() -> Flags:
+        pattern = edges_only(fitted.data.rows)
+        return pattern @ ((fitted.data.numbers >= 0) @ pattern > held_out) == 0
+
+    return fitted.memo.recall(("alone", held_out), find)
 
 
 def _as_call(candidate: Mapping[str, Any]) -> Call:

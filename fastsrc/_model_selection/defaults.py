@@ -1,49 +1,117 @@
-"""The default candidates of ``method="auto"``. No label's value has a say in them."""
+"""The default candidates of "auto" and "blend". No label's value has a say in them."""
+
+import numpy as np
 
 from fastsrc._inputs.graphs import Reading, walk_entries
-from fastsrc._inputs.matrices import as_sparse
+from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._inputs.training import Training
+from fastsrc._methods.regression import MOST_BASIS
+from fastsrc._methods.spread import affordable_steps
 from fastsrc._model_selection.candidates import Candidate
+from fastsrc._solvers.views import WIDE, table_of
 
-# Beyond these sizes, a candidate that needs a dense kernel or longer walks steps aside.
-_MOST_KERNEL_ATOMS = 5000
+# Beyond these sizes, a candidate that needs a dense kernel, longer walks, every pair of vertices
+# or smoothed words steps aside. A blend runs more members, so each gets less.
+_MOST_KERNEL_ATOMS, _MOST_BLENDED_ATOMS = 5000, 3000
 _MOST_WALK_ENTRIES = 2e7
+_MOST_PRODUCTS = 2e9
+_MOST_WORD_ENTRIES = 2e7
 
 _RIDGE = {"method": "screen", "ridge": 1}
 _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
 _RBF = {"method": "lssvm", "gamma": 1, "C": 2}
+_LINEAR = {"method": "lssvm", "kernel": "linear"}
+_DAMPED = {"loops": "add", "hubs": "damp"}
+_SPREAD, _FIT = {"method": "spread"}, {"method": "regression"}
 
 # A tie goes to the first. Adding loops suits graphs whose edges stay within classes, and keeping
 # them off suits those whose edges cross; longer walks reach further where labels are few.
-_FOR_GRAPHS: list[Candidate] = [
+_AUTO_ON_GRAPHS: list[Candidate] = [
     {**_RBF, "loops": "add", "hops": 2},
     {**_RIDGE, "loops": "add", "rule": "residual"},
     {**_RIDGE},
-    {**_RBF, "loops": "add", "hubs": "damp", "hops": 2},
-    {"method": "lssvm", "kernel": "linear", "C": 0.3, "hubs": "damp", "hops": 2},
+    {**_RBF, **_DAMPED, "hops": 2},
+    {**_LINEAR, "C": 0.3, "hubs": "damp", "hops": 2},
     {**_NEAREST, "loops": "add", "hops": 2},
-    {**_NEAREST, "loops": "add", "hubs": "damp", "hops": 4},
+    {**_NEAREST, **_DAMPED, "hops": 4},
 ]
-_FOR_KERNELS: list[Candidate] = [{"method": "lssvm", "C": C} for C in (1, 10, 100, 0.1)]
-_FOR_FEATURES: list[Candidate] = [
-    *_FOR_KERNELS,
+_BLEND_ON_GRAPHS: list[Candidate] = [
+    {**_RIDGE, "s": 100, "loops": "add", "rule": "residual"},
+    {**_RIDGE, "s": 100},
+    {**_RBF},
+    {**_LINEAR, **_DAMPED},
+    {**_LINEAR, **_DAMPED, "hops": 2},
+    {**_LINEAR, **_DAMPED, "hops": 4},
+    {**_SPREAD, "steps": 1},
+    {**_SPREAD, "steps": 1, "rule": "share"},
+    {**_SPREAD, "steps": 1, "rule": "against"},
+    {**_SPREAD, "steps": 2, "rule": "against"},
+    {**_SPREAD, "steps": 2, "rule": "log"},
+]
+_ON_NARROW: list[Candidate] = [
+    {**_FIT, "gamma": 1},
+    {**_FIT, "depth": 1, "gamma": 0.3, "ridge": 0.3},
+    {**_FIT, "depth": 2, "gamma": 1, "ridge": 0.3},
+    {**_FIT, "depth": 5},
+]
+_ON_WIDE: list[Candidate] = [
+    *({**_FIT, "view": "words", "depth": depth} for depth in (0, 1, 4)),
+    *({**_FIT, "view": "main topics", "depth": depth} for depth in (0, 2, 4)),
+    {**_FIT, "view": "topics"},
+    {**_FIT, "view": "topics", "depth": 3, "gamma": 1},
+    {**_FIT, "depth": 2, "ridge": 300},
+]
+_ON_KERNELS: list[Candidate] = [{"method": "lssvm", "C": C} for C in (1, 10, 100, 0.1)]
+_AUTO_ON_TABLES: list[Candidate] = [
+    *_ON_KERNELS,
     _NEAREST,
     {"method": "screen", "s": 100, "ridge": 0.01},
 ]
+_BLEND_ON_TABLES: list[Candidate] = [
+    {"method": "lssvm", "C": 10},
+    _NEAREST,
+    *({**_FIT, "gamma": gamma, "ridge": 0.1} for gamma in (0.3, 1, 3)),
+    {**_FIT},
+]
 
 
-def default_candidates(data: Training) -> list[Candidate]:
+def auto_candidates(data: Training, balanced: bool) -> list[Candidate]:
     """The list for this data, with the caller's reading options bound and without repeats."""
-    if data.kind == "graph":
-        listing = [each | variant for variant in _variants(data) for each in _FOR_GRAPHS]
-        listing.append({"method": "screen"})
+    if data.reading.kind == "graph":
+        variants = _variants(data)
+        listing = [each | variant for variant in variants for each in _AUTO_ON_GRAPHS]
+        listing += [{"method": "screen"}, _far_spread(data) | variants[0]]
+        listing = _with_attributes(listing, data)
     else:
-        listing = _FOR_KERNELS if data.kind == "kernel" else _FOR_FEATURES
-    candidates: list[Candidate] = []
-    for candidate in (each | data.given for each in listing):
-        if candidate not in candidates:
-            candidates.append(candidate)
-    return [each for each in candidates if _is_affordable(each, data)] or candidates[:1]
+        listing = _ON_KERNELS if data.kind == "kernel" else _AUTO_ON_TABLES
+        listing = listing + [{**_FIT, "gamma": 1}] * (balanced and data.kind == "features")
+    if balanced:
+        listing = listing + [
+            each | {"balanced": True} for each in listing if each["method"] == "regression"
+        ]
+    return _usable(listing, data, _MOST_KERNEL_ATOMS, is_blend=False)
+
+
+def blend_candidates(data: Training) -> list[Candidate]:
+    """The same for a blend."""
+    if data.reading.kind == "graph":
+        first, *others = _variants(data)
+        listing = [
+            each | first for each in (*_BLEND_ON_GRAPHS, _far_spread(data) | {"rule": "log"})
+        ]
+        listing += [each | variant for variant in others for each in _BLEND_ON_GRAPHS[:4]]
+        listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data)
+    elif data.kind == "kernel":
+        listing = _ON_KERNELS
+    else:
+        words = [{**_FIT, "view": "words"}] * (data.n_features > WIDE)
+        is_dense = data.n_features <= WIDE or density(data.rows) > 0.1
+        listing = (_BLEND_ON_TABLES if is_dense else _BLEND_ON_TABLES[:2]) + words
+    return _usable(listing, data, _MOST_BLENDED_ATOMS, is_blend=True)
+
+
+def _far_spread(data: Training) -> Candidate:
+    return {**_SPREAD, "steps": affordable_steps(data)}
 
 
 def _variants(data: Training) -> list[Candidate]:
@@ -58,10 +126,55 @@ def _variants(data: Training) -> list[Candidate]:
     return [direction | weighting for direction in directions for weighting in weightings]
 
 
-def _is_affordable(candidate: Candidate, data: Training) -> bool:
-    if candidate["method"] == "lssvm" and len(data.labels) > _MOST_KERNEL_ATOMS:
+def _with_attributes(on_graph: list[Candidate], data: Training) -> list[Candidate]:
+    table, weight = data.observations.attributes, data.given.get("feature_weight")
+    if table is None or weight == 0:
+        return on_graph
+    listing = [each | {"feature_weight": 0} for each in on_graph]
+    on_table = _ON_WIDE if table.shape[1] > WIDE else _ON_NARROW
+    if weight == 1:  # the caller wants no part of the graph
+        listing = [each for each in listing if each["method"] in ("screen", "lssvm")]
+        on_table = [each for each in on_table if "depth" not in each or each["depth"] == 0]
+    return [*on_table, {**_NEAREST, "loops": "add", "smooth": 1}, *listing]
+
+
+def _usable(
+    listing: list[Candidate], data: Training, most_atoms: int, is_blend: bool
+) -> list[Candidate]:
+    candidates: list[Candidate] = []
+    for candidate in (each | data.given for each in listing):
+        if candidate not in candidates:
+            candidates.append(candidate)
+    kept = [each for each in candidates if _is_affordable(each, data, most_atoms, is_blend)]
+    return kept or candidates[:1]
+
+
+def _is_affordable(candidate: Candidate, data: Training, most_atoms: int, is_blend: bool) -> bool:
+    method, t, n = candidate["method"], len(data.labels), len(data.numbers)
+    table, hops = table_of(data), candidate.get("hops", 1)
+    if method == "regression":
+        width = 0 if table is None else table.shape[1]
+        if candidate.get("view") != "words":
+            return data.reading.kind == "graph" or width <= MOST_BASIS or t <= most_atoms
+        is_small = not candidate.get("depth") or n * width <= _MOST_WORD_ENTRIES
+        return is_small and (t <= most_atoms or width <= MOST_BASIS)
+    if method == "lssvm" and t > most_atoms:
         return False
-    if candidate.get("hops", 1) == 1:
+    if method == "spread":
         return True
-    one_hop = data.observations.rows(Reading(direction="undirected", loops="add"))
-    return walk_entries(as_sparse(one_hop), candidate["hops"]) <= _MOST_WALK_ENTRIES
+    if (
+        table is not None
+        and candidate.get("feature_weight") != 0
+        and (is_blend or data.reading.kind == "graph")
+    ):
+        filled = min(density(table) * (1 + 5 * candidate.get("smooth", 0)), 1)
+        if n * t * max(filled**2 * table.shape[1], 20 * filled) > _MOST_PRODUCTS * (
+            1 + 9 * (data.kind == "features")
+        ):
+            return False
+    if data.reading.kind != "graph" or (hops == 1 and not is_blend):
+        return True
+    one_hop = as_sparse(data.observations.graph_rows(Reading(direction="undirected", loops="add")))
+    if hops > 1:
+        return walk_entries(one_hop, hops) <= _MOST_WALK_ENTRIES
+    return float((np.diff(one_hop.indptr) ** 2.0).sum()) * t / n <= _MOST_PRODUCTS

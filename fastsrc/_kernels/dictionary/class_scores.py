@@ -114,7 +114,7 @@ def report_fits(
     out.concentration[entry] = largest / l1_norm if has_evidence and l1_norm > 0.0 else 0.0
 
     blur = ROUNDING * l1_norm / out.least_pivot[entry]  # of each class's fit
-    out.doubt[entry] = 2.0 * blur
+    out.doubt[entry] = 0.0 if by_angle else 2.0 * blur
     for k in range(len(fits.products)):
         if by_angle:
             out.scores[entry, k] = principal_cosine(fits.products[k], fits.squares[k])

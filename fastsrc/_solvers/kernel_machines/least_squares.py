@@ -60,6 +60,13 @@ class Decomposed:
             weights += np.outer(self.spare, offset) / (1 + self.spare @ self.spare)
         return Plane(self.mean, weights, self.T.mean(axis=0), self.error(ridge))
 
+    def influences(self, x: Vector, ridge: float) -> Vector:
+        """The weights of the atoms' targets in the scores of x."""
+        x, share = x - self.mean, 1 / len(self.T)
+        weights = share + self.U @ (self.Vt @ x / (self.S + ridge / self.S))
+        spare = (ridge == 0) * (x @ self.spare) / (1 + self.spare @ self.spare)
+        return weights + spare * (share - self.U @ (self.Vt @ self.mean / self.S))
+
     def error(self, ridge: float) -> float:
         """How far rounding may move a score of about 1."""
         if len(self.S) == 0:

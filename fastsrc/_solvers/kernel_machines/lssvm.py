@@ -89,7 +89,8 @@ def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> list[Fit]
         weights = projected / shifted[:, None]
         held_out = _held_out(T, V @ weights, squares @ (1 / shifted))
         # The kernel's null space holds most of α when C is large, and adds only rounding error.
-        alpha = V @ (weights * ((values != 0) | (values.min(initial=0) < 0))[:, None])
+        keeps_all = values.min(initial=0) < 0 or error < 10 * _CHOLESKY_ERROR
+        alpha = V @ (weights * ((values != 0) | keeps_all)[:, None])
         fits.append(Fit(alpha, T.mean(axis=0) - means @ alpha, held_out, _SAFETY * error))
     return fits
 

@@ -1,0 +1,91 @@
+"""A blend as a scikit-learn estimator."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._estimators.base import Classifier
+from fastsrc._inputs.training import plain_training
+from fastsrc._model_selection.blend import Blend
+
+
+class AutoClassifier(Classifier):
+    """A classifier for tables with nothing to tune, which gives probabilities.
+
+    Parameters
+    ----------
+    candidates, metric
+        As for `fastsrc.Blend`.
+    n_jobs : int, default 1
+
+    Attributes
+    ----------
+    classes_, n_features_in_
+    candidates_ : list of dict
+    weights_ : ndarray
+        Each candidate's weight.
+
+    Examples
+    --------
+    >>> from fastsrc.estimators import AutoClassifier
+    >>> AutoClassifier().fit([[0], [1], [8], [9]], list("aabb")).predict([[7]]).tolist()
+    ['b']
+    """
+
+    def __init__(
+        self,
+        *,
+        candidates: Sequence[Mapping[str, Any]] | None = None,
+        metric: str = "error",
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.candidates, self.metric, self.n_jobs = candidates, metric, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the candidates, and weigh them by leave-one-out.
+
+        Parameters
+        ----------
+        X : array or sparse matrix, observations × features
+        y : array
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from fastsrc.estimators import AutoClassifier
+        >>> bool(AutoClassifier().fit([[0], [1], [8], [9]], list("aabb")).weights_.min() >= 0)
+        True
+        """
+        rows, labels = self._training_data(X, y)
+        data = plain_training(rows, labels, self.classes_, "features")
+        data.given = {"kind": "features"}
+        fitted = Blend(candidates=self.candidates, metric=self.metric)._fit(data)
+        fitted.prepare(self._running())
+        assert fitted.mixture is not None
+        self.candidates_, self.weights_ = fitted.method.candidates, fitted.mixture.weights.copy()
+        self._fitted = fitted
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each class's probability.
+
+        Parameters
+        ----------
+        X : array or sparse matrix, queries × features
+
+        Returns
+        -------
+        ndarray, queries × classes
+
+        Examples
+        --------
+        >>> from fastsrc.estimators import AutoClassifier
+        >>> AutoClassifier().fit([[0], [1], [8], [9]], list("aabb")).predict_proba([[7]]).shape
+        (1, 2)
+        """
+        return self._decide(X).scored.scores

@@ -1,0 +1,151 @@
+"""What is read off predictions whose truth is known: figures by class, and suspect labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._display.tables import data_frame, natural_order, text_table
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Report:
+    """How well each class is predicted.
+
+    Attributes
+    ----------
+    classes : ndarray
+    precision, recall, f1, support : ndarray
+        They follow ``classes``. A share of no entries is 0.
+    error : float
+    balanced_error : float
+        The mean of 1 − recall, over the classes that have entries.
+    baseline_error : float
+        The error of always naming the class with the most entries.
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report()
+    class  precision  recall     f1  support
+    a          1.000   1.000  1.000        3
+    b          1.000   1.000  1.000        3
+    Error 0.00%, balanced error 0.00%; always naming the largest class errs 50.00%
+    """
+
+    classes: NDArray[Any]
+    precision: NDArray[np.float64]
+    recall: NDArray[np.float64]
+    f1: NDArray[np.float64]
+    support: NDArray[np.int64]
+    error: float
+    balanced_error: float
+    baseline_error: float
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row per class.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> fastsrc.loo([[1, 1], [1, 1]], ["a", "a"]).report().to_frame()
+          class  precision  recall   f1  support
+        0     a        1.0     1.0  1.0        2
+        """
+        return data_frame(self._columns())
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        names = "precision", "recall", "f1", "support"
+        return {"class": self.classes} | {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        shares = self.precision, self.recall, self.f1
+        rows = [
+            (self.classes[k], *(f"{each[k]:.3f}" for each in shares), self.support[k])
+            for k in natural_order(self.classes)
+        ]
+        return (
+            f"{text_table(list(self._columns()), rows)}\nError {self.error:.2%}, balanced error "
+            f"{self.balanced_error:.2%}; {baseline_clause(self.error, self.baseline_error)}"
+        )
+
+
+def baseline_clause(error: float, baseline: float) -> str:
+    """The largest class's error, and a warning where ours is not a fiftieth below it."""
+    is_beaten = error <= 0.98 * baseline and baseline > 0
+    verdict = "" if is_beaten else ", so these predictions are no better than that"
+    return f"always naming the largest class errs {baseline:.2%}{verdict}"
+
+
+def report_of(
+    classes: NDArray[Any], truth: NDArray[np.int64], predicted: NDArray[np.int64]
+) -> Report:
+    """The report for these class numbers."""
+    support, named, right = (
+        np.bincount(each, minlength=len(classes))
+        for each in (truth, predicted, truth[truth == predicted])
+    )
+    recall = right / np.maximum(support, 1)
+    return Report(
+        classes=classes.copy(),
+        precision=right / np.maximum(named, 1),
+        recall=recall,
+        f1=2 * right / np.maximum(support + named, 1),
+        support=support,
+        error=float(np.mean(truth != predicted)),
+        balanced_error=float(1 - recall[support > 0].mean()),
+        baseline_error=float((len(truth) - support.max()) / len(truth)),
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Suspects:
+    """Every entry, with those whose labels are most likely to be wrong first.
+
+    Attributes
+    ----------
+    vertices, given : ndarray
+        The ids, and their labels.
+    likelier : ndarray
+        The best of the other classes.
+    strength : ndarray
+        How far that class scores above the given one: for "blend", in probability. It is
+        negative where the given label wins, and at most 0 where there is no evidence.
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> suspects = fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(4)), list("aaabbbbb")).suspects()
+    >>> int(suspects.vertices[0]), str(suspects.likelier[0])
+    (3, 'a')
+    """
+
+    vertices: NDArray[Any]
+    given: NDArray[Any]
+    likelier: NDArray[Any]
+    strength: NDArray[np.float64]
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row per vertex.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> list(fastsrc.loo([[1, 1], [1, 1]], ["a", "b"]).suspects().to_frame())
+        ['vertex', 'given', 'likelier', 'strength']
+        """
+        return data_frame(self._columns())
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        names = "given", "likelier", "strength"
+        return {"vertex": self.vertices} | {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        count = int((self.strength > 0).sum())
+        columns = (column[: min(count, _SHOWN)] for column in self._columns().values())
+        rows = [(*cells, f"{strength:.3f}") for *cells, strength in zip(*columns, strict=True)]
+        title = f"{count} of {len(self.vertices)} labels score below another class"
+        return f"{title}:\n{text_table(list(self._columns()), rows)}" if count else title

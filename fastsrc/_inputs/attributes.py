@@ -1,0 +1,92 @@
+"""A table about a graph's vertices: checked, smoothed along the edges, and joined to their rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._checks import listed
+from fastsrc._constants import Integers
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density, unit_rows
+from fastsrc._inputs.vertices import Ids, is_instance
+from fastsrc._runtime.memory import require_memory
+
+_DENSE = 0.1
+_LEAST_TO_ACCUSE = 20  # labelled vertices; among fewer, a column may match the labels by chance
+
+
+def checked_attributes(features: Any, ids: Ids, numbers: Integers) -> Rows:
+    """A row per vertex; a DataFrame's rows are matched by id."""
+    names = None
+    if is_instance(features, "pandas", "DataFrame"):
+        features, names = _in_vertex_order(features, ids), features.columns.tolist()
+    table = checked_matrix(features, "features")
+    if table.shape[0] != ids.count or table.shape[1] == 0:
+        raise ValueError(
+            f"features has shape {table.shape} for {ids.count} vertices; "
+            "give each vertex a row, or pass a DataFrame indexed by vertex id"
+        )
+    table = as_dense(table) if density(table) >= _DENSE else as_sparse(table)
+    if (column := label_column(table, numbers)) is not None:
+        raise ValueError(
+            f"column {names[column] if names else column!r} of features is the label itself, "
+            "so every error would look like 0; drop that column"
+        )
+    return table
+
+
+def _in_vertex_order(frame: Any, ids: Ids) -> Any:
+    if texts := [name for name, kind in frame.dtypes.items() if kind.kind not in "biuf"]:
+        raise TypeError(
+            f"features has columns that are not numbers ({listed(texts, 5)}); "
+            "drop them, or pass pandas.get_dummies(features)"
+        )
+    keys = frame.index.tolist()
+    if (
+        ids.names is not None and ids.names.dtype.kind == "U"
+    ):  # pandas reads a file's ids as numbers
+        keys = [str(key) for key in keys]
+    rows = ids.rows(keys, "the index of features")
+    counts = np.bincount(rows, minlength=ids.count)
+    if (counts != 1).any():
+        problem = "several rows" if counts.max() > 1 else "no row"
+        odd = ids.of(np.flatnonzero(counts > 1 if counts.max() > 1 else counts == 0))
+        raise ValueError(f"features has {problem} for {listed(odd, 5)}; give each vertex one row")
+    return frame.to_numpy(np.float64, na_value=np.nan)[np.argsort(rows)]
+
+
+def label_column(table: Rows, numbers: Integers) -> int | None:
+    """A column with one value for each class, and a different one for each, if there is any."""
+    known = np.flatnonzero(numbers >= 0)
+    _, firsts, labels = np.unique(numbers[known], return_index=True, return_inverse=True)
+    if len(firsts) < 2 or len(known) < max(_LEAST_TO_ACCUSE, 2 * len(firsts)):
+        return None
+    values = as_dense(table[known[firsts]])
+    for column in np.flatnonzero(np.diff(np.sort(values, axis=0), axis=0).all(axis=0)):
+        # A sample rules most columns out.
+        if all(
+            (as_dense(table[known[part]][:, [column]])[:, 0] == values[labels[part], column]).all()
+            for part in (slice(None, None, len(known) // 20), slice(None))
+        ):
+            return int(column)
+    return None
+
+
+def smoothed(step: sparse.csr_array, table: Rows, times: int) -> Rows:
+    """The rows after this many multiplications by ``step``, at unit norm."""
+    for _ in range(times):
+        if not isinstance(table, np.ndarray):
+            entries = np.diff(table.indptr)[step.indices].sum(dtype=float)
+            size = table.shape[0] * table.shape[1]
+            require_memory(32 * min(entries, size), f"smooth={times}", "pass a smaller smooth")
+            table = as_dense(table) if entries > size else table
+        table = step @ table
+    return unit_rows(table if isinstance(table, np.ndarray) else table.sorted_indices())[0]
+
+
+def joined(rows: Rows, attributes: Rows, weight: float) -> sparse.csr_array:
+    """√(1 − weight) times each unit row, beside √weight times its attributes."""
+    parts = as_sparse(unit_rows(rows)[0]) * (1 - weight) ** 0.5, as_sparse(attributes) * weight**0.5
+    whole = sparse.hstack(parts, format="csr")
+    whole.eliminate_zeros()
+    return whole

@@ -1,0 +1,142 @@
+"""Label spreading, with exact leave-one-out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._checks import check_choice, check_count, check_number
+from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, Vector
+from fastsrc._inputs.graphs import Reading, damped, undirected, walk_reach
+from fastsrc._inputs.matrices import as_sparse
+from fastsrc._inputs.requests import Request
+from fastsrc._inputs.training import Training
+from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers import spreading
+
+_LEAST_SHARE = 0.02  # keeps a logarithm finite
+_MOST_WORK = 3e9  # products, for the leave-one-out of a spread that nobody asked for by name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread(Method):
+    """Score by Σ αᵏSᵏY, for the damped undirected graph S and the known labels' indicators Y.
+
+    It uses the graph alone, whatever its attributes.
+
+    Parameters
+    ----------
+    alpha : float
+        What each further edge keeps of a label, up to 1.
+    steps : int
+        The most edges that a label crosses.
+    rule : {"sum", "share", "log", "against"}
+        Score by the sums, by their shares of each vertex's total, by log(share + 0.02), or by
+        minus the sums, for a graph whose edges cross classes.
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    >>> fastsrc.predict_vertices(path, {0: "a"}, fastsrc.Spread(alpha=1, steps=2)).scores.round(2)
+    array([[0.71],
+           [0.5 ]])
+    """
+
+    _name = "spread"
+
+    alpha: float = 0.8
+    steps: int = 10
+    rule: str = "sum"
+
+    def __post_init__(self) -> None:
+        check_number("alpha", self.alpha, positive=True)
+        if self.alpha > 1:
+            raise ValueError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
+        check_count("steps", self.steps)
+        check_choice("rule", self.rule, ("sum", "share", "log", "against"))
+
+    def _fit(self, data: Training) -> "FittedSpread":
+        if data.reading.kind != "graph":
+            raise ValueError('method="spread" needs a graph; for a table use "lssvm" or "screen"')
+        return FittedSpread(self, data)
+
+
+class FittedSpread(Fitted[Spread]):
+    """The graph, ready to carry labels."""
+
+    def prepare(self, running: Running) -> None:
+        everyone = np.arange(len(self.data.numbers))
+        self.memo.recall("scores", lambda: self._sums(everyone))
+
+    def score(self, request: Request, running: Running) -> Scored:
+        rows = request.rows
+        scores = self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows)
+        if request.held_out:
+            self._take_out_own_labels(scores, rows, running)
+        status = np.where(scores.any(axis=1), OK, NO_EVIDENCE).astype(np.int8)
+        if self.method.rule == "against":
+            scores *= -1
+        elif self.method.rule != "sum":
+            totals = abs(scores).sum(axis=1, keepdims=True)
+            scores /= np.where(totals > 0, totals, 1)
+        if self.method.rule == "log":
+            scores = np.log(scores.clip(0) + _LEAST_SHARE)
+        return Scored(scores, status)
+
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        step, sent = self._step(), np.zeros(len(self.data.numbers))
+        carried = (np.arange(len(sent)) == request.rows[0]) * 1.0
+        for _ in range(self.method.steps):
+            sent += (carried := step @ carried)
+        return sent[self.data.atom_rows] * (-1 if self.method.rule == "against" else 1)
+
+    def _step(self) -> sparse.csr_array:
+        return self.memo.recall("step", lambda: self.method.alpha * symmetric_graph(self.data))
+
+    def _sums(self, rows: Integers) -> Matrix:
+        data = self.data
+        return spreading.spread(self._step(), data.numbers, data.n_classes, self.method.steps, rows)
+
+    def _take_out_own_labels(self, scores: Matrix, rows: Integers, running: Running) -> None:
+        data, step, steps = self.data, self._step(), self.method.steps
+        # What returns does not depend on the labels, so folds and rules share it.
+        key = "returns", _graph_reading(data), self.method.alpha, steps
+        returned = data.observations.memo.recall(key, lambda: np.full(len(data.numbers), np.nan))
+        if len(new := rows[np.isnan(returned[rows])]):
+            returned[new] = spreading.returns(step, steps, new, running)
+        own = np.arange(len(rows)), data.numbers[rows]
+        rest = scores[own] - returned[rows]
+        scores[own] = rest
+        # Where little else arrives, the subtraction's rounding would tell the vertex its label.
+        faint = np.flatnonzero(abs(scores).max(axis=1) < CANCELLATION**3 * abs(returned[rows]))
+        if len(faint):
+            rest[faint] = spreading.from_classmates(
+                step, data.numbers, steps, rows[faint], running.quiet()
+            )
+            scores[own] = rest
+
+
+def _graph_reading(data: Training) -> Reading:
+    direction = "out" if data.reading.direction == "both" else data.reading.direction
+    return replace(data.reading, direction=direction, feature_weight=0, smooth=0)
+
+
+def symmetric_graph(data: Training) -> sparse.csr_array:
+    """S: the graph as it is read, made undirected and damped."""
+    reading, observations = _graph_reading(data), data.observations
+    return observations.memo.recall(
+        ("symmetric", reading),
+        lambda: damped(undirected(as_sparse(observations.graph_rows(reading)))),
+    )
+
+
+def affordable_steps(data: Training) -> int:
+    """The default steps, or fewer where their leave-one-out would take over some seconds."""
+    graph = symmetric_graph(data)
+    for steps in range(Spread.steps, 2, -2):
+        reach = walk_reach(graph, steps // 2)[data.atom_rows]
+        if np.minimum(40 * reach, graph.nnz * steps / 2).sum() <= _MOST_WORK:
+            return steps
+    return 2
