@@ -9,7 +9,7 @@ from fastsrc._methods.names import METHODS
 
 _EXAMPLES = {
     "loo": "loo edges.txt --labels labels.txt --directed --method screen -o out.csv",
-    "predict": "predict edges.csv --labels labels.csv --features people.csv --method blend -o out.csv",
+    "predict": "predict edges.csv --labels labels.csv --features age.csv --method blend -o out.csv",
     "evaluate": "evaluate edges.csv --labels labels.csv --test test.txt --method blend",
     "audit": "audit edges.csv --labels labels.csv --features people.csv -o suspects.csv",
     "compare": "compare books.gml --label-field value --methods screen:s=10,ridge=1 l1 lssvm",

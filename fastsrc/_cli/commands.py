@@ -189,7 +189,7 @@ def _abstain(
     for entry in np.flatnonzero(~is_answered):
         columns["predicted"][entry], columns["status"][entry] = None, "unanswered"
     count = int(is_answered.sum())
-    line = f"Answered {count} of them: at a margin of {threshold:.3g} or more, leave-one-out errs at most {most:.1%}."
+    line = f"Answered {count}: from a margin of {threshold:.3g}, the error is at most {most:.1%}."
     if not len(allowed):
         line = f"Answered none: at no margin does leave-one-out err at most {most:.1%}."
     return [line], {"threshold": threshold, "answered": count}

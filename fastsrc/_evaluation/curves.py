@@ -13,7 +13,7 @@ from fastsrc._display.tables import data_frame
 from fastsrc._inputs.requests import trial
 from fastsrc._inputs.vertices import value_array
 from fastsrc._methods.base import Method
-from fastsrc._methods.decision import decide
+from fastsrc._methods.decision import decide, require_room_for_scores
 from fastsrc._methods.options import names_of, split_options
 
 _NUMERIC = (
@@ -133,6 +133,7 @@ def loo_curve(
     methods = base._variants(param, points)
 
     data, request, truth = trial(call.training(A, y), call.vertices, test)
+    require_room_for_scores(len(truth) * len(points), data.n_classes)
     errors, stuck = np.empty(len(points)), 0
     for i, scored in enumerate(base._score_each(param, points, data, request, call.running)):
         errors[i] = np.mean(decide(data, request, scored).predicted != truth)

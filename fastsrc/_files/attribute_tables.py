@@ -174,7 +174,7 @@ def _attributes(
 
 def _is_label(body: Table, column: int, labels: Sequence[str], numbers: Integers) -> bool:
     codes, known = body.column(column), np.flatnonzero(numbers >= 0)
-    is_copy = numbers.max() > 0 and all(body.texts[codes[i]] == labels[i] for i in known)
+    is_copy = numbers.max() > 0 and all(body.texts[codes[i]] == labels[i] for i in known.tolist())
     return bool(is_copy) or label_column(codes[:, None].astype(np.float64), numbers) is not None
 
 

@@ -18,6 +18,7 @@ from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._kernels.decision import choose_classes, new_verdicts
 from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.scheduler import Running
 
 
@@ -31,9 +32,16 @@ class Decided(NamedTuple):
 
 def answer(fitted: Fitted[Any], request: Request, running: Running) -> Decided:
     """Score, decide, and warn of the entries that cannot be trusted."""
+    require_room_for_scores(len(request.rows), fitted.data.n_classes)
     decided = decide(fitted.data, request, fitted.score(request, running))
     _warn_of_status(decided.scored.status, fitted.data.kind, fitted.method)
     return decided
+
+
+def require_room_for_scores(count: int, n_classes: int) -> None:
+    """Refuse, before the work, a table of scores that cannot fit."""
+    what = f"a score for each of {count:,} entries in {n_classes:,} classes"
+    require_memory(8 * count * n_classes, what, "pass vertices= in batches, or merge rare classes")
 
 
 def decide(data: Training, request: Request, scored: Scored) -> Decided:

@@ -7,8 +7,8 @@ from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count, check_number
 from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, Vector
-from fastsrc._inputs.graphs import Reading, damped, undirected, walk_reach
-from fastsrc._inputs.matrices import as_sparse
+from fastsrc._inputs.graphs import Reading, damped, undirected
+from fastsrc._inputs.matrices import as_sparse, edges_only
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Method, Scored
@@ -134,9 +134,10 @@ def symmetric_graph(data: Training) -> sparse.csr_array:
 
 def affordable_steps(data: Training) -> int:
     """The default steps, or fewer where their leave-one-out would take over some seconds."""
-    graph = symmetric_graph(data)
-    for steps in range(Spread.steps, 2, -2):
-        reach = walk_reach(graph, steps // 2)[data.atom_rows]
-        if np.minimum(40 * reach, graph.nnz * steps / 2).sum() <= _MOST_WORK:
-            return steps
-    return 2
+    pattern, walks, work = edges_only(symmetric_graph(data)), np.ones(len(data.numbers)), 0.0
+    for hops in range(1, Spread.steps // 2 + 1):
+        walks = pattern @ walks
+        work += np.minimum(10 * walks[data.atom_rows], pattern.nnz).sum()  # sparse, or dense
+        if work > _MOST_WORK:
+            return max(2 * hops - 2, 2)
+    return Spread.steps

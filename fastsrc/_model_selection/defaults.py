@@ -162,19 +162,21 @@ def _is_affordable(candidate: Candidate, data: Training, most_atoms: int, is_ble
         return False
     if method == "spread":
         return True
-    if (
-        table is not None
-        and candidate.get("feature_weight") != 0
-        and (is_blend or data.reading.kind == "graph")
-    ):
-        filled = min(density(table) * (1 + 5 * candidate.get("smooth", 0)), 1)
-        if n * t * max(filled**2 * table.shape[1], 20 * filled) > _MOST_PRODUCTS * (
-            1 + 9 * (data.kind == "features")
-        ):
-            return False
+    reads_table = table is not None and candidate.get("feature_weight") != 0
+    if reads_table and (is_blend or data.kind == "graph") and not _can_pair(candidate, data):
+        return False
     if data.reading.kind != "graph" or (hops == 1 and not is_blend):
         return True
     one_hop = as_sparse(data.observations.graph_rows(Reading(direction="undirected", loops="add")))
     if hops > 1:
         return walk_entries(one_hop, hops) <= _MOST_WALK_ENTRIES
     return float((np.diff(one_hop.indptr) ** 2.0).sum()) * t / n <= _MOST_PRODUCTS
+
+
+def _can_pair(candidate: Candidate, data: Training) -> bool:
+    """Whether there is time to compare each row with all the atoms that share a column with it."""
+    table = table_of(data)
+    assert table is not None
+    filled = min(density(table) * (1 + 5 * candidate.get("smooth", 0)), 1)
+    products = len(data.numbers) * len(data.labels) * filled * (filled * table.shape[1] + 20)
+    return products <= _MOST_PRODUCTS * (20 if data.kind == "features" else 0.5)  # BLAS, or not

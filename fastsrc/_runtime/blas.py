@@ -1,4 +1,4 @@
-"""Hold BLAS to one thread while any call needs that."""
+"""Hold BLAS to one thread while any call needs that. Apple's Accelerate has no such limit."""
 
 import operator
 import os
@@ -8,15 +8,16 @@ from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
+Counts = list[tuple[Any, int]]
 
 
 class _OneBlasThread:
-    """BLAS's thread limit is the whole process's, so the last of overlapping calls restores it."""
+    """A limit that is the whole process's is restored by the last of overlapping calls."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._calls: set[object] = set()
-        self._counts: list[tuple[Any, int]] = []
+        self._calls: dict[object, Counts] = {}  # with the limits that are their own thread's
+        self._shared: Counts = []
 
     def __call__(self, function: Callable[..., Item], *args: Any) -> Item:
         """Return ``function(*args)``."""
@@ -34,24 +35,36 @@ class _OneBlasThread:
 
     def after_fork(self) -> None:
         """The calls that were running in other threads do not exist in a child."""
-        self._lock, self._calls = threading.Lock(), set()
+        self._lock, self._calls = threading.Lock(), {}
         self._leave(None)
 
     def _enter(self, call: object) -> None:
         with self._lock:
-            self._calls.add(call)
-            if not self._counts:
-                self._counts = [(blas, blas.num_threads) for blas in _blas_libraries()]
-                for blas, _ in self._counts:
-                    blas.set_num_threads(1)
+            own = self._calls[call] = []
+            for blas in _blas_libraries():
+                if (count := blas.num_threads) != 1:
+                    (own if _is_per_thread(blas) else self._shared).append((blas, count))
+                    _set(blas, 1)
 
     def _leave(self, call: object) -> None:
         with self._lock:
-            self._calls.discard(call)
+            for blas, count in self._calls.get(call, ()):
+                _set(blas, count)
+            self._calls.pop(call, None)
             if not self._calls:
-                for blas, count in self._counts:
-                    blas.set_num_threads(count)
-                self._counts = []
+                for blas, count in self._shared:
+                    _set(blas, count)
+                self._shared = []
+
+
+def _is_per_thread(blas: Any) -> bool:
+    return blas.internal_api == "mkl" or getattr(blas, "threading_layer", "") == "openmp"
+
+
+def _set(blas: Any, count: int) -> None:
+    # From threadpoolctl 3.8, the public method lets the first thread to call it own OpenBLAS. We
+    # must neither be locked out by the user's limit nor lock theirs out.
+    getattr(blas, "_real_set_num_threads", blas.set_num_threads)(count)
 
 
 @cache

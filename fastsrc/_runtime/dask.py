@@ -27,6 +27,7 @@ def as_completed(
 
     left = dict(enumerate(chunks))
     for _ in range(_ATTEMPTS):
+        client.submit(int, pure=False).result()  # asks for a worker and waits, as scatter will not
         shared = client.scatter(job, broadcast=True, hash=False)
         futures = client.map(
             _call, [(c.start, c.stop) for c in left.values()], job=shared, pure=False

@@ -2,7 +2,8 @@
 
 import os
 from functools import cache
-from pathlib import Path
+
+from fastsrc._runtime.container import memory_limit
 
 _BLOCK_ITEMS = 2**20  # a block of this many values stays in the processor's cache
 
@@ -17,9 +18,7 @@ def machine_bytes() -> float:
     if not hasattr(os, "sysconf"):
         return float("inf")
     total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    limit = Path("/sys/fs/cgroup/memory.max")
-    text = limit.read_text().strip() if limit.exists() else ""
-    return min(total, int(text)) if text.isdigit() else total
+    return min(total, memory_limit())
 
 
 def require_memory(needed: float, what: str, remedy: str) -> None:

@@ -1,10 +1,12 @@
 """Cut work into chunks, and run them over threads or a cluster."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, TypeVar
@@ -12,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._runtime import dask, threads
+from fastsrc._runtime import container, dask, threads
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.progress import progress_bar
 
@@ -21,6 +23,12 @@ Item = TypeVar("Item")
 # Long enough to hide a call's overhead, and short enough for Ctrl-C and progress.
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 3e-3, 0.03
 _LONG_ALGEBRA = 1e10  # operations
+
+_core_quota = cache(container.core_limit)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +54,7 @@ class Running:
         """-1 is every core that this process may use, -2 all but one, and so on."""
         if self.n_jobs > 0:
             return int(self.n_jobs)
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        return max(cores + 1 + int(self.n_jobs), 1)
+        return max(math.ceil(min(_cores(), _core_quota())) + 1 + int(self.n_jobs), 1)
 
     def is_one_chunk(self, seconds: float) -> bool:
         """Whether work of this estimated cost is too short to cut up."""
@@ -113,7 +120,8 @@ class Running:
             return on_one_blas_thread(function)
 
         def work(_: None) -> Item:
-            return function() if self.n_jobs == -1 else on_one_blas_thread(function)
+            has_all = self.n_jobs == -1 and _core_quota() >= _cores()  # BLAS knows of no quota
+            return function() if has_all else on_one_blas_thread(function)
 
         # Nothing interrupts LAPACK, so Ctrl-C leaves it to finish its present step alone.
         with closing(threads.as_completed(work, [None], 1, daemon=True)) as completed:

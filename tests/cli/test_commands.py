@@ -54,6 +54,7 @@ def test_compare_and_explain(capsys):
         "lssvm",
         "largest_class",
         "neighbour_vote",
+        "spread",
     ]
     assert _main(["explain", *FILES, "--vertex", "f", "-o", "out.csv", "--plot", "out.png"]) == 0
     assert [row["atom"] for row in table()] == ["d", "e"]

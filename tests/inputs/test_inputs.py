@@ -152,3 +152,13 @@ def test_predict_equals_predict_vertices_on_features():
     y = [*LABELS[:15], *[None] * 5]
     expected = fastsrc.predict_vertices(GRAPH, y, kind="features")
     assert_same(fastsrc.predict(GRAPH[:15], y[:15], sparse.csr_array(GRAPH[15:])), expected)
+
+
+def test_a_list_of_booleans_is_no_list_of_ids():
+    with pytest.raises(TypeError, match="flatnonzero"):
+        fastsrc.loo(np.ones((3, 3)), [0, 0, 1], vertices=[True, False, True])
+
+
+def test_missing_strings_are_unlabelled():
+    y = np.array(["a", None, "a"], np.dtypes.StringDType(na_object=None))
+    assert fastsrc.predict_vertices(np.ones((3, 3)), y).predicted.tolist() == ["a"]

@@ -5,11 +5,12 @@ import os
 
 import numpy as np
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 
 import fastsrc
 from fastsrc._runtime import scheduler
-from tests.datasets import load_graph
+from tests.datasets import load_graph, sparse_blockmodel
 from tests.helpers import assert_same
 
 
@@ -57,3 +58,24 @@ def test_a_client_is_checked(client):
         fastsrc.loo(np.ones((2, 2)), [0, 1], client="tcp://127.0.0.1:8786")
     with pytest.raises(ValueError, match="one machine"):
         fastsrc.loo(np.ones((2, 2)), [0, 1], "svm", client=client)
+
+
+@pytest.mark.slow
+def test_an_adaptive_cluster_is_waited_for():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    A, y = load_graph("sbm_50")
+    with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        assert_same(fastsrc.loo(A, y, client=client), fastsrc.loo(A, y), atol=0)
+
+
+def test_dask_knows_the_size_of_a_job(client, monkeypatch):
+    sizes, scatter = [], client.scatter
+    monkeypatch.setattr(
+        client,
+        "scatter",
+        lambda job, **options: sizes.append(sizeof(job)) or scatter(job, **options),
+    )
+    A, y = sparse_blockmodel(3000)
+    fastsrc.loo(A, y, client=client)
+    assert 24 * A.nnz < sizes[0] < 48 * A.nnz

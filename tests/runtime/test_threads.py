@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastsrc
-from fastsrc._runtime import scheduler
+from fastsrc._runtime import blas, scheduler
 from tests.datasets import endless_call, load_graph
 from tests.helpers import run_python
 
@@ -156,3 +156,45 @@ def test_no_kernel_returns_through_python_code():
     """Numba crashes if Ctrl-C, pressed while a kernel ran, lands where it converts the result."""
     run = run_python("-c", CONVERTING_SCRIPT)
     assert run.returncode == 0, run.stderr
+
+
+LIMITS_SCRIPT = """
+import threading, time, fastsrc
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info, threadpool_limits
+from fastsrc._runtime.blas import on_one_blas_thread
+def counts(): return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+on_one_blas_thread(int)
+before = counts()
+with ThreadPoolExecutor(4) as pool:
+    assert pool.submit(on_one_blas_thread, counts).result() == {1}
+    list(pool.map(lambda i: on_one_blas_thread(time.sleep, 0.003 * (i % 5)), range(32)))
+    assert counts() == before
+    with threadpool_limits(1):
+        assert counts() == {1}
+    with threadpool_limits(2):
+        assert pool.submit(on_one_blas_thread, counts).result() == {1}
+        assert counts() == {2}
+"""
+
+
+def test_limits_hold_whichever_thread_came_first():
+    run = run_python("-c", LIMITS_SCRIPT, OPENBLAS_NUM_THREADS="2")
+    assert run.returncode == 0, run.stderr
+
+
+def test_a_limit_per_thread_is_set_and_restored_in_each(monkeypatch):
+    class Library(threading.local):
+        internal_api, num_threads = "mkl", 8
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+    def seen():
+        return blas.on_one_blas_thread(lambda: library.num_threads), library.num_threads
+
+    library = Library()
+    monkeypatch.setattr(blas, "_blas_libraries", lambda: [library])
+    with ThreadPoolExecutor(1) as pool:
+        assert blas.on_one_blas_thread(lambda: pool.submit(seen).result()) == (1, 8)
+    assert library.num_threads == 8

@@ -70,6 +70,11 @@ class Job:
         used = np.arange(self.limits.s[-1]) < out.sizes[:, None]
         return out._replace(atoms=out.atoms[used], coef=out.coef[used])
 
+    def __sizeof__(self) -> int:
+        """What Dask manages a worker's memory by."""
+        arrays = _arrays((self.atoms, self.queries, self.limits))
+        return sum({array.ctypes.data: array.nbytes for array in arrays if array.size}.values())
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"idle": []}
 
@@ -120,6 +125,12 @@ def new_workspace(atoms: Atoms) -> Workspace:
         products=np.zeros(room),
         partition=Partition(above=np.zeros(room), below=np.zeros(room), keys=np.zeros(room)),
     )
+
+
+def _arrays(value: Any) -> list[Any]:
+    if isinstance(value, tuple):
+        return [array for item in value for array in _arrays(item)]
+    return [value] if isinstance(value, np.ndarray) else []
 
 
 def _writable(value: Any) -> Any:
