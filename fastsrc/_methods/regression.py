@@ -32,7 +32,8 @@ class Regression(Method):
     view : {"columns", "words", "topics", "main topics", "degrees"}
         The standardised attributes, beside ``depth`` rounds of their neighbours' means; their
         tf-idf rows, smoothed ``depth`` times; 64 or 16 principal components of those; or the
-        logarithms of a vertex's degree and its neighbours'. A table has only the first two.
+        logarithms of a vertex's degree and its neighbours'. A table has only the first two,
+        and a graph without attributes has the last in place of the first.
     depth : int
     gamma : float
         0 is a linear fit. Above it, an RBF kernel through 700 landmarks, whose γ is this over the
@@ -69,7 +70,7 @@ class Regression(Method):
             raise ValueError('method="regression" needs features; for kind="kernel" use "lssvm"')
         if kind == "features" and (self.depth or self.view not in ("columns", "words")):
             raise ValueError('a table has only the views "columns" and "words", at depth 0')
-        if self.view != "degrees" and views.table_of(data) is None:
+        if self.view not in ("columns", "degrees") and views.table_of(data) is None:
             raise ValueError(f'view="{self.view}" needs attributes; pass features=')
         return FittedRegression(self, data)
 

@@ -57,7 +57,7 @@ class Screen(SparseMethod):
         if data.kind == "features" and s >= data.n_features and self.ridge == 0:
             warn(
                 f"screening keeps s={s} atoms for {data.n_features} features, so the fit is exact "
-                "and says little about the class; pass ridge=1, which usually beats a smaller s"
+                "and says little about the class; it needs a smaller s or ridge, so pass ridge=1"
             )
 
     def _for_atoms_divided_by(self, length: float) -> "Screen":

@@ -12,6 +12,7 @@ from fastsrc._inputs.matrices import as_sparse, edges_only
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.decision import require_room_for_scores
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers import spreading
 
@@ -67,8 +68,8 @@ class FittedSpread(Fitted[Spread]):
     """The graph, ready to carry labels."""
 
     def prepare(self, running: Running) -> None:
-        everyone = np.arange(len(self.data.numbers))
-        self.memo.recall("scores", lambda: self._sums(everyone))
+        require_room_for_scores(len(self.data.numbers), self.data.n_classes)
+        self.memo.recall("scores", lambda: self._sums(np.arange(len(self.data.numbers))))
 
     def score(self, request: Request, running: Running) -> Scored:
         rows = request.rows
@@ -110,7 +111,10 @@ class FittedSpread(Fitted[Spread]):
         rest = scores[own] - returned[rows]
         scores[own] = rest
         # Where little else arrives, the subtraction's rounding would tell the vertex its label.
-        faint = np.flatnonzero(abs(scores).max(axis=1) < CANCELLATION**3 * abs(returned[rows]))
+        faint = np.flatnonzero(
+            np.maximum(scores.max(axis=1), -scores.min(axis=1))
+            < CANCELLATION**3 * abs(returned[rows])
+        )
         if len(faint):
             rest[faint] = spreading.from_classmates(
                 step, data.numbers, steps, rows[faint], running.quiet()
@@ -134,7 +138,11 @@ def symmetric_graph(data: Training) -> sparse.csr_array:
 
 def affordable_steps(data: Training) -> int:
     """The default steps, or fewer where their leave-one-out would take over some seconds."""
-    pattern, walks, work = edges_only(symmetric_graph(data)), np.ones(len(data.numbers)), 0.0
+    pattern, walks, work = (
+        as_sparse(edges_only(symmetric_graph(data))),
+        np.ones(len(data.numbers)),
+        0.0,
+    )
     for hops in range(1, Spread.steps // 2 + 1):
         walks = pattern @ walks
         work += np.minimum(10 * walks[data.atom_rows], pattern.nnz).sum()  # sparse, or dense

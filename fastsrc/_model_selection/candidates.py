@@ -81,6 +81,7 @@ def score_candidate(fitted: Fitted[Any], request: Request, running: Running) -> 
     """A kernel machine answers every vertex, which must not pass for better coverage."""
     scored, name = fitted.score(request, running), fitted.method._name
     reads_attributes = name == "regression" and fitted.method.view != "degrees"
+    reads_attributes &= fitted.data.observations.attributes is not None
     if fitted.data.kind == "graph" and name != "spread" and not reads_attributes:
         is_alone = _are_alone(fitted, request.held_out)[request.rows]
         scored.status[is_alone] = np.maximum(scored.status[is_alone], NO_EVIDENCE)

@@ -9,7 +9,7 @@ from scipy import sparse
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.graphs import walk_reach
 from fastsrc._inputs.matrices import Rows, as_dense
-from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.memory import runs
 from fastsrc._runtime.scheduler import Running
 from fastsrc._runtime.threads import stop_if_cancelled
 
@@ -21,7 +21,7 @@ def spread(
 ) -> Matrix:
     """These rows of Σ stepᵏ Y, for k from 1 to ``steps``."""
     scores = np.zeros((len(rows), n_classes))
-    for classes in blocks(n_classes, len(numbers)):
+    for classes in runs(n_classes, max(_BLOCK_ENTRIES // 4 // len(numbers), 4)):
         carried = (numbers[:, None] == np.arange(n_classes)[classes]).astype(np.float64)
         for _ in range(steps):
             carried = step @ carried

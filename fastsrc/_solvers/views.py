@@ -37,7 +37,8 @@ def table_of(data: Training) -> Rows | None:
 
 def _columns(data: Training, depth: int) -> View:
     table = table_of(data)
-    assert table is not None
+    if table is None:
+        return _degrees(data, depth)
     is_graph = data.reading.kind == "graph"
     if is_graph and table.shape[1] > WIDE:
         table = view_of(data, "topics", 0).rows

@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import datasets
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler
+from sklearn.preprocessing import MaxAbsScaler, scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import fastsrc
-from fastsrc.estimators import LSSVMClassifier, SRClassifier, SVMClassifier
+from fastsrc.estimators import AutoClassifier, LSSVMClassifier, SRClassifier, SVMClassifier
 from tests.helpers import ignore_advice
 from tests.reference import machines
 
@@ -22,7 +25,13 @@ X, Y = make_blobs(90, 8, centers=3, cluster_std=5, random_state=0)
 @ignore_advice
 @pytest.mark.parametrize(
     "estimator",
-    [SRClassifier(), SRClassifier("l1", s=10), SVMClassifier(), LSSVMClassifier()],
+    [
+        SRClassifier(),
+        SRClassifier("l1", s=10),
+        SVMClassifier(),
+        LSSVMClassifier(),
+        AutoClassifier(),
+    ],
     ids=str,
 )
 def test_scikit_learns_checks(estimator):
@@ -76,3 +85,23 @@ def test_a_grid_search_over_a_pipeline():
     grid = {"srclassifier__method": ["screen", "omp"], "srclassifier__s": [1, 3]}
     search = GridSearchCV(make_pipeline(MaxAbsScaler(), SRClassifier()), grid, error_score="raise")
     assert search.fit(sparse.csr_matrix(X), Y).best_score_ > 0.8
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+def test_the_automatic_classifier_keeps_up_with_nearest_neighbours(name):
+    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    ours, theirs = (
+        cross_val_score(each, scale(X), y, cv=3).mean()
+        for each in (AutoClassifier(), KNeighborsClassifier())
+    )
+    assert ours >= theirs - 0.02
+
+
+@pytest.mark.parametrize(
+    "estimator", [SRClassifier(s=2), SVMClassifier(), LSSVMClassifier()], ids=str
+)
+def test_a_failed_fit_leaves_none(estimator):
+    with pytest.raises(ValueError, match="Unknown label type"):
+        estimator.fit(X, Y).fit(X, Y + 0.5)
+    with pytest.raises(NotFittedError):
+        estimator.predict(X)

@@ -18,6 +18,7 @@ def test_compare():
         "screen": fastsrc.loo(A, y).predicted != y,
         "omp": fastsrc.loo(A, y, "omp", s=2).predicted != y,
         "lssvm": fastsrc.loo(A, y, "lssvm", loops="add").predicted != y,
+        "spread": fastsrc.loo(A, y, "spread").predicted != y,
     }
     votes, sizes = A @ np.eye(3)[y], np.bincount(y) - np.eye(3)[y]
     wrong["largest_class"], wrong["neighbour_vote"] = (

@@ -44,7 +44,7 @@ def test_a_model_of_a_graph_equals_the_functions(seed, method):
         assert model.predict_vertices([]).scores.shape == (0, len(model.classes))
 
 
-@every_method
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "spread"])
 def test_a_model_of_a_table_equals_the_function(method):
     X, y, Q = table()
     model = fastsrc.fit(pd.DataFrame(X), y, method, kind="features")

@@ -15,7 +15,7 @@ import fastsrc
         ("compare", {"methods": []}, "empty"),
         ("compare", {"methods": ["l1", fastsrc.L1(s=2)]}, "repeated"),
         ("explain", {"vertex": 9}, "no such vertex"),
-        ("explain", {"vertex": 0, "method": "svm"}, "no sparse code"),
+        ("explain", {"vertex": -1, "method": "svm"}, "no such vertex"),
         ("loo", {"method": "auto", "candidates": []}, "empty"),
         ("loo", {"method": "auto", "candidates": [{"method": "auto"}]}, "itself"),
     ],

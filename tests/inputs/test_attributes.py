@@ -19,6 +19,7 @@ X = np.random.default_rng(0).normal(size=(60, 8)) + np.eye(8)[Y]
 @ignore_advice
 @pytest.mark.parametrize("method", ["screen", "l1", "omp", "svm", "lssvm", "linear"])
 def test_the_two_extreme_weights(method):
+    method = fastsrc.SVM(tol=1e-10) if method == "svm" else method
     assert_same(fastsrc.loo(A, Y, method, features=X, feature_weight=0), fastsrc.loo(A, Y, method))
     alone = fastsrc.loo(naive.unit(X), Y, method, kind="features")
     assert_same(fastsrc.loo(A, Y, method, features=X, feature_weight=1), alone, atol=1e-6)

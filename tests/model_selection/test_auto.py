@@ -53,7 +53,7 @@ def test_the_default_candidates_follow_the_graph(monkeypatch):
     assert settings("weighted", A + A.T) == {None, False}
     monkeypatch.setattr(defaults, "_MOST_KERNEL_ATOMS", 20)
     monkeypatch.setattr(defaults, "_MOST_WALK_ENTRIES", 20)
-    assert (settings("method", A), settings("hops", A)) == ({"screen"}, {None})
+    assert (settings("method", A), settings("hops", A)) == ({"screen", "spread"}, {None})
 
 
 def test_auto_on_features_kernels_and_tiny_graphs():

@@ -163,7 +163,7 @@ import threading, time, fastsrc
 from concurrent.futures import ThreadPoolExecutor
 from threadpoolctl import threadpool_info, threadpool_limits
 from fastsrc._runtime.blas import on_one_blas_thread
-def counts(): return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+def counts(): return {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"}
 on_one_blas_thread(int)
 before = counts()
 with ThreadPoolExecutor(4) as pool:

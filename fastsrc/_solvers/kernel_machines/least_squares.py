@@ -1,22 +1,25 @@
 """Least squares with an offset, and its exact leave-one-out, from one SVD."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Matrix, Vector
 from fastsrc._inputs.matrices import Rows
+from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.threads import stop_if_cancelled
+
+Targets = NDArray[Any]  # ±1, in a byte each
 
 _EPS = float(np.finfo(float).eps)
 _SAFETY = 1e3  # a small singular value also makes the scores of other rows large
 _HIGH_LEVERAGE = 1e-5  # 1 − leverage loses too many digits below this
 
 
-def targets(labels: NDArray[np.int64], n_classes: int) -> Matrix:
+def targets(labels: NDArray[np.int64], n_classes: int) -> Targets:
     """Atoms × classes: 1 for an atom's own class and −1 for the others."""
-    return np.where(labels[:, None] == np.arange(n_classes), 1.0, -1.0)
+    return np.where(labels[:, None] == np.arange(n_classes), np.int8(1), np.int8(-1))
 
 
 class Plane(NamedTuple):
@@ -29,9 +32,10 @@ class Plane(NamedTuple):
 
     def at(self, Q: Rows) -> Matrix:
         """The scores of some queries."""
-        if isinstance(Q, np.ndarray):
-            return (Q - self.mean) @ self.weights + self.level
-        return Q @ self.weights + (self.level - self.mean @ self.weights)
+        is_dense = isinstance(Q, np.ndarray)
+        scores = (Q - self.mean if is_dense else Q) @ self.weights
+        scores += self.level if is_dense else self.level - self.mean @ self.weights
+        return scores
 
 
 class Decomposed:
@@ -40,7 +44,7 @@ class Decomposed:
     Centring keeps a large mean from hiding the features' own variation.
     """
 
-    def __init__(self, X: Matrix, T: Matrix) -> None:
+    def __init__(self, X: Matrix, T: Targets) -> None:
         self.X, self.T, self.mean = X, T, X.mean(axis=0)
         centred = X - self.mean
         centred -= centred.mean(axis=0)
@@ -48,17 +52,18 @@ class Decomposed:
         self.noise = _EPS * (max(X.shape) * S[0] + 4 * len(X) ** 0.5 * abs(self.mean).max())
         rank = np.count_nonzero(S > self.noise)
         self.U, self.S, self.Vt = U[:, :rank], S[:rank], Vt[:rank]
-        self.projected = self.U.T @ T
+        self.level = T.mean(axis=0)
+        self.projected = np.hstack([self.U.T @ T[:, part] for part in blocks(T.shape[1], len(T))])
         # Weights along this part of μ are a second way to make the offset.
         self.spare = (self.mean - self.Vt.T @ (self.Vt @ self.mean)) * (rank < X.shape[1])
 
     def plane(self, ridge: float) -> Plane:
         """The fit at one ridge."""
         weights = self.Vt.T @ (self.projected / (self.S + ridge / self.S)[:, None])
-        offset = self.T.mean(axis=0) - self.mean @ weights
+        offset = self.level - self.mean @ weights
         if ridge == 0:  # the shortest split of the offset between b and the spare weights
             weights += np.outer(self.spare, offset) / (1 + self.spare @ self.spare)
-        return Plane(self.mean, weights, self.T.mean(axis=0), self.error(ridge))
+        return Plane(self.mean, weights, self.level, self.error(ridge))
 
     def influences(self, x: Vector, ridge: float) -> Vector:
         """The weights of the atoms' targets in the scores of x."""
@@ -78,8 +83,14 @@ class Decomposed:
 
     def held_out(self, atoms: NDArray[np.int64], ridge: float) -> Matrix:
         """Each atom's scores without it: Tᵢ − (RT)ᵢ / Rᵢᵢ, where R maps targets to residuals."""
+        scores = np.empty((len(atoms), self.T.shape[1]))
+        for chunk in blocks(len(atoms), 4 * self.T.shape[1]):
+            scores[chunk] = self._held_out(atoms[chunk], ridge)
+        return scores
+
+    def _held_out(self, atoms: NDArray[np.int64], ridge: float) -> Matrix:
         U, T, t = self.U[atoms], self.T[atoms], len(self.T)
-        residuals = T - self.T.mean(axis=0) - U @ self.projected
+        residuals = T - self.level - U @ self.projected
         slack = 1 - 1 / t - (U * U).sum(axis=1)
         high = np.flatnonzero(slack < _HIGH_LEVERAGE)
         # An atom that alone spans a direction is fitted exactly. Its row of R, formed in full,

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastsrc._checks import warn
 from fastsrc._constants import Matrix, Vector
-from fastsrc._runtime.memory import require_memory
+from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.cholesky_inverse import inverse_factor
 
@@ -62,11 +62,15 @@ def _by_cholesky(K: Matrix, T: Matrix, ridge: Any) -> Fit:
     system = K.copy()
     system[np.diag_indices(len(K))] += ridge
     W = inverse_factor(system)  # WᵀW is the system's inverse
-    solved = W.T @ (W @ np.column_stack([np.ones(len(K)), T]))
-    ones, total = solved[:, 0], solved[:, 0].sum()
-    offset = solved[:, 1:].sum(axis=0) / total
-    alpha = solved[:, 1:] - np.outer(ones, offset)
-    return Fit(alpha, offset, _held_out(T, alpha, np.einsum("ij,ij->j", W, W) - ones**2 / total))
+    ones = W.T @ W.sum(axis=1)
+    offset, diagonal = np.empty(T.shape[1]), np.einsum("ij,ij->j", W, W) - ones**2 / ones.sum()
+    alpha, held_out = np.empty(T.shape), np.empty(T.shape)
+    for part in blocks(T.shape[1], len(T)):
+        solved = W.T @ (W @ T[:, part])
+        offset[part] = solved.sum(axis=0) / ones.sum()
+        alpha[:, part] = solved - np.outer(ones, offset[part])
+        held_out[:, part] = _held_out(T[:, part], alpha[:, part], diagonal)
+    return Fit(alpha, offset, held_out)
 
 
 def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> list[Fit]:

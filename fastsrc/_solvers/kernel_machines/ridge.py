@@ -68,7 +68,7 @@ def solve(
         others = np.column_stack([np.ones(len(values)), T[chunk] - level])
         return np.vstack([product(values.T, values), product(others.T, values)])
 
-    chunks = blocks(len(atoms), width)
+    chunks = blocks(len(atoms), max(width, T.shape[1]))
     for first in range(0, len(chunks), 16):  # in a fixed order, so that threads change no digit
         for part in running.run(moments, chunks[first : first + 16]):
             sums += part
