@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import fastsrc
+from benchmarks.attributed import attributed_graphs
 from benchmarks.documents import publish
 from benchmarks.workloads import load_features
 from tests.datasets import load_graph, sample, shared_file
@@ -31,17 +32,36 @@ def with_mean(names, rows, form=".1f"):
 
 
 def nine_graphs(others):
-    rows, seconds = [], 0.0
+    rows, seconds, methods = [], 0.0, ("auto", "spread", "screen", "l1", "lssvm")
     for name, errors in others.items():
         A, y = simple_graph(name)
         start = time.perf_counter()
-        auto = fastsrc.loo_error(A, y, "auto")
+        blend = fastsrc.loo_error(A, y, "blend")
         seconds += time.perf_counter() - start
-        ours = [auto, *(fastsrc.loo_error(A, y, method) for method in ("screen", "l1", "lssvm"))]
-        rows.append([*(100 * np.array(ours)), *errors.values(), 100 * auto - min(errors.values())])
-    header = ("graph", "auto", "screen", "l1", "lssvm", *errors, "auto less the best other")
-    note = f"`auto` took {seconds:.0f} s for the nine, on two threads."
+        ours = [blend, *(fastsrc.loo_error(A, y, method) for method in methods)]
+        rows.append([*(100 * np.array(ours)), *errors.values(), 100 * blend - min(errors.values())])
+    header = ("graph", "blend", *methods, *errors, "blend less the best other")
+    note = f"`blend` took {seconds:.0f} s for the nine, on two threads."
     publish("accuracy", "nine", header, with_mean(others, rows), note)
+
+
+def flipped_labels():
+    """The share of the flipped labels in the most suspect twentieth, over three draws."""
+    rows = []
+    for name in ("cora", "citeseer", "polblogs_1224"):
+        (A, y), found = simple_graph(name), []
+        for rng in map(np.random.default_rng, range(3)):
+            flipped, given, classes = rng.permutation(len(y))[: len(y) // 20], y.copy(), y.max() + 1
+            given[flipped] = (y[flipped] + rng.integers(1, classes, len(flipped))) % classes
+            votes = A @ np.eye(classes)[given]
+            lists = [
+                fastsrc.loo(A, given, "blend").suspects().vertices,
+                fastsrc.loo(A, given, "spread", rule="share").suspects().vertices,
+                np.argsort(votes[np.arange(len(y)), given] - votes.max(axis=1), kind="stable"),
+            ]
+            found.append([np.isin(each[: len(flipped)], flipped).mean() for each in lists])
+        rows.append((name, *(f"{share:.0%}" for share in np.mean(found, axis=0))))
+    publish("accuracy", "suspects", ("graph", "blend", "spread", "neighbours' vote"), rows)
 
 
 def few_labels():
@@ -57,7 +77,7 @@ def few_labels():
     ]:
         A, y = load_graph(name)
         known, row = {i: y[i] for i in sample(len(y), len(y) // 5)}, [name]
-        for method in ("screen", "auto"):
+        for method in ("screen", "auto", "blend"):
             start = time.perf_counter()
             result = fastsrc.predict_vertices(A, known, method)
             row += [
@@ -71,7 +91,9 @@ def few_labels():
         "screen coverage",
         "auto error",
         "auto coverage",
-        "auto seconds",
+        "blend error",
+        "blend coverage",
+        "blend seconds",
     )
     publish("accuracy", "few labels", header, rows)
 
@@ -81,13 +103,18 @@ def pubmed_and_shuffled():
     for name, shuffled in [("pubmed", False), ("polblogs_1224", True), ("email_eu_core", True)]:
         A, y = simple_graph(name)
         y = np.random.default_rng(0).permutation(y) if shuffled else y
-        table = fastsrc.compare(A, y, ["auto", "screen"])
-        errors = (f"{table.errors[key]:.1%}" for key in ("auto", "screen", "largest_class"))
+        table = fastsrc.compare(A, y, ["blend", "auto", "screen"])
+        errors = (
+            f"{table.errors[key]:.1%}" for key in ("blend", "auto", "screen", "largest_class")
+        )
         rows.append(
-            (name + ", labels shuffled" * shuffled, *errors, f"{table.seconds['auto']:.0f}")
+            (name + ", labels shuffled" * shuffled, *errors, f"{table.seconds['blend']:.0f}")
         )
     publish(
-        "accuracy", "checks", ("graph", "auto", "screen", "largest class", "auto seconds"), rows
+        "accuracy",
+        "checks",
+        ("graph", "blend", "auto", "screen", "largest class", "blend seconds"),
+        rows,
     )
 
 
@@ -118,9 +145,11 @@ def faces():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    fastsrc.backend.warmup(["screen", "l1"])
+    fastsrc.backend.warmup(["screen", "l1", "lssvm"])
     published = json.loads(shared_file("expected/accuracy.json").read_text())
+    attributed_graphs()
     nine_graphs(published)
+    flipped_labels()
     few_labels()
     pubmed_and_shuffled()
     ranking(published)

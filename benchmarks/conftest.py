@@ -60,7 +60,7 @@ def measure(benchmark, quick, compiled):
     A ``rival`` takes turns with it, so that both meet the machine at the same speed.
     """
 
-    def run(group, case, call, rival=None, **facts):
+    def run(group, case, call, rival=None, most=100, **facts):
         benchmark.group, turns, seconds = group, [], seconds_of(call)
         benchmark.extra_info.update(case=case, turns=turns, **facts)
 
@@ -69,7 +69,7 @@ def measure(benchmark, quick, compiled):
             if seconds < SHORT:
                 call()
 
-        rounds = 1 if quick or seconds > 6 else min(max(int(3 / seconds), 5), 100)
+        rounds = 1 if quick or seconds > 6 else min(max(int(3 / seconds), 5), most)
         return benchmark.pedantic(call, setup=rival and take_turn, rounds=rounds)
 
     return run

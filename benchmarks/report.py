@@ -15,6 +15,7 @@ from statistics import geometric_mean, mean, median
 from threadpoolctl import threadpool_info
 
 from benchmarks.documents import publish, replace_section
+from benchmarks.test_process import METHODS
 from benchmarks.workloads import WORKLOADS
 
 PAGE = "performance"
@@ -148,20 +149,40 @@ def curve(figures):
 
 
 def start_up(figures):
-    later = figures["start-up", "later"]
+    runs = [figures["start-up", method] for method in METHODS]
+    rows = [(each["case"], *side_by_side(each["imports"], each["script"])) for each in runs]
+    compiling = (duration(figures.seconds("compiling", method)) for method in ("screen", "l1"))
+    note = "Where it must compile, it takes {} for screening and {} for l1. ".format(*compiling)
+    note += f"Screening `pubmed` peaks at {figures['memory', 'pubmed']['bytes'] / 1e9:.2f} GB."
+    return ("method", "`import numba, scipy`", "first script", "ratio"), rows, note
+
+
+def reading(figures):
+    runs = {edges: figures["reading", edges] for edges in (10**6, 10**7)}
     rows = [
-        (f"first script, {method}", duration(figures.seconds("start-up", f"first {method}")))
-        for method in ("screen", "l1", "omp")
-    ]
-    rows += [
         (
-            "later script, screen",
-            f"{duration(later['script'])} ({later['script'] / later['imports']:.2f}× the next)",
-        ),
-        ("`import numba, scipy`", duration(later["imports"])),
-        ("peak memory, screening `pubmed`", f"{figures['memory', 'pubmed']['bytes'] / 1e9:.2f} GB"),
+            f"{edges:,}",
+            *side_by_side(each["rival"], each["seconds"]),
+            f"{each['bytes'] / 1e9:.2f} GB",
+        )
+        for edges, each in runs.items()
     ]
-    return ("whole process", "takes"), rows
+    return ("edges", "pandas", "fastsrc", "ratio", "peak memory"), rows
+
+
+def single(figures):
+    peak = figures["single", "attributes"]["bytes"] / 1e9
+    jobs = {
+        "tiny": "`loo_error` on 12 vertices, which is Python's share of a call",
+        "star 14000": "l1 with `s=10`, for one leaf of a star of 14,000",
+        "star 56000": "the same, of 56,000",
+        "correlations": "`loo` by `auto` on a 600 × 600 correlation matrix, half labelled",
+        "attributes": f"`blend` on 100,000 vertices with 50 attributes, half labelled ({peak:.2f} GB)",
+        "cluster": "screening a million vertices on two Dask workers",
+    }
+    return ("job", "takes"), [
+        (job, duration(figures.seconds("single", k))) for k, job in jobs.items()
+    ]
 
 
 def ctrl_c(figures):
@@ -220,6 +241,8 @@ def main(arguments):
         ctrl_c,
         growth,
         hubs,
+        reading,
+        single,
     ):
         try:
             content = table(figures)

@@ -62,5 +62,7 @@ def test_one_query(measure, quick):
         return fastsrc.fit(A, known, "lssvm", n_jobs=1)
 
     model = fit()
-    result = measure("model", "query", lambda: model.predict_vertices([labelled], n_jobs=1), fit)
+    result = measure(
+        "model", "query", lambda: model.predict_vertices([labelled], n_jobs=1), fit, most=5
+    )
     assert result.vertices.tolist() == [labelled]

@@ -1,7 +1,11 @@
 """Start-up time, peak memory and Ctrl-C, each in a fresh process."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -17,37 +21,47 @@ print(time.perf_counter() - start)
 """
 
 
-@pytest.mark.parametrize("method", ["screen", "l1", "omp"])
-def test_first_call(method, benchmark, tmp_path_factory, quick):
-    """A whole script, with nothing compiled; a quick run keeps the cache."""
+METHODS = ["screen", "l1", "omp", "svm", "lssvm", "linear", "spread", "regression", "auto", "blend"]
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory, request):
+    """A folder with the package as pip installs it; a quick run takes the one in use."""
+    if request.config.getoption("--quick"):
+        return {}
+    folder = tmp_path_factory.mktemp("installed")
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", folder]
+    subprocess.run([*pip, Path(__file__).parents[1]], check=True)
+    return {"PYTHONPATH": str(folder), "PYTHONSAFEPATH": "1", "NUMBA_CACHE_DIR": os.devnull}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_first_call(method, benchmark, installed, quick):
+    """A script with no cache, and the bare imports, take turns so that both meet the same noise."""
+    if quick and method not in ("screen", "blend"):
+        pytest.skip("a quick run takes two methods")
+    times = {SCRIPT.format(method=method): [], "import numba, scipy": []}
 
     def run():
-        cache = {} if quick else {"NUMBA_CACHE_DIR": str(tmp_path_factory.mktemp("cache"))}
-        return python(SCRIPT.format(method=method), **cache)
-
-    benchmark.group = "start-up"
-    benchmark.extra_info["case"] = f"first {method}"
-    assert benchmark.pedantic(run, rounds=1 if quick else 3)[0] > 0
-
-
-def test_later_script(benchmark, quick):
-    """The script and the bare imports take turns, so that both meet the same noise."""
-    times = {"later script": [], "import numba, scipy": []}
-
-    def run():
-        for case, code in zip(
-            times, (SCRIPT.format(method="screen"), "import numba, scipy"), strict=True
-        ):
+        for code, seconds in times.items():
             start = time.perf_counter()
-            python(code)
-            times[case].append(time.perf_counter() - start)
+            python(code, **installed)
+            seconds.append(time.perf_counter() - start)
 
-    python(SCRIPT.format(method="screen"))
     benchmark.group = "start-up"
-    benchmark.pedantic(run, rounds=1 if quick else 15)
+    benchmark.pedantic(run, rounds=1 if quick else 5)
     script, imports = (statistics.median(seconds) for seconds in times.values())
-    benchmark.extra_info.update(case="later", script=script, imports=imports)
+    benchmark.extra_info.update(case=method, script=script, imports=imports)
     assert script > 0
+
+
+@pytest.mark.parametrize("method", ["screen", "l1"])
+def test_compiling(method, benchmark, tmp_path, quick):
+    """The same script where no code fits; a quick run keeps the cache."""
+    cache = {} if quick else {"NUMBA_CACHE_DIR": str(tmp_path)}
+    benchmark.group = "compiling"
+    benchmark.extra_info["case"] = method
+    assert benchmark.pedantic(python, (SCRIPT.format(method=method),), cache)[0] > 0
 
 
 @needs_proc

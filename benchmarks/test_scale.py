@@ -8,7 +8,8 @@ from scipy.sparse.linalg import lsqr
 import fastsrc
 from benchmarks.processes import PEAK, needs_proc, python
 from benchmarks.workloads import default_s, sized_graph
-from tests.datasets import sample
+from fastsrc._solvers.sparse_coding.chunks import Job
+from tests.datasets import sample, sparse_blockmodel
 
 GROWING = """
 import time, fastsrc
@@ -76,3 +77,71 @@ def test_hubs(name, ridge, case, measure, quick, long):
         f"{name}, ridge={ridge}", case, calls[case], rival, scale=len(y) / len(vertices)
     )
     assert np.mean(abs(scores - ours).max(axis=1) < 1e-3) > 0.97
+
+
+@pytest.mark.parametrize("leaves", [14_000, 56_000])
+def test_star(leaves, measure, quick):
+    n = leaves // 20 if quick else leaves
+    A = sparse.csr_array((np.ones(n), (np.zeros(n, int), np.arange(1, n + 1))), (n + 1, n + 1))
+    model = fastsrc.fit(A + A.T, np.arange(n + 1) % 3, "l1", s=10)
+    result = measure(
+        "single", f"star {leaves}", lambda: model.loo(range(1, 101), n_jobs=1), scale=0.01
+    )
+    assert len(result.truth) == 100
+
+
+def test_auto_on_a_correlation_matrix(measure, quick):
+    A = np.corrcoef(np.random.default_rng(0).normal(size=(60 if quick else 600, 200)))
+    known = {i: i % 3 for i in range(len(A) // 2)}
+    assert measure("single", "correlations", lambda: fastsrc.loo_error(A, known, "auto")) > 0.5
+
+
+def test_a_tiny_call(measure):
+    """Its kernels take some microseconds, so this is Python's share of any call."""
+    A, y = sized_graph("sbm_12", False)
+    assert measure("single", "tiny", lambda: fastsrc.loo_error(A, y)) <= 1
+
+
+ATTRIBUTED = """
+import time, numpy as np, fastsrc
+from tests.datasets import sparse_blockmodel
+fastsrc.backend.warmup(["screen", "lssvm"])
+A, y = sparse_blockmodel({n})
+X = np.random.default_rng(0).normal(size=({n}, 50)) + np.eye(50)[y]
+start = time.perf_counter()
+error = fastsrc.evaluate(A, y, "blend", features=X, test=range(0, {n}, 2)).error
+print(time.perf_counter() - start, error)
+"""
+
+
+@needs_proc
+def test_blend_with_attributes(benchmark, quick, long):
+    benchmark.group = "single"
+    code = ATTRIBUTED.format(n=200 if quick else 100_000) + PEAK
+    seconds, error, peak = benchmark.pedantic(python, (code,))
+    benchmark.extra_info.update(case="attributes", seconds=seconds, bytes=peak)
+    assert error < 0.3
+
+
+def count_arrivals(dask_worker):
+    """Make a worker count the times that a job is unpickled in it."""
+    restore, dask_worker.arrivals = Job.__setstate__, []
+    Job.__setstate__ = lambda job, state: dask_worker.arrivals.append(1) or restore(job, state)
+
+
+def test_two_worker_processes(benchmark, quick, long, compiled):
+    distributed = pytest.importorskip("distributed")
+    A, y = sparse_blockmodel(2000 if quick else 1_000_000)
+    local = fastsrc.loo(A, y)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        client.run(count_arrivals)
+        benchmark.group = "single"
+        result = benchmark.pedantic(lambda: fastsrc.loo(A, y, client=client))
+        arrivals = client.run(lambda dask_worker: len(dask_worker.arrivals))
+    benchmark.extra_info["case"] = "cluster"
+    assert np.array_equal(result.scores, local.scores)
+    assert list(arrivals.values()) == [1, 1]

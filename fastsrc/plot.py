@@ -88,8 +88,9 @@ def confusion(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
         text = f"{counts[i, j]}\n{shares[i, j]:.1%}" if lines > 4 else str(counts[i, j])
         colour = "w" if shares[i, j] > 0.5 else "k"
         ax.text(j, i, text, ha="center", va="center", color=colour, fontsize=size)
-    named = range(0, count, int(np.ceil(1 / lines)))
+    named = range(0, count, int(np.ceil(0.5 / lines)))
     _drawing.name_ticks(ax, named, result.classes[order][named], "xy", upright=lines < 2)
+    ax.tick_params(labelsize=np.clip(10 * lines, 5, 10))
     title = f"{_error_name(result).capitalize()} {result.error:.1%}"
     ax.set(xlabel="predicted", ylabel="truth", title=title)
     return ax

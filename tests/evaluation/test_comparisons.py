@@ -35,7 +35,7 @@ def test_compare():
             else 1
         )
         assert_allclose(table.p_values[name], p)
-    assert len(repr(table).splitlines()) == 6
+    assert len(repr(table).splitlines()) == 7
 
 
 def test_without_a_graph_the_nearest_atoms_vote():

@@ -105,7 +105,7 @@ class Decomposed:
         if ridge > 0:
             shrunk = U * (ridge / (self.S**2 + ridge))
             residuals, slack = residuals + shrunk @ self.projected, slack + (shrunk * U).sum(axis=1)
-        else:  # the same formula holds with the pseudoinverse of [X, 1][X, 1]ᵀ for R
+        elif len(exact):  # the same formula holds with the pseudoinverse of [X, 1][X, 1]ᵀ for R
             mixing = 1 / t - self.U @ (self.Vt @ self.mean / self.S)
             mixing /= np.sqrt(1 + self.spare @ self.spare)
             own, inverted = mixing[atoms[exact]], U[exact] / self.S**2
