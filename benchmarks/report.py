@@ -177,7 +177,7 @@ def single(figures):
         "star 14000": "l1 with `s=10`, for one leaf of a star of 14,000",
         "star 56000": "the same, of 56,000",
         "correlations": "`loo` by `auto` on a 600 × 600 correlation matrix, half labelled",
-        "attributes": f"`blend` on 100,000 vertices with 50 attributes, half labelled ({peak:.2f} GB)",
+        "attributes": f"`blend`, 100,000 vertices and 50 attributes, half labelled ({peak:.2f} GB)",
         "cluster": "screening a million vertices on two Dask workers",
     }
     return ("job", "takes"), [

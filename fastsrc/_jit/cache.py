@@ -19,6 +19,7 @@ from typing import Any
 
 import llvmlite
 import numba
+from llvmlite import binding
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -49,7 +50,10 @@ class MachineCodeCache(NullCache):
         if compiled.library.has_dynamic_globals:  # it holds addresses of this process
             return
         name = self._file_name(signature, compiled.codegen)
-        content = zlib.compress(serialize.dumps(compiled._reduce()))  # with a checksum
+        # The bitcode serves only compiled callers, which an entry point lacks, and is slow to load.
+        (title, kind, (machine_code, _)), *rest = compiled._reduce()
+        library = title, kind, (machine_code, binding.parse_assembly("").as_bitcode())
+        content = zlib.compress(serialize.dumps((library, *rest)))  # with a checksum
         for folder in _cache_folders():
             draft = folder / f"{uuid.uuid4().hex}.part"
             try:
