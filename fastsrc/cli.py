@@ -48,7 +48,6 @@ def _demo() -> None:
     simulate = fastsrc.simulate
     A, y = simulate.sbm(300, simulate._PAPER_V, simulate._PAPER_PRIOR, rng=0)
     print(f"Simulated a blockmodel: {len(y)} vertices, {A.nnz} edges, 3 classes.")
-    print("Preparing the kernels (the first run compiles them) ...", flush=True)
     fastsrc.loo_error(A, y)
     start = time.perf_counter()
     error = fastsrc.loo_error(A, y, method="screen")

@@ -19,7 +19,6 @@ from typing import Any
 
 import llvmlite
 import numba
-from llvmlite import binding
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -50,10 +49,7 @@ class MachineCodeCache(NullCache):
         if compiled.library.has_dynamic_globals:  # it holds addresses of this process
             return
         name = self._file_name(signature, compiled.codegen)
-        # The bitcode serves only compiled callers, which an entry point lacks, and is slow to load.
-        (title, kind, (machine_code, _)), *rest = compiled._reduce()
-        library = title, kind, (machine_code, binding.parse_assembly("").as_bitcode())
-        content = zlib.compress(serialize.dumps((library, *rest)))  # with a checksum
+        content = zlib.compress(serialize.dumps(compiled._reduce()))  # with a checksum
         for folder in _cache_folders():
             draft = folder / f"{uuid.uuid4().hex}.part"
             try:
