@@ -112,8 +112,10 @@ class Suspects:
     likelier : ndarray
         The best of the other classes.
     strength : ndarray
-        How far that class scores above the given one: for "blend", in probability. It is
-        negative where the given label wins, and at most 0 where there is no evidence.
+        For "blend", the probability of any other class than the given one; otherwise, how far
+        the likelier class scores above it. It is at most 0 where there is no evidence.
+    n_mistakes : int
+        How many entries were predicted to be of another class.
 
     Examples
     --------
@@ -127,6 +129,7 @@ class Suspects:
     given: NDArray[Any]
     likelier: NDArray[Any]
     strength: NDArray[np.float64]
+    n_mistakes: int
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row per vertex.
@@ -144,8 +147,9 @@ class Suspects:
         return {"vertex": self.vertices} | {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
-        count = int((self.strength > 0).sum())
+        count = self.n_mistakes
         columns = (column[: min(count, _SHOWN)] for column in self._columns().values())
         rows = [(*cells, f"{strength:.3f}") for *cells, strength in zip(*columns, strict=True)]
-        title = f"{count} of {len(self.vertices)} labels score below another class"
-        return f"{title}:\n{text_table(list(self._columns()), rows)}" if count else title
+        title = f"{count} of {len(self.vertices)} labels differ from their predictions"
+        table = text_table(list(self._columns()), rows)
+        return f"{title}. The most suspect:\n{table}" if count else title

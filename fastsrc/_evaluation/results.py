@@ -220,7 +220,7 @@ class LOOResult(Result):
         --------
         >>> import numpy as np, fastsrc
         >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(4)), list("aaabbbbb")).suspects()
-        1 of 8 labels score below another class:
+        1 of 8 labels differ from their predictions. The most suspect:
         vertex  given  likelier  strength
         3           b         a     1.000
         """
@@ -230,6 +230,8 @@ class LOOResult(Result):
         others[entries, truth] = -np.inf
         likelier = others.argmax(axis=1)
         strength = others[entries, likelier] - self.scores[entries, truth]
+        if self.probabilities is not None:  # this finds more than the likelier class's lead does
+            strength = 1 - self.probabilities[entries, truth]
         strength = np.where(self.status == "no_evidence", np.minimum(strength, 0), strength)
         order = np.argsort(-strength, kind="stable")
         return Suspects(
@@ -237,6 +239,7 @@ class LOOResult(Result):
             given=self.truth[order],
             likelier=self.classes[likelier[order]],
             strength=strength[order],
+            n_mistakes=int(np.count_nonzero(self.predicted != self.truth)),
         )
 
     def risk_curve(self, by: str = "margin") -> RiskCurve:

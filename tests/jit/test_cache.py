@@ -33,6 +33,7 @@ def test_an_edit_to_a_callee_in_a_subfolder_recompiles(tmp_path):
     assert run_python("-c", SMALL_SCRIPT, cwd=tmp_path, **cache).stdout.startswith("[2 1]")
 
 
+@pytest.mark.slow
 def test_without_a_writable_cache_folder(tmp_path):
     # Files stand where the folders would go, which stops even root.
     copy_package(tmp_path)
@@ -60,6 +61,7 @@ def test_a_damaged_file_is_compiled_again_and_mended(tmp_path):
     assert [misses(tmp_path), misses(tmp_path)] == [1, 0]
 
 
+@pytest.mark.slow
 def test_a_full_disk_and_a_zip_still_give_the_answer(tmp_path):
     archive = shutil.make_archive(tmp_path / "package", "zip", ROOT, "fastsrc")
     prelude = (
@@ -71,6 +73,7 @@ def test_a_full_disk_and_a_zip_still_give_the_answer(tmp_path):
     assert not list(tmp_path.glob("cache/*/*"))
 
 
+@pytest.mark.slow
 def test_prebuilt_code_runs_only_on_its_own_processor_and_source(tmp_path):
     copy_package(tmp_path)
     misses(tmp_path)
