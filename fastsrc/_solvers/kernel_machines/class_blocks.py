@@ -126,7 +126,7 @@ def kernel_for_one_fit(
     """Blocks where they take less memory than the whole kernel and fit the cache's bound."""
     sizes = np.sort(np.bincount(labels)).astype(np.float64)
     own, pair, room = (sizes**2).sum(), sizes[-2:].sum() ** 2, row_cache.CACHE_BYTES / 8
-    is_small = len(labels) < max(_MANY_ATOMS, _BATCH * len(sizes) / 2)  # or its classes are
+    is_small = len(labels) < _MANY_ATOMS * max(1, len(sizes) / 64)  # or its classes are
     if is_small or own + pair >= min(len(labels) ** 2, room):
         return RowCache(kernel, atoms, running)
     # Memory limits the threads and not the choice, so that the solves never depend on n_jobs.
