@@ -62,7 +62,7 @@ def test_a_client_is_checked(client):
 
 @pytest.mark.slow
 def test_an_adaptive_cluster_is_waited_for():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     A, y = load_graph("sbm_50")
     with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
         cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)

@@ -21,7 +21,7 @@ def measure(rows: Sparse, scale: Vector) -> tuple[float, float, float]:
         for p in range(len(values)):
             value = values[p]
             least, largest = min(least, abs(value)), max(largest, abs(value))
-            squares += value * value
+            squares += min(abs(value), 1e9) ** 2  # far past any count that is kept
             n_other += (value < 1.0) | (value != np.floor(value))
         longest = np.inf if n_other else max(longest, squares)
         scale[i] = inverse_norm(rows, i, (-1, -1))
