@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsrc._constants import Integers, Vector
-from fastsrc._jit.decorators import entry_point
+from fastsrc._jit.decorators import entry_point, kernel
 from fastsrc._kernels.dictionary.hold_out import inverse_norm
 from fastsrc._kernels.support.buffers import Sparse
 
@@ -24,8 +24,18 @@ def measure(rows: Sparse, scale: Vector) -> tuple[float, float, float]:
             squares += min(abs(value), 1e9) ** 2  # far past any count that is kept
             n_other += (value < 1.0) | (value != np.floor(value))
         longest = np.inf if n_other else max(longest, squares)
-        scale[i] = inverse_norm(rows, i, (-1, -1))
+    for i in range(len(scale)):
+        is_tiny = least < 1e-300 and _largest(rows, i) < 1e-300  # the caller will scale it up
+        scale[i] = 0.0 if is_tiny else inverse_norm(rows, i, (-1, -1))
     return least, largest, longest
+
+
+@kernel
+def _largest(rows: Sparse, i: int) -> float:
+    largest = 0.0
+    for p in range(rows.starts[i], rows.starts[i + 1]):
+        largest = max(largest, abs(rows.values[p]))
+    return largest
 
 
 @entry_point
