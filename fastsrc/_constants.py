@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 Integers = NDArray[np.int64]
-Indices = NDArray[np.uint32]  # unsigned, so Numba does not test each for a negative value
+Indices = NDArray[np.uint32]
 Flags = NDArray[np.bool_]
 Marks = NDArray[np.int8]  # a small code for each entry, such as its status
 
@@ -68,3 +68,6 @@ CORRELATION = 1e-9
 
 # Conjugate gradients stop once the residual is this share of the right-hand side.
 ITERATIVE = 1e-12
+
+# A dense system with a flatter direction than this is factored, which can tell its rank.
+SAFE_CURVATURE = 1e-2

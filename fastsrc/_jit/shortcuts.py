@@ -8,9 +8,20 @@ from typing import Any
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typed_passes import PreLowerStripPhis
+
+from fastsrc._jit.indexing import UnsignedIndexing
 
 
-class EntryCompiler(Compiler):
+class _KernelCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(UnsignedIndexing, PreLowerStripPhis)
+        passes.finalize()
+        return [passes]
+
+
+class EntryCompiler(_KernelCompiler):
     """Pauses the garbage collector, which would scan the compiler's many objects for a second."""
 
     def compile_extra(self, function: Any) -> Any:
@@ -23,7 +34,7 @@ class EntryCompiler(Compiler):
                 gc.enable()
 
 
-class LinkedCompiler(Compiler):
+class LinkedCompiler(_KernelCompiler):
     """Compiles code that only runs linked into an entry point, which optimises and emits it.
 
     Numba would do both again at each level of the call tree, a third of the compile time.

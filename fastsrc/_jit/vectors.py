@@ -31,6 +31,7 @@ _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _LANE = ir.IntType(32)
 _BYTES = ir.IntType(8).as_pointer()
 _FLAGS = ("contract", "reassoc")
+_PERMUTES = "avx2" in FEATURES and LANES == 4
 
 
 @register_model(_LanesType)
@@ -90,7 +91,9 @@ def _select(builder: Any, comparison: str, left: Any, right: Any) -> Any:
 
 
 def _as_floats(builder: Any, vector: Any) -> Any:
-    return vector if vector.type == _VECTOR else builder.uitofp(vector, _VECTOR)
+    if isinstance(vector.type.element, ir.IntType):
+        return builder.uitofp(vector, _VECTOR)
+    return builder.fpext(vector, _VECTOR)
 
 
 @_emits(_LANES, types.Array, types.intp)
@@ -102,23 +105,42 @@ def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @_emits(types.none, types.Array, types.intp, _LANES)
 def store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address = _address(context, builder, signature.args[0], args[0], args[1], LANES)
-    builder.store(args[2], address, align=1)
+    items = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
+    builder.store(builder.fptrunc(args[2], items), address, align=1)
     return context.get_dummy_value()
+
+
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    """Call an LLVM intrinsic that returns the type of its first argument."""
+    kind = ir.FunctionType(args[0].type, [argument.type for argument in args])
+    return builder.call(builder.module.declare_intrinsic(name, fnty=kind), args)
+
+
+def _permuted_to_front(builder: Any, lanes: Any, bits: Any) -> Any:
+    """Move the lanes that ``bits`` marks to the front, through a table of all 16 cases."""
+    halves, orders = ir.VectorType(_LANE, 2 * LANES), []
+    for marked in range(2**LANES):
+        order = sorted(range(LANES), key=lambda lane: not marked >> lane & 1)
+        orders.append(halves([2 * lane + half for lane in order for half in (0, 1)]))
+    table = cgutils.global_constant(builder, "orders", ir.Constant.literal_array(orders))
+    order = builder.load(builder.gep(table, [_LANE(0), bits]), align=1)
+    moved = _call(builder, "llvm.x86.avx2.permd", builder.bitcast(lanes, halves), order)
+    return builder.bitcast(moved, _VECTOR)
 
 
 @_emits(types.intp, types.Array, types.intp, _LANES, _LANES, _LANES)
 def pack(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     row_type, (row, end, lanes, left, right) = signature.args[0], args
     keep, address = builder.fcmp_ordered(">", left, right), partial(_address, context, builder)
+    bits = builder.zext(builder.bitcast(keep, ir.IntType(LANES)), end.type)
+    if "avx512vl" in FEATURES:
+        lanes = _call(builder, f"llvm.x86.avx512.mask.compress.v{LANES}f64", lanes, lanes, keep)
+    elif _PERMUTES:
+        lanes = _permuted_to_front(builder, lanes, bits)
     if row_type.dtype != types.float64:
         lanes = builder.fptosi(lanes, ir.VectorType(context.get_data_type(row_type.dtype), LANES))
-    if "avx512vl" in FEATURES:
-        name = f"llvm.x86.avx512.mask.compress.v{LANES}{lanes.type.element.intrinsic_name}"
-        kind = ir.FunctionType(lanes.type, [lanes.type, lanes.type, keep.type])
-        compress = builder.module.declare_intrinsic(name, fnty=kind)
-        packed = builder.call(compress, [lanes, lanes, keep])
-        builder.store(packed, address(row_type, row, end, LANES), align=1)
-        bits = builder.zext(builder.bitcast(keep, ir.IntType(LANES)), end.type)
+    if "avx512vl" in FEATURES or _PERMUTES:
+        builder.store(lanes, address(row_type, row, end, LANES), align=1)
         return builder.add(end, builder.ctpop(bits))
     for lane in range(LANES):
         item = builder.shuffle_vector(lanes, lanes, ir.VectorType(_LANE, 1)([lane]))

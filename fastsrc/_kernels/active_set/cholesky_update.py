@@ -142,11 +142,11 @@ def factor_new_columns(chosen: ActiveSet, stop: int) -> None:
         _factor_one_column(chosen, begin)
     for first in range(0, active * (stop > begin + 1), BLOCK):
         for i in range(first, first + BLOCK):
-            slot, filled = np.uint64(state[SLOT, i] if i < active else 0.0), begin
+            slot, filled = int(state[SLOT, i] if i < active else 0.0), begin
             if i < active:
                 filled = stop
                 for j in range(begin, stop):
-                    U[i, np.uint64(j)] = gram[np.uint64(j), slot]
+                    U[i, j] = gram[j, slot]
             for j in range(filled, stop + BLOCK):
                 U[i, j] = 0.0
         for j in range(begin, stop, LANES):
@@ -162,7 +162,7 @@ def _factor_one_column(chosen: ActiveSet, column: int) -> None:
     active, state, U = chosen.now[0]["active"], chosen.state, chosen.U
     new = state[STEP]
     for i in range(active):
-        new[i] = chosen.gram[column, np.uint64(state[SLOT, i])]
+        new[i] = chosen.gram[column, int(state[SLOT, i])]
     store(new, active, splat(0.0))
     forward_substitute(U, state[INVERSE], active, new)
     for i in range(active):
@@ -194,8 +194,8 @@ def enter(chosen: ActiveSet, column: int, shortfall: float) -> None:
     row, own = U[k], int(state[SLOT, k])
     store(row, k & -LANES, splat(0.0))
     for j in range(k, enrolled):
-        other = int(state[SLOT, np.uint64(j)])
-        row[np.uint64(j)] = chosen.gram[np.uint64(max(own, other)), np.uint64(min(own, other))]
+        other = int(state[SLOT, j])
+        row[j] = chosen.gram[max(own, other), min(own, other)]
     store(row, enrolled, splat(0.0))
     now["least_pivot"] = min(now["least_pivot"], state[PIVOT, k])
     state[INVERSE, k] = 1.0 / math.sqrt(state[PIVOT, k])
@@ -247,7 +247,7 @@ def leave(chosen: ActiveSet, column: int) -> None:
 @kernel
 def _rotate_left(row: Vector, begin: int, last: int, final: float) -> None:
     for j in range(begin, last):
-        row[np.uint64(j)] = row[np.uint64(j + 1)]
+        row[j] = row[j + 1]
     row[last] = final
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
@@ -156,10 +155,10 @@ def _multiply_columns(columns: Sparse, work: Workspace, size: int) -> int:
         if residual == 0.0 and motion == 0.0:
             continue
         for q in range(columns.starts[c], columns.starts[c + 1]):
-            j, value = columns.indices[np.uint64(q)], columns.values[np.uint64(q)]
+            j, value = columns.indices[q], columns.values[q]
             work.sums[j] += residual * value
             work.rate_sums[j] += motion * value
-            work.found[np.uint64(count)] = j
+            work.found[count] = j
             count += not work.seen[j]
             work.seen[j] = True
     for i in range(count):

@@ -63,17 +63,16 @@ def survey_reach(
 
     coef, correlations, count = work.rates, work.cosines, reach.sizes[_ATOMS]
     for column in range(now["enrolled"]):
-        coef[np.uint64(state[SLOT, column])] = state[COEF, column]
+        coef[int(state[SLOT, column])] = state[COEF, column]
     for entry in range(1, chains.size[0] + 1):
-        e = np.uint64(entry)
-        residual[chains.coordinates[e]] -= coef[chains.slots[e]] * chains.values[e]
+        residual[chains.coordinates[entry]] -= coef[chains.slots[entry]] * chains.values[entry]
     for i in range(0, count, LANES):
         store(correlations, i, splat(0.0))
     for entry in range(reach.sizes[_ENTRIES]):
         product = reach.entry_values[entry] * residual[reach.entry_coordinates[entry]]
         correlations[reach.entry_places[entry]] += product
     for slot in range(now["enrolled"]):
-        correlations[np.uint64(reach.place_after[chosen.atoms[slot]] - 1)] = 0.0
+        correlations[reach.place_after[chosen.atoms[slot]] - 1] = 0.0
     for i in range(reach.sizes[_COORDINATES]):
         residual[reach.coordinates[i]] = 0.0
     return count

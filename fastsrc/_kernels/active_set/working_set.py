@@ -76,7 +76,7 @@ def _copy_code(
     for a in range(size):
         source, row = chosen.gram[slots[a]], gram[a]
         for b in range(a, size):
-            row[np.uint64(b)] = source[slots[np.uint64(b)]]
+            row[b] = source[slots[b]]
         store(row, size, splat(0.0))
         # An atom's cosine with the query is its correlation plus its product with the fit.
         work.cosines[a] += dot(row, coef, a, size)

@@ -43,7 +43,7 @@ def chain_row(
         store(out, b, splat(0.0))
     count = chains.size[0]
     for p in range(rows.starts[j], rows.starts[j + 1]):
-        c, value = rows.indices[np.uint64(p)], rows.values[np.uint64(p)] * scale
+        c, value = rows.indices[p], rows.values[p] * scale
         if c != held_out[0] and c != held_out[1]:
             count += 1
             entry = np.uint32(count)

@@ -1,7 +1,9 @@
 """Class scores from a code: the angle or the distance between the query and a class's fit."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from fastsrc._constants import (
     COSINE,
@@ -9,6 +11,8 @@ from fastsrc._constants import (
     ROUNDING,
     SMALL_SQUARED_RESIDUAL,
     ZERO_FIT,
+    Indices,
+    Integers,
     Matrix,
     Vector,
 )
@@ -29,18 +33,27 @@ class ClassFits(NamedTuple):
 
 @kernel
 def class_fits(
-    gram: Matrix, products: Vector, coef: Vector, labels: Vector, size: int, fits: ClassFits
+    gram: NDArray[Any], products: Vector, coef: Vector, labels: Vector, size: int, fits: ClassFits
 ) -> None:
-    """Add each class's product with the query and its squared norm to ``fits``.
+    """Add each class's product with the query and its squared norm to ``fits``, if it has classes.
 
     The arrays are padded, and ``labels`` are floats so that they compare in SIMD lanes.
     """
-    for a in range(size):
+    for a in range(size if len(fits.products) else 0):
         row, label, sums = gram[a], repeat(labels, a), splat(0.0)
         for b in range(a + 1, size, LANES):
             sums += load(row, b) * load(coef, b) * equal(load(labels, b), label)
         fits.products[int(labels[a])] += coef[a] * products[a]
         fits.squares[int(labels[a])] += coef[a] * (coef[a] * row[a] + 2.0 * total(sums))
+
+
+@allocating_kernel
+def chosen_labels(labels: Integers, chosen: Indices, size: int) -> Vector:
+    """The labels as `class_fits` takes them."""
+    floats = zeros(size)
+    for a in range(size):
+        floats[a] = labels[chosen[a]]
+    return floats
 
 
 @kernel
@@ -72,11 +85,8 @@ def report(
     entry: int,
 ) -> None:
     """Write the scores and the code, as wanted, for ``coef`` on the atoms ``work.found[:size]``."""
-    labels, fits = zeros(size), empty_fits(out.scores.shape[1])
-    if out.wants_scores:
-        for a in range(size):
-            labels[a] = atoms.labels[work.found[a]]
-        class_fits(gram, work.cosines, coef, labels, size, fits)
+    fits = empty_fits(out.scores.shape[1])
+    class_fits(gram, work.cosines, coef, chosen_labels(atoms.labels, work.found, size), size, fits)
     report_fits(atoms, queries, query, work, fits, coef, size, by_angle, out, entry)
 
 

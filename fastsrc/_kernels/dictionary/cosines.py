@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Vector
@@ -71,8 +70,8 @@ def _two_hop_cosines(
         j = found[i]
         cosine = sums[j] * work.scale[j]
         sums[j], seen[j] = 0.0, False
-        found[np.uint64(kept)] = j
-        work.cosines[np.uint64(kept)] = cosine
+        found[kept] = j
+        work.cosines[kept] = cosine
         kept += (cosine > floor) & (j != query.own_atom)
     return kept
 
@@ -83,9 +82,9 @@ def _spread_column(
 ) -> int:
     """Add a multiple of a column to ``sums``, and list its new atoms after the first ``count``."""
     for p in range(columns.starts[coordinate], columns.starts[coordinate + 1]):
-        j = columns.indices[np.uint64(p)]
-        sums[j] += weight * columns.values[np.uint64(p)]
-        work.found[np.uint64(count)] = j
+        j = columns.indices[p]
+        sums[j] += weight * columns.values[p]
+        work.found[count] = j
         count += not work.seen[j]
         work.seen[j] = True
     return count

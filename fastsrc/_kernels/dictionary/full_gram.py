@@ -18,8 +18,8 @@ def _add_products(rows: Sparse, columns: Sparse, first: int, out: NDArray[Any]) 
         for p in range(rows.starts[first + i], rows.starts[first + i + 1]):
             c, value = as_int(rows.indices[p]), rows.values[p]
             for q in range(columns.starts[c], columns.starts[c + 1]):
-                product = target.dtype.type(value * columns.values[np.uint64(q)])
-                target[columns.indices[np.uint64(q)]] += product
+                product = target.dtype.type(value * columns.values[q])
+                target[columns.indices[q]] += product
 
 
 @entry_point

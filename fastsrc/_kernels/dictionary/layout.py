@@ -50,12 +50,9 @@ def transpose(rows: Sparse, columns: Sparse) -> float:
         starts[c] = end = end + starts[c]
     for i in range(len(rows.starts) - 2, -1, -1):  # each start falls from its column's end
         for p in range(rows.starts[i], rows.starts[i + 1]):
-            c = rows.indices[np.uint64(p)]
+            c = rows.indices[p]
             q = starts[c] = starts[c] - 1
-            columns.indices[np.uint64(q)], columns.values[np.uint64(q)] = (
-                i,
-                rows.values[np.uint64(p)],
-            )
+            columns.indices[q], columns.values[q] = i, rows.values[p]
     return paths
 
 

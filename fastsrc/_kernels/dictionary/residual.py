@@ -1,7 +1,5 @@
 """What a code leaves of its query, formed on the coordinates that the two have."""
 
-import numpy as np
-
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.dictionary.types import Query, Workspace
 from fastsrc._kernels.support.buffers import Sparse
@@ -14,10 +12,10 @@ def add_row(rows: Sparse, i: int, factor: float, rate: float, work: Workspace, s
     Its new coordinates are listed after the first ``size``; returns how many are listed.
     """
     for p in range(rows.starts[i], rows.starts[i + 1]):
-        c, value = rows.indices[np.uint64(p)], rows.values[np.uint64(p)]
+        c, value = rows.indices[p], rows.values[p]
         work.residual[c] += factor * value
         work.motion[c] += rate * value
-        work.coordinates[np.uint64(size)] = c
+        work.coordinates[size] = c
         size += work.slots[c] == 0
         work.slots[c] = 1
     return size

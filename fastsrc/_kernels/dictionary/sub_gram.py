@@ -101,14 +101,14 @@ def _full_gram_row(
     atoms: Atoms, query: Query, chosen: Chosen, a: int, start: int, stop: int, out: Vector
 ) -> None:
     if query.gram_kind == COUNT_GRAM:
-        _corrected_row(atoms.counts, chosen, a, start, stop, out)
+        corrected_row(atoms.counts, chosen, a, start, stop, out)
     else:
-        _corrected_row(atoms.gram, chosen, a, start, stop, out)
+        corrected_row(atoms.gram, chosen, a, start, stop, out)
 
 
 @kernel
-def _corrected_row(
-    products: NDArray[Any], chosen: Chosen, a: int, start: int, stop: int, out: Vector
+def corrected_row(
+    products: NDArray[Any], chosen: Chosen, a: int, start: int, stop: int, out: NDArray[Any]
 ) -> None:
     """Holding out a coordinate is a rank-one correction of the products that all queries share."""
     atoms, scale, first, second = chosen.atoms, chosen.scale, chosen.first, chosen.second
@@ -157,7 +157,7 @@ def _from_columns(columns: Sparse, gram: Matrix, dense: Vector) -> None:
         for p in range(first, stop):
             row, value = gram[atom[p]], values[p]
             for q in range(p, stop):
-                row[atom[np.uint64(q)]] += value * values[np.uint64(q)]
+                row[atom[q]] += value * values[q]
 
 
 @allocating_kernel
@@ -199,11 +199,11 @@ def _transpose(
     for a in range(size if len(slots) > _CACHED_SLOTS else 0):
         j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):
-            prefetch(slots, rows.indices[np.uint64(p)])
+            prefetch(slots, rows.indices[p])
     for a in range(size):
         j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):
-            c = rows.indices[np.uint64(p)]
+            c = rows.indices[p]
             if c != held_out[0] and c != held_out[1]:
                 slots[c] += 1
                 if slots[c] == 2:
@@ -218,7 +218,7 @@ def _transpose(
         j, own = as_int(work.found[a]), 0.0
         scale = work.scale[j]
         for p in range(rows.starts[j], rows.starts[j + 1]):
-            c, value = rows.indices[np.uint64(p)], rows.values[np.uint64(p)] * scale
+            c, value = rows.indices[p], rows.values[p] * scale
             slot = slots[c]
             out.indices[slot], out.values[slot] = a, value
             slots[c] = (slot + 1) * (slot > 1)

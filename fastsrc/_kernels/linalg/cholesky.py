@@ -7,8 +7,6 @@ before it gets a row of zeros. ``inverse`` holds 1 / U[i, i], or 0 for such an a
 
 import math
 
-import numpy as np
-
 from fastsrc._constants import NEAR_MISS, SAFE_PIVOT, ZERO_PIVOT, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.support.buffers import BLOCK, fill, padded
@@ -124,16 +122,14 @@ def back_substitute(U: Matrix, inverse: Vector, size: int, x: Vector) -> None:
             sum_a, sum_b = sum_a + load(a, j) * known, sum_b + load(b, j) * known
             sum_c, sum_d = sum_c + load(c, j) * known, sum_d + load(d, j) * known
         if start > i + 4:
-            for j in (i + 7, i + 6, i + 5, i + 4):
-                p = np.uint64(j)
+            for p in (i + 7, i + 6, i + 5, i + 4):
                 rest_a, rest_b = rest_a - a[p] * x[p], rest_b - b[p] * x[p]
                 rest_c, rest_d = rest_c - c[p] * x[p], rest_d - d[p] * x[p]
         x_d = (rest_d - total(sum_d)) * inverse[i + 3]
         x_c = (rest_c - total(sum_c) - c[i + 3] * x_d) * inverse[i + 2]
         x_b = (rest_b - total(sum_b) - b[i + 3] * x_d - b[i + 2] * x_c) * inverse[i + 1]
-        x_a = (rest_a - total(sum_a) - a[i + 3] * x_d - a[i + 2] * x_c - a[i + 1] * x_b) * inverse[
-            i
-        ]
+        rest_a -= total(sum_a) + a[i + 3] * x_d + a[i + 2] * x_c
+        x_a = (rest_a - a[i + 1] * x_b) * inverse[i]
         x[i], x[i + 1], x[i + 2], x[i + 3] = x_a, x_b, x_c, x_d
 
 

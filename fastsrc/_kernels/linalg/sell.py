@@ -65,8 +65,8 @@ def empty_sliced(lengths: Integers, zero_place: int, weighted: bool) -> Sliced:
 @kernel
 def append(matrix: Sliced, line: int, index: int, value: float) -> None:
     """Add an entry to a line, by its new number."""
-    p = np.uint64(matrix.cursor[np.uint64(line)])
-    matrix.cursor[np.uint64(line)] += 1 if line < matrix.n_long else LANES
+    p = matrix.cursor[line]
+    matrix.cursor[line] += 1 if line < matrix.n_long else LANES
     matrix.indices[p] = index
     if matrix.weighted:
         matrix.values[p] = value

@@ -64,7 +64,7 @@ def new_system(columns: Sparse, private: Vector, size: int, ridge: float) -> Sys
     weight, outside, weighted = zeros(size), zeros(size), False
     for c in range(len(is_hub)):
         for p in range(starts[c], starts[c + 1]):
-            a, value = atom[np.uint64(p)], values[np.uint64(p)]
+            a, value = atom[p], values[p]
             weighted |= (weight[a] != 0.0) & (weight[a] != value)
             weight[a] = value
             outside[a] += value * value * (not is_hub[c])
@@ -116,7 +116,7 @@ def _part(source: Sparse, is_hub: Flags, wanted: bool, size: int, weighted: bool
         if is_hub[c] == wanted:
             column_lengths[count], count = source.starts[c + 1] - source.starts[c], count + 1
             for p in range(source.starts[c], source.starts[c + 1]):
-                row_lengths[source.indices[np.uint64(p)]] += 1
+                row_lengths[source.indices[p]] += 1
     rows = empty_sliced(row_lengths, row_length(count) - 1, weighted)
     columns = empty_sliced(column_lengths[:count], size, weighted)
     return Part(rows, columns, zeros(count), zeros(size))
@@ -129,7 +129,7 @@ def _fill(part: Part, source: Sparse, is_hub: Flags, wanted: bool, place: Intege
         if is_hub[c] == wanted:
             column, count = part.columns.place[count], count + 1
             for p in range(source.starts[c], source.starts[c + 1]):
-                a, value = source.indices[np.uint64(p)], source.values[np.uint64(p)]
+                a, value = source.indices[p], source.values[p]
                 append(part.rows, part.rows.place[a], column, value)
                 append(part.columns, column, place[a], value)
 
