@@ -149,7 +149,7 @@ def factor_new_columns(chosen: ActiveSet, stop: int) -> None:
                     U[i, j] = gram[j, slot]
             for j in range(filled, stop + BLOCK):
                 U[i, j] = 0.0
-        for j in range(begin, stop, LANES):
+        for j in range(begin, stop, BLOCK):
             subtract_tile(U, U, U, first, first, j)
         for i in range(first, min(first + BLOCK, active)):
             eliminate(U, i, first, begin, stop, state[INVERSE, i])

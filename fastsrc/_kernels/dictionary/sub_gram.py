@@ -132,7 +132,7 @@ def _from_table(table: Matrix, chosen: Indices, size: int, panel: Matrix, gram: 
             for p in range(depth):
                 panel[p, a] = table[chosen[a], start + p] if a < size else 0.0
         for a in range(0, size, BLOCK):
-            for b in range(a, size, LANES):
+            for b in range(a, size, BLOCK):
                 subtract_tile(gram, gram, panel, depth, a, b)
     for a in range(size):
         for b in range(a & -BLOCK, size, LANES):

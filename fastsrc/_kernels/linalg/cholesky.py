@@ -10,30 +10,59 @@ import math
 from fastsrc._constants import NEAR_MISS, SAFE_PIVOT, ZERO_PIVOT, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.support.buffers import BLOCK, fill, padded
-from fastsrc._kernels.support.simd import LANES, load, repeat, splat, store, total
+from fastsrc._kernels.support.simd import LANES, Lanes, load, repeat, splat, store, total
+
+_ACROSS = BLOCK // LANES  # registers in a row of a tile
 
 
 @kernel
-def subtract_tile(out: Matrix, source: Matrix, U: Matrix, depth: int, i: int, j: int) -> None:
-    """``out = source − U[:depth]ᵀ U[:depth]`` on the tile of BLOCK × LANES at (i, j)."""
-    # Nearly all of the arithmetic is here, so the tile is spelled out to stay in registers.
-    r0, r1 = load(source[i], j), load(source[i + 1], j)
-    r2, r3 = load(source[i + 2], j), load(source[i + 3], j)
-    r4, r5 = load(source[i + 4], j), load(source[i + 5], j)
-    r6, r7 = load(source[i + 6], j), load(source[i + 7], j)
-    for p in range(depth):
-        row = U[p]
-        right = load(row, j)
-        r0 -= repeat(row, i) * right
-        r1 -= repeat(row, i + 1) * right
-        r2 -= repeat(row, i + 2) * right
-        r3 -= repeat(row, i + 3) * right
-        r4 -= repeat(row, i + 4) * right
-        r5 -= repeat(row, i + 5) * right
-        r6 -= repeat(row, i + 6) * right
-        r7 -= repeat(row, i + 7) * right
-    for offset, result in enumerate((r0, r1, r2, r3, r4, r5, r6, r7)):
-        store(out[i + offset], j, result)
+def _part(matrix: Matrix, i: int, j: int, n: int) -> Lanes:
+    """Register n of the eight that hold the LANES × BLOCK entries at (i, j)."""
+    return load(matrix[i + n // _ACROSS], j + n % _ACROSS * LANES)
+
+
+@kernel
+def _outer(row: Vector, i: int, j: int, n: int) -> Lanes:
+    """That part of a row's outer product with itself."""
+    return repeat(row, i + n // _ACROSS) * load(row, j + n % _ACROSS * LANES)
+
+
+@kernel
+def subtract_tile(out: Matrix, source: Matrix, U: Matrix, depth: int, first: int, j: int) -> None:
+    """``out = source − U[:depth]ᵀ U[:depth]`` on the tile of BLOCK × BLOCK at (first, j)."""
+    # Nearly all of the arithmetic is here, so the sums are spelled out to stay in registers.
+    for i in range(first, first + BLOCK, LANES):
+        r0, r1 = _part(source, i, j, 0), _part(source, i, j, 1)
+        r2, r3 = _part(source, i, j, 2), _part(source, i, j, 3)
+        r4, r5 = _part(source, i, j, 4), _part(source, i, j, 5)
+        r6, r7 = _part(source, i, j, 6), _part(source, i, j, 7)
+        for p in range(depth):
+            row = U[p]
+            r0, r1 = r0 - _outer(row, i, j, 0), r1 - _outer(row, i, j, 1)
+            r2, r3 = r2 - _outer(row, i, j, 2), r3 - _outer(row, i, j, 3)
+            r4, r5 = r4 - _outer(row, i, j, 4), r5 - _outer(row, i, j, 5)
+            r6, r7 = r6 - _outer(row, i, j, 6), r7 - _outer(row, i, j, 7)
+        for n, result in enumerate((r0, r1, r2, r3, r4, r5, r6, r7)):
+            store(out[i + n // _ACROSS], j + n % _ACROSS * LANES, result)
+
+
+@kernel
+def _solve_block(U: Matrix, inverse: Vector, first: int, stop: int) -> None:
+    """`eliminate` for the BLOCK rows from ``first``, to the right of their finished triangle."""
+    for i in range(first, first + BLOCK, 4):
+        a, b, c, d = U[i], U[i + 1], U[i + 2], U[i + 3]
+        for j in range(first + BLOCK, stop, LANES):
+            x_a = load(a, j) * repeat(inverse, i)
+            x_b = (load(b, j) - repeat(a, i + 1) * x_a) * repeat(inverse, i + 1)
+            x_c = load(c, j) - repeat(a, i + 2) * x_a - repeat(b, i + 2) * x_b
+            x_c *= repeat(inverse, i + 2)
+            x_d = load(d, j) - repeat(a, i + 3) * x_a - repeat(b, i + 3) * x_b
+            x_d = (x_d - repeat(c, i + 3) * x_c) * repeat(inverse, i + 3)
+            for offset, result in enumerate((x_a, x_b, x_c, x_d)):
+                store(U[i + offset], j, result)
+            for p in range(i + 4, first + BLOCK):
+                rest = load(U[p], j) - repeat(a, p) * x_a - repeat(b, p) * x_b
+                store(U[p], j, rest - repeat(c, p) * x_c - repeat(d, p) * x_d)
 
 
 @kernel
@@ -51,7 +80,7 @@ def factor_in_order(gram: Matrix, size: int, U: Matrix, inverse: Vector) -> int:
     """Factor without reordering; return how many leading rows are safe, ``size`` if all."""
     stop = padded(size + 1)
     for first in range(0, size, BLOCK):
-        for j in range(first, stop, LANES):
+        for j in range(first, stop, BLOCK):
             subtract_tile(U, gram, U, first, first, j)
         for i in range(first, min(first + BLOCK, size)):
             pivot = U[i, i]
@@ -62,8 +91,10 @@ def factor_in_order(gram: Matrix, size: int, U: Matrix, inverse: Vector) -> int:
             elif abs(pivot) <= NEAR_MISS * ZERO_PIVOT * gram[i, i]:
                 inverse[i] = 0.0
             else:
+                _solve_block(U, inverse, first, stop)
                 return i
-            eliminate(U, i, first, i & -LANES, stop, inverse[i])
+            eliminate(U, i, first, i & -LANES, first + BLOCK, inverse[i])
+        _solve_block(U, inverse, first, stop)
     return size
 
 
