@@ -29,7 +29,11 @@ from fastsrc._files.tables import (
 from fastsrc._inputs.attributes import label_column
 
 _GAPS = GAP_MARKERS | {"n/a", "null"}
-_INFINITE = re.compile(r"(?i)[+-]?inf(inity)?")
+# Numbers that we refuse to read, but must not take for names: infinite, grouped, money or percent.
+_MEANT_AS_NUMBER = re.compile(
+    r"(?i)[+-]?(inf(inity)?|[$€£]?\s?\d+([\s.,'’]\d{3})*([.,]\d+)?\s?[%$€£]?)"
+)
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 
 
 class Attributes(NamedTuple):
@@ -115,6 +119,8 @@ def read_observations(
             comments,
         )
     y = {name: label for name, label in y.items() if label}
+    if _TOTAL.fullmatch(ids[-1]) and ids[-1] not in y:
+        raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
     rows = np.array([known[name] for name in ids])
     return _attributes(header, body, ids, rows, skipped | set(keys[:1]), y, False), y
 
@@ -185,9 +191,10 @@ def _column(
     codes = body.column(column)
     used, places, counts = np.unique(codes[codes > 0], return_inverse=True, return_counts=True)
     texts = [body.texts[code] for code in used]
-    is_number = [bool(NUMBER.fullmatch(text) or _INFINITE.fullmatch(text)) for text in texts]
+    is_number = [bool(NUMBER.fullmatch(text) or _MEANT_AS_NUMBER.fullmatch(text)) for text in texts]
     if 2 * counts[is_number].sum() > counts.sum() and 2 * sum(is_number) > len(texts):
-        read = body.numbers(column, f"in {name!r}, the value", "mend it, or leave it blank", "0")
+        remedy = "write it as 1234.5, leave it blank, or remove the column"
+        read = body.numbers(column, f"in {name!r}, the value", remedy, "0")
         body.refuse(~np.isfinite(read), f"{name!r} is infinite; mend it, or leave it blank")
         values = np.full((count, 1), read[codes > 0].mean())
         values[rows[codes > 0], 0] = read[codes > 0]

@@ -234,7 +234,7 @@ def test_case_lssvm_singular():
         )
     result = fastsrc.loo(X, y, kind="features", C=1e9, **options)
     assert_allclose(result.scores[:, 1], expected["loo_decision_gamma_1e9"], atol=1e-12)
-    with pytest.warns(UserWarning, match="singular"):
+    with pytest.warns(match="ill_conditioned"), pytest.warns(UserWarning, match="singular"):
         fastsrc.loo(X @ X.T, y, "lssvm", kind="kernel", C=1e9)
 
 
