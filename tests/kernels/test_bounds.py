@@ -5,10 +5,12 @@ import contextlib
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from scipy import sparse
 
 import fastsrc
 from fastsrc import backend
+from fastsrc._kernels.support.buffers import CACHED_ITEMS
 from tests.helpers import IS_SLOW_RUN, awkward_graph, choose, ignore_advice, seeds
 
 pytestmark = [ignore_advice, pytest.mark.skipif(IS_SLOW_RUN, reason="tests compiled code")]
@@ -86,3 +88,16 @@ def test_extreme_values_give_an_answer_or_an_error(seed):
     with contextlib.suppress(ValueError):
         kernel = np.triu(A) + np.triu(A, 1).T
         assert len(fastsrc.loo(kernel, y, "svm", kind="kernel", max_iter=300).scores) == len(y)
+
+
+@pytest.mark.parametrize("method", ["screen", "l1", "omp"])
+def test_a_graph_large_enough_to_prefetch(method):
+    A, y = awkward_graph(np.random.default_rng(1))
+    isolates = sparse.csr_array((CACHED_ITEMS, CACHED_ITEMS))
+    large, known = sparse.block_diag([isolates, A], format="csr"), np.r_[[0] * CACHED_ITEMS, y]
+    vertices, options = np.flatnonzero(y >= 0), {"s": 5, "unlabeled": -1}
+    assert_allclose(
+        fastsrc.loo(large, known, method, vertices=vertices + CACHED_ITEMS, **options).scores,
+        fastsrc.loo(np.pad(A, (0, 1)), np.r_[y, 0], method, vertices=vertices, **options).scores,
+        atol=1e-9,
+    )

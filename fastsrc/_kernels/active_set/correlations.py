@@ -17,7 +17,14 @@ from fastsrc._kernels.dictionary.chains import Chains, clear_chains
 from fastsrc._kernels.dictionary.cosines import query_cosines
 from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Queries, Query, Workspace
-from fastsrc._kernels.support.buffers import Sparse, as_int, fill, inner
+from fastsrc._kernels.support.buffers import (
+    CACHED_ITEMS,
+    Sparse,
+    as_int,
+    fill,
+    inner,
+    prefetch_line,
+)
 from fastsrc._kernels.support.simd import LANES, counting, larger, load, pack, repeat, splat, store
 
 
@@ -149,6 +156,9 @@ def _multiply_table(table: Matrix, work: Workspace) -> None:
 def _multiply_columns(columns: Sparse, work: Workspace, size: int) -> int:
     """Take both vectors through the columns of their ``size`` coordinates."""
     count = 0
+    if len(work.sums) > CACHED_ITEMS:
+        for i in range(size):
+            prefetch_line(columns, as_int(work.coordinates[i]))
     for i in range(size):
         c = as_int(work.coordinates[i])
         residual, motion = work.residual[c], work.motion[c]

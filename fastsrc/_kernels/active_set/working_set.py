@@ -19,8 +19,17 @@ from fastsrc._kernels.active_set.cholesky_update import (
 from fastsrc._kernels.dictionary.chains import Chains
 from fastsrc._kernels.dictionary.sub_gram import Chosen, choose, gram_row
 from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Query, Workspace
-from fastsrc._kernels.support.buffers import add_multiple, as_int, dot, new_matrix, zeros
-from fastsrc._kernels.support.simd import prefetch, splat, store
+from fastsrc._kernels.support.buffers import (
+    CACHED_ITEMS,
+    add_multiple,
+    as_int,
+    dot,
+    new_matrix,
+    prefetch_line,
+    prefetch_through,
+    zeros,
+)
+from fastsrc._kernels.support.simd import splat, store
 
 
 @kernel
@@ -41,10 +50,11 @@ def enrol(
         add_column(chosen, slot, j, work.cosines[slot - begin], weight_of(atoms, j))
         choose(by_slot, slot, j, work)
         work.slot_after[j] = slot + 1
-        if query.gram_kind == NO_GRAM:  # on a large graph every row is a cache miss
-            first = min(atoms.rows.starts[j], len(atoms.rows.values) - 1)
-            prefetch(atoms.rows.indices, first)
-            prefetch(atoms.rows.values, first)
+    if query.gram_kind == NO_GRAM and len(chains.newest) > CACHED_ITEMS:
+        for i in range(count):
+            prefetch_line(atoms.rows, as_int(work.found[i]))
+        for i in range(count):
+            prefetch_through(atoms.rows, as_int(work.found[i]), chains.newest)
     for slot in range(begin, begin + count):
         gram_row(atoms, query, by_slot, chains, slot, chosen.gram[slot])
     factor_new_columns(chosen, begin + count)

@@ -12,6 +12,7 @@ from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Pair, 
 from fastsrc._kernels.linalg.cholesky import subtract_tile
 from fastsrc._kernels.support.buffers import (
     BLOCK,
+    CACHED_ITEMS,
     Sparse,
     add_multiple,
     as_int,
@@ -19,6 +20,8 @@ from fastsrc._kernels.support.buffers import (
     fill,
     inner,
     padded,
+    prefetch_line,
+    prefetch_through,
     zeros,
 )
 from fastsrc._kernels.support.simd import (
@@ -30,8 +33,6 @@ from fastsrc._kernels.support.simd import (
     splat,
     store,
 )
-
-_CACHED_SLOTS = 2**17  # more coordinates than this do not stay in a core's own cache
 
 
 class Chosen(NamedTuple):
@@ -169,12 +170,8 @@ def chosen_columns(
     entries = 2
     for a in range(size):
         j = as_int(work.found[a])
-        first, stop = rows.starts[j], rows.starts[j + 1]
-        entries += stop - first
-        # On a large graph every row is a cache miss, so ask for all of them at once.
-        for p in range(first, min(stop, first + 2 * BLOCK), BLOCK):
-            prefetch(rows.indices, p)
-            prefetch(rows.values, p)
+        entries += rows.starts[j + 1] - rows.starts[j]
+        prefetch_line(rows, j)
     starts, private = np.empty(entries, np.int64), zeros(size)
     atom, values = np.empty(entries, np.uint32), np.empty(entries, np.float64)
     count = _transpose(rows, held_out, work, size, Sparse(starts, atom, values), private)
@@ -196,10 +193,8 @@ def _transpose(
     and 1 send what is held out or private to two spare places, which saves a branch.
     """
     slots, coordinates, count = work.slots, work.coordinates, 0
-    for a in range(size if len(slots) > _CACHED_SLOTS else 0):
-        j = as_int(work.found[a])
-        for p in range(rows.starts[j], rows.starts[j + 1]):
-            prefetch(slots, rows.indices[p])
+    for a in range(size if len(slots) > CACHED_ITEMS else 0):
+        prefetch_through(rows, as_int(work.found[a]), slots)
     for a in range(size):
         j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):

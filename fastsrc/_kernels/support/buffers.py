@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.support.simd import LANES, load, splat, store, total
+from fastsrc._kernels.support.simd import LANES, load, prefetch, splat, store, total
 
 BLOCK = 8  # rows in a register tile, and float64s in a cache line
+CACHED_ITEMS = 2**15  # longer arrays do not stay in a core's own cache
 
 # One integer type for arguments, or Numba compiles the callee once for each.
 as_int = cast(Callable[[Any], int], np.int64)
@@ -108,3 +110,21 @@ def inner(row: Vector, other: Vector) -> float:
     for c in range(len(row)):
         product += row[c] * other[c]
     return product
+
+
+@kernel
+def prefetch_line(matrix: Sparse, i: int) -> None:
+    """Ask for the first entries of line i, which on a large graph are a cache miss."""
+    first, stop = matrix.starts[i], matrix.starts[i + 1]
+    for p in range(first, min(stop, first + 2 * BLOCK), BLOCK):
+        prefetch(matrix.indices, p)
+        prefetch(matrix.values, p)
+    if stop > first:
+        prefetch(matrix.values, stop - 1)
+
+
+@kernel
+def prefetch_through(matrix: Sparse, i: int, target: NDArray[Any]) -> None:
+    """Ask for the items of ``target`` that line i names."""
+    for p in range(matrix.starts[i], matrix.starts[i + 1]):
+        prefetch(target, matrix.indices[p])
