@@ -7,7 +7,7 @@ from tests.helpers import run_python
 pytestmark = pytest.mark.slow
 
 KERNEL_TESTS = ["tests/kernels", "tests/methods/test_machines.py", "tests/test_backend.py"]
-SHORT_PASS = ["tests/kernels/test_omp.py"]
+SHORT_PASS = ["tests/kernels/test_screening.py", "tests/kernels/test_omp.py"]
 
 
 @pytest.mark.parametrize(
