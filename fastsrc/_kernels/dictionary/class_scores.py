@@ -11,8 +11,6 @@ from fastsrc._constants import (
     ROUNDING,
     SMALL_SQUARED_RESIDUAL,
     ZERO_FIT,
-    Indices,
-    Integers,
     Matrix,
     Vector,
 )
@@ -35,11 +33,11 @@ class ClassFits(NamedTuple):
 def class_fits(
     gram: NDArray[Any], products: Vector, coef: Vector, labels: Vector, size: int, fits: ClassFits
 ) -> None:
-    """Add each class's product with the query and its squared norm to ``fits``, if it has classes.
+    """Add each class's product with the query and its squared norm to ``fits``.
 
     The arrays are padded, and ``labels`` are floats so that they compare in SIMD lanes.
     """
-    for a in range(size if len(fits.products) else 0):
+    for a in range(size):
         row, label, sums = gram[a], repeat(labels, a), splat(0.0)
         for b in range(a + 1, size, LANES):
             sums += load(row, b) * load(coef, b) * equal(load(labels, b), label)
@@ -48,12 +46,21 @@ def class_fits(
 
 
 @allocating_kernel
-def chosen_labels(labels: Integers, chosen: Indices, size: int) -> Vector:
-    """The labels as `class_fits` takes them."""
-    floats = zeros(size)
-    for a in range(size):
-        floats[a] = labels[chosen[a]]
-    return floats
+def chosen_fits(
+    atoms: Atoms,
+    work: Workspace,
+    gram: NDArray[Any],
+    products: Vector,
+    coef: Vector,
+    size: int,
+    fits: ClassFits,
+) -> None:
+    """`class_fits` for the atoms ``work.found[:size]``. A call for codes has no classes."""
+    if len(fits.products) > 0:
+        labels = zeros(size)
+        for a in range(size):
+            labels[a] = atoms.labels[work.found[a]]
+        class_fits(gram, products, coef, labels, size, fits)
 
 
 @kernel
@@ -86,7 +93,7 @@ def report(
 ) -> None:
     """Write the scores and the code, as wanted, for ``coef`` on the atoms ``work.found[:size]``."""
     fits = empty_fits(out.scores.shape[1])
-    class_fits(gram, work.cosines, coef, chosen_labels(atoms.labels, work.found, size), size, fits)
+    chosen_fits(atoms, work, gram, work.cosines, coef, size, fits)
     report_fits(atoms, queries, query, work, fits, coef, size, by_angle, out, entry)
 
 

@@ -21,12 +21,19 @@ from fastsrc._kernels.support.buffers import Sparse, as_int
 
 
 @kernel
-def inverse_norm(rows: Sparse, i: int, held_out: Pair) -> float:
-    """1 / norm of row i without the held-out coordinates, or 0 if nothing is left."""
-    largest = squares = 0.0
+def largest_weight(rows: Sparse, i: int, held_out: Pair) -> float:
+    """The largest magnitude in row i without the held-out coordinates."""
+    largest = 0.0
     for p in range(rows.starts[i], rows.starts[i + 1]):
         if rows.indices[p] != held_out[0] and rows.indices[p] != held_out[1]:
             largest = max(largest, abs(rows.values[p]))
+    return largest
+
+
+@kernel
+def inverse_norm(rows: Sparse, i: int, held_out: Pair) -> float:
+    """1 / norm of row i without the held-out coordinates, or 0 if nothing is left."""
+    largest, squares = largest_weight(rows, i, held_out), 0.0
     if largest == 0.0:
         return 0.0
     unit = 1.0 / largest  # keeps the squares of 1e±200 finite

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastsrc._constants import Integers, Vector
-from fastsrc._jit.decorators import entry_point, kernel
-from fastsrc._kernels.dictionary.hold_out import inverse_norm
+from fastsrc._jit.decorators import entry_point
+from fastsrc._kernels.dictionary.hold_out import inverse_norm, largest_weight
 from fastsrc._kernels.support.buffers import Sparse
 
 
@@ -25,17 +25,10 @@ def measure(rows: Sparse, scale: Vector) -> tuple[float, float, float]:
             n_other += (value < 1.0) | (value != np.floor(value))
         longest = np.inf if n_other else max(longest, squares)
     for i in range(len(scale)):
-        is_tiny = least < 1e-300 and _largest(rows, i) < 1e-300  # the caller will scale it up
+        # The caller will scale a tiny row up, and measure again.
+        is_tiny = least < 1e-300 and largest_weight(rows, i, (-1, -1)) < 1e-300
         scale[i] = 0.0 if is_tiny else inverse_norm(rows, i, (-1, -1))
     return least, largest, longest
-
-
-@kernel
-def _largest(rows: Sparse, i: int) -> float:
-    largest = 0.0
-    for p in range(rows.starts[i], rows.starts[i + 1]):
-        largest = max(largest, abs(rows.values[p]))
-    return largest
 
 
 @entry_point

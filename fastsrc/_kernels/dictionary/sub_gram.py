@@ -51,6 +51,15 @@ def choose(chosen: Chosen, a: int, j: int, work: Workspace) -> None:
     chosen.first[a], chosen.second[a] = work.removed[0, j], work.removed[1, j]
 
 
+@kernel
+def choose_found(chosen: Chosen, work: Workspace, size: int) -> None:
+    """Put ``work.found[:size]`` in order, and zero the padding."""
+    for a in range(size):
+        choose(chosen, a, as_int(work.found[a]), work)
+    for a in range(size, len(chosen.scale)):
+        chosen.atoms[a], chosen.scale[a], chosen.first[a], chosen.second[a] = 0, 0.0, 0.0, 0.0
+
+
 @allocating_kernel
 def chosen_gram(
     atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, spare: Matrix
@@ -89,10 +98,7 @@ def gram_row(
 def _from_full_gram(
     atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, size: int, gram: Matrix
 ) -> None:
-    for a in range(size):
-        choose(chosen, a, as_int(work.found[a]), work)
-    for a in range(size, gram.shape[1]):
-        chosen.atoms[a], chosen.scale[a], chosen.first[a], chosen.second[a] = 0, 0.0, 0.0, 0.0
+    choose_found(chosen, work, size)
     for a in range(len(gram)):
         _full_gram_row(atoms, query, chosen, a, a & -BLOCK, gram.shape[1], gram[a])
 

@@ -4,12 +4,7 @@ import numpy as np
 
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point
-from fastsrc._kernels.dictionary.class_scores import (
-    chosen_labels,
-    class_fits,
-    empty_fits,
-    report_fits,
-)
+from fastsrc._kernels.dictionary.class_scores import chosen_fits, empty_fits, report_fits
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.sub_gram import chosen_gram, stretch
 from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Workspace
@@ -71,9 +66,7 @@ def screen(
             unpose(gram, size, saved)
             for a in range(size if atoms.has_lengths else 0):
                 coef[a] *= atoms.lengths[work.found[a]]
-            class_fits(
-                gram, work.cosines, coef, chosen_labels(atoms.labels, work.found, size), size, fits
-            )
+            chosen_fits(atoms, work, gram, work.cosines, coef, size, fits)
 
         out.least_pivot[entry] = pivot
         report_fits(atoms, queries, query, work, fits, coef, size, options.by_angle, out, entry)

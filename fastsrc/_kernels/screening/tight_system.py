@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import ITERATIVE, SAFE_CURVATURE, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.dictionary.class_scores import ClassFits, chosen_labels, class_fits
-from fastsrc._kernels.dictionary.sub_gram import Chosen, choose, corrected_row
+from fastsrc._kernels.dictionary.class_scores import ClassFits, chosen_fits
+from fastsrc._kernels.dictionary.sub_gram import Chosen, choose_found, corrected_row
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, Atoms, Query, Workspace
 from fastsrc._kernels.support.buffers import (
     BLOCK,
@@ -67,9 +67,7 @@ def solve_if_tight(
             weights[a] = coef[a] * system.scale[a]
             products[a] = work.cosines[a] / system.scale[a] if system.scale[a] > 0.0 else 0.0
             store(counts[a], padded(size), splat(0.0))
-        class_fits(
-            counts, products, weights, chosen_labels(atoms.labels, work.found, size), size, fits
-        )
+        chosen_fits(atoms, work, counts, products, weights, size, fits)
     return coef, flattest
 
 
@@ -77,11 +75,9 @@ def solve_if_tight(
 def _pose(atoms: Atoms, work: Workspace, size: int, system: _System) -> bool:
     """Fill the system, unless its first rows show a wide bulk."""
     chosen = Chosen(work.found, scale=zeros(size), first=zeros(size), second=zeros(size))
+    choose_found(chosen, work, size)
     for a in range(size):
-        choose(chosen, a, as_int(work.found[a]), work)
         system.scale[a], chosen.scale[a] = chosen.scale[a], 1.0
-    for a in range(size, row_length(size)):
-        chosen.atoms[a] = 0
     for a in range(padded(size)):
         if a == BLOCK and not _is_tight(system, size):
             return False
