@@ -6,14 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 from fastsrc._checks import silenced, warn
-from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._estimators.base import Classifier
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_array, select
+from fastsrc._inputs.matrices import Rows, as_sparse, checked_array, select
 from fastsrc._inputs.training import plain_training
 from fastsrc._methods.decision import Decided
 from fastsrc._methods.lssvm import LSSVM
 from fastsrc._methods.options import names_of
 from fastsrc._methods.svm import SVM
+from fastsrc._runtime.memory import require_memory
 from fastsrc._solvers.kernel_machines.kernel_functions import check_given
 
 
@@ -24,8 +25,12 @@ class _KernelMachine(Classifier):
     kernel: str
 
     @abstractmethod
-    def _published(self, fitted: Any, dual: Matrix, labels: Integers) -> Matrix:
-        """``dual_coef_`` for more than two classes."""
+    def _dual(self, fitted: Any) -> tuple[Matrix, Vector]:
+        """Each atom's column of ``dual_coef_`` as a row, and the decisions' offsets."""
+
+    @abstractmethod
+    def _primal(self, fitted: Any, rows: Rows) -> Matrix:
+        """Decisions × features, for a linear kernel on atoms with these rows."""
 
     def _report(self, fitted: Any) -> None:
         """Set the attributes that describe the solve."""
@@ -77,24 +82,21 @@ class _KernelMachine(Classifier):
         self, fitted: Any, rows: Rows, labels: Integers, group: Integers, share: Vector
     ) -> None:
         """Set scikit-learn's attributes. Row i has ``share[i]`` of atom ``group[i]``'s weight."""
-        (kernel, atoms), expansion = fitted.kernel_and_atoms(), fitted.expansion(self._running())
-        by_atom = np.zeros((len(atoms.index), len(expansion.offsets)))
-        by_atom[expansion.support] = as_dense(expansion.weights)
-        offsets = expansion.offsets.copy()
-        if len(self.classes_) == 2:  # one decision, which is positive for the second class
-            by_atom, offsets = -by_atom[:, :1], -offsets[:1]
-        used = np.flatnonzero(by_atom[group].any(axis=1) & (share > 0))
+        (kernel, atoms), (by_atom, offsets) = fitted.kernel_and_atoms(), self._dual(fitted)
+        # Two classes have one decision, which is positive for the second.
+        kept, sign = (slice(1), -1) if len(self.classes_) == 2 else (slice(None), 1)
+        used = np.flatnonzero((np.count_nonzero(by_atom, axis=1)[group] > 0) & (share > 0))
         self.support_ = support = used[np.argsort(labels[used], kind="stable")]
         self.support_vectors_ = np.empty((0, 0)) if kernel.name == "given" else rows[support]
         self.n_support_ = np.bincount(labels[support], minlength=len(self.classes_))
-        dual = by_atom[group[support]] * share[support, None]
-        is_pair = len(self.classes_) == 2
-        self.dual_coef_ = dual.T if is_pair else self._published(fitted, dual, labels[support])
-        self.intercept_ = offsets
+        self.dual_coef_ = by_atom[group[support], kept].T
+        self.dual_coef_ *= sign * share[support]
+        self.intercept_ = sign * offsets[kept]
         self.__dict__.pop("coef_", None)
         if kernel.name == "linear":
-            self.coef_ = by_atom.T @ atoms.rows
-            self.intercept_ = offsets - self.coef_ @ kernel.shift
+            self.coef_ = self._primal(fitted, atoms.rows)[kept]
+            self.coef_ *= sign
+            self.intercept_ -= self.coef_ @ kernel.shift
 
     def _answer(self, Q: Rows) -> Decided:
         with silenced():  # fit has warned of a solve that did not converge
@@ -196,17 +198,32 @@ class SVMClassifier(_KernelMachine):
     def _report(self, fitted: Any) -> None:
         from sklearn.exceptions import ConvergenceWarning
 
-        machines = fitted.solution
-        self.duality_gap_, self.n_iter_ = machines.gaps.copy(), machines.iterations.copy()
-        if not machines.converged.all():
+        machines, pairs = fitted.solution, _pairs(fitted)
+        self.duality_gap_, self.n_iter_ = machines.gaps[pairs], machines.iterations[pairs]
+        if machines.unconverged.any():
             warn(SVM._remedy, ConvergenceWarning)
 
-    def _published(self, fitted: Any, dual: Matrix, labels: Integers) -> Matrix:
-        packed = np.zeros((len(self.classes_) - 1, len(labels)))
-        for column, (first, second) in enumerate(fitted.solution.classes):
-            packed[second - 1, labels == first] = dual[labels == first, column]
-            packed[first, labels == second] = dual[labels == second, column]
-        return packed
+    def _dual(self, fitted: Any) -> tuple[Matrix, Vector]:
+        weights, labels = fitted.solution.weights, fitted.data.labels
+        is_other = np.arange(len(self.classes_)) != labels[:, None]
+        return weights[is_other].reshape(len(labels), -1), fitted.solution.offsets[_pairs(fitted)]
+
+    def _primal(self, fitted: Any, rows: Rows) -> Matrix:
+        (first, second), labels = np.nonzero(_pairs(fitted)), fitted.data.labels
+        what = f"coef_ for {len(first):,} pairs of classes"
+        require_memory(8 * len(first) * rows.shape[1], what, "use LSSVMClassifier or fewer classes")
+        coef = np.zeros((len(first), rows.shape[1]))
+        for k in np.unique(labels):
+            own, pairs = np.flatnonzero(labels == k), np.flatnonzero((first == k) | (second == k))
+            others = first[pairs] + second[pairs] - k
+            coef[pairs] += fitted.solution.weights[np.ix_(own, others)].T @ rows[own]
+        return coef
+
+
+def _pairs(fitted: Any) -> Flags:
+    """Classes × classes: where an SVM has a machine."""
+    has_atoms = fitted.data.class_sizes > 0
+    return np.triu(np.outer(has_atoms, has_atoms), 1)
 
 
 class LSSVMClassifier(_KernelMachine):
@@ -246,5 +263,8 @@ class LSSVMClassifier(_KernelMachine):
         self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
         self.n_jobs = n_jobs
 
-    def _published(self, fitted: Any, dual: Matrix, labels: Integers) -> Matrix:
-        return dual.T
+    def _dual(self, fitted: Any) -> tuple[Matrix, Vector]:
+        return fitted.solution.alpha, fitted.solution.offset
+
+    def _primal(self, fitted: Any, rows: Rows) -> Matrix:
+        return fitted.solution.alpha.T @ rows

@@ -4,14 +4,13 @@ from abc import abstractmethod
 
 import numpy as np
 
-from fastsrc._constants import Matrix, Vector
+from fastsrc._constants import Vector
 from fastsrc._inputs.requests import Request
 from fastsrc._methods.base import Fitted, Options, Scored
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.expansion import (
-    Decider,
-    Expansion,
+    SupportVectors,
     kernel_and_atoms,
     query_features,
 )
@@ -22,11 +21,11 @@ class FittedMachine(Fitted[Options]):
     """A kernel machine. Its solution is no cache, and stays in a pickle."""
 
     @abstractmethod
-    def expansion(self, running: Running) -> Expansion:
-        """The solution, found now if it is not yet known."""
+    def _new_scorer(self, running: Running) -> SupportVectors:
+        """The solution, found now if it is not yet known, in the form that scores queries."""
 
     def prepare(self, running: Running) -> None:
-        self._decider(running)
+        self._scorer(running)
 
     def kernel_and_atoms(self) -> tuple[Kernel, Points]:
         """The kernel with its parameters worked out, and the atoms in its form."""
@@ -37,20 +36,16 @@ class FittedMachine(Fitted[Options]):
         kernel, atoms = self.kernel_and_atoms()
         return kernel.block(kernel.points(query_features(self.data, request)), atoms)[0]
 
-    def _class_scores(self, decisions: Matrix) -> Matrix:
-        return decisions
-
     def _score_queries(self, request: Request, running: Running) -> Scored:
-        decider = self._decider(running)
-        queries = decider.kernel.points(query_features(self.data, request))
+        scorer = self._scorer(running)
+        queries = scorer.kernel.points(query_features(self.data, request))
         scores = np.empty((len(request.rows), self.data.n_classes))
 
         def fill(chunk: slice) -> None:
-            scores[chunk] = self._class_scores(decider(queries.take(chunk)))
+            scores[chunk] = scorer(queries.take(chunk))
 
-        running.run(fill, blocks(len(scores), decider.width))
+        running.run(fill, blocks(len(scores), scorer.width))
         return Scored.settled(scores)
 
-    def _decider(self, running: Running) -> Decider:
-        expansion = self.expansion(running)
-        return self.memo.recall("decider", lambda: Decider(*self.kernel_and_atoms(), expansion))
+    def _scorer(self, running: Running) -> SupportVectors:
+        return self.memo.recall("scorer", lambda: self._new_scorer(running))

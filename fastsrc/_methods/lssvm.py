@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from fastsrc._checks import check_number
 from fastsrc._constants import Vector
 from fastsrc._inputs.requests import Request
@@ -78,9 +76,9 @@ class FittedLSSVM(FittedMachine[LSSVM]):
 
     solution: lssvm.Fit | None = None
 
-    def expansion(self, running: Running) -> Expansion:
+    def _new_scorer(self, running: Running) -> Expansion:
         fit = self._solved(running)
-        return Expansion(np.arange(len(fit.alpha)), fit.alpha, fit.offset)
+        return Expansion(*self.kernel_and_atoms(), fit.alpha, fit.offset)
 
     def score(self, request: Request, running: Running) -> Scored:
         fit = self._solved(running)

@@ -9,23 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, check_count, check_number, listed
-from fastsrc._constants import NOT_CONVERGED, Matrix, Vector
+from fastsrc._constants import NOT_CONVERGED, Integers, Vector
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Method, Scored
 from fastsrc._methods.kernel_machine import FittedMachine
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.kernel_machines.class_blocks import kernel_for_one_fit
-from fastsrc._solvers.kernel_machines.expansion import Expansion
+from fastsrc._solvers.kernel_machines.election import Election
 from fastsrc._solvers.kernel_machines.kernel_functions import check_kernel
-from fastsrc._solvers.kernel_machines.one_against_one import (
-    Machines,
-    Task,
-    Votes,
-    fit_pairs,
-    hold_out,
-)
-from fastsrc._solvers.kernel_machines.row_cache import RowCache
+from fastsrc._solvers.kernel_machines.one_against_one import Machines, Task, fit_pairs, require_room
+from fastsrc._solvers.kernel_machines.refits import HeldOut, hold_out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,17 +81,15 @@ class SVM(Method):
     def _compile(self) -> None:
         Method._compile(SVM())  # these options may not suit the example
 
-    def _costs(self, sizes: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float64]:
-        """C for each class, or 0 for one without atoms."""
+    def _costs(self, sizes: Integers, mean_size: float, classes: NDArray[Any]) -> Vector:
+        """C for each class."""
         if isinstance(self.class_weight, str):
-            weights = sizes.sum() / (np.count_nonzero(sizes) * np.where(sizes > 0, sizes, 1))
-        else:
-            given, labels = self.class_weight or {}, classes.tolist()
-            # A key may name a class whose only vertex is hidden, but then no class lacks a key.
-            if (unknown := given.keys() - set(labels)) and set(labels) - given.keys():
-                raise ValueError(f"class_weight names {listed(unknown)}; use {listed(labels)}")
-            weights = np.array([given.get(label, 1.0) for label in labels])
-        return np.where(sizes > 0, float(self.C) * weights, 0.0)
+            return float(self.C) * (mean_size / sizes.clip(1))
+        given, labels = self.class_weight or {}, classes.tolist()
+        # A key may name a class whose only vertex is hidden, but then no class lacks a key.
+        if (unknown := given.keys() - set(labels)) and set(labels) - given.keys():
+            raise ValueError(f"class_weight names {listed(unknown)}; use {listed(labels)}")
+        return float(self.C) * np.array([given.get(label, 1.0) for label in labels])
 
 
 class FittedSVM(FittedMachine[SVM]):
@@ -109,52 +100,48 @@ class FittedSVM(FittedMachine[SVM]):
     def machines(self, running: Running) -> Machines:
         """The solution, found now if it is not yet known."""
         if self.solution is None:
-            costs = self.method._costs(self.data.class_sizes, self.data.classes)
-            cache = kernel_for_one_fit(*self.kernel_and_atoms(), self.data.labels, running)
-            self.solution = fit_pairs(self._task(costs), cache)[0]
+            mean_size = len(self.data.labels) / np.count_nonzero(self.data.class_sizes)
+            self.solution = fit_pairs(self._task(mean_size), running)
         return self.solution
 
-    def expansion(self, running: Running) -> Expansion:
-        return self.machines(running).expansion
-
     def score(self, request: Request, running: Running) -> Scored:
+        require_room(len(self.data.labels), self.data.n_classes, len(request.rows))
         if request.held_out:
             return self._score_held_out(request, running)
         machines, scored = self.machines(running), self._score_queries(request, running)
-        scored.status[:] = NOT_CONVERGED * (not machines.converged.all())
-        return scored._replace(duality_gap=np.full(len(request.rows), machines.gaps.max(initial=0)))
+        scored.status[:] = NOT_CONVERGED * machines.unconverged.any()
+        return scored._replace(duality_gap=np.full(len(request.rows), machines.gaps.max()))
 
-    def _class_scores(self, decisions: Matrix) -> Matrix:
-        assert self.solution is not None
-        classes = self.solution.classes
-        return self.memo.recall("votes", lambda: Votes(classes, self.data.n_classes))(decisions)
+    def _new_scorer(self, running: Running) -> Election:
+        return Election(*self.kernel_and_atoms(), self.data.labels, self.machines(running))
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
         """Each support vector's term in the decisions between this class and the others."""
-        machines = self.machines(running)
-        support, weights, _ = machines.expansion
-        coef = np.zeros(len(self.data.labels))
-        coef[support] = abs(weights) @ (machines.classes == label).any(axis=1)
+        weights, is_own = self.machines(running).weights, self.data.labels == label
+        coef = abs(weights[:, label])
+        coef[is_own] = abs(weights[is_own]).sum(axis=1)
         return coef * self._similarities(request)
 
     def _score_held_out(self, request: Request, running: Running) -> Scored:
-        """Fit once for each set of costs that hiding a vertex leads to, and mend that fit."""
-        data, own = self.data, request.own_atoms(self.data)
-        groups: dict[tuple[float, ...], list[int]] = {}
-        for k in np.unique(data.labels[own]):
-            sizes = data.class_sizes - (np.arange(data.n_classes) == k)
-            groups.setdefault(tuple(self.method._costs(sizes, data.classes)), []).append(k)
-        cache = RowCache(*self.kernel_and_atoms(), running)
-        scores, gaps = np.empty((len(own), data.n_classes)), np.empty(len(own))
-        status = np.empty(len(own), np.int8)
-        for costs, classes in groups.items():
-            entries = np.flatnonzero(np.isin(data.labels[own], classes))
-            part = hold_out(self._task(np.array(costs)), cache, own[entries], data.n_classes)
-            scores[entries], gaps[entries] = part.scores, part.gaps
-            status[entries] = NOT_CONVERGED * ~part.converged
-        return Scored(scores, status, duality_gap=gaps)
+        data, own, sizes = self.data, request.own_atoms(self.data), self.data.class_sizes
+        scores = np.empty((len(own), data.n_classes))
+        whole = HeldOut(own, scores, np.empty(len(own)), np.empty(len(own), bool))
+        mean_sizes = np.ones(len(own))
+        if self.method.class_weight == "balanced":  # hiding a class's only atom raises the mean
+            classes_left = np.count_nonzero(sizes) - (sizes[data.labels[own]] == 1)
+            mean_sizes = max(len(data.labels) - 1, 1) / classes_left.clip(1)
+        for mean_size in np.unique(mean_sizes):
+            entries = np.flatnonzero(mean_sizes == mean_size)
+            own_costs = self._atom_costs(sizes - 1, mean_size)
+            hold_out(self._task(mean_size), own_costs, whole, entries, running)
+        status = (NOT_CONVERGED * whole.unconverged).astype(np.int8)
+        return Scored(scores, status, duality_gap=whole.gaps)
 
-    def _task(self, class_costs: Vector) -> Task:
-        labels, weights = self.data.labels, self.data.weights
-        costs = class_costs[labels] * (1 if weights is None else weights)
-        return Task(labels, costs, float(self.method.tol), self.method.max_iter)
+    def _atom_costs(self, sizes: Integers, mean_size: float) -> Vector:
+        costs = self.method._costs(sizes, mean_size, self.data.classes)[self.data.labels]
+        return costs if self.data.weights is None else costs * self.data.weights
+
+    def _task(self, mean_size: float) -> Task:
+        data, tol, max_iter = self.data, float(self.method.tol), self.method.max_iter
+        costs = self._atom_costs(data.class_sizes, mean_size)
+        return Task(*self.kernel_and_atoms(), data.labels, data.n_classes, costs, tol, max_iter)

@@ -107,7 +107,7 @@ class Running:
                 advance(chunks[position].stop - chunks[position].start)
 
     def map(
-        self, function: Callable[[Any], Item], items: Sequence[Any], seconds: Any
+        self, function: Callable[[Any], Item], items: Sequence[Any] | NDArray[Any], seconds: Any
     ) -> list[Item]:
         """``[function(item) for item in items]``, for items of these estimated costs."""
         chunks = self.chunks(np.asarray(seconds, dtype=np.float64))

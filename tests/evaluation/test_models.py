@@ -11,7 +11,7 @@ from scipy import sparse
 
 import fastsrc
 from fastsrc._methods.names import METHODS
-from fastsrc._solvers.kernel_machines import least_squares, lssvm, row_cache
+from fastsrc._solvers.kernel_machines import batches, least_squares, lssvm
 from fastsrc.estimators import SRClassifier
 from tests.datasets import load_graph
 from tests.helpers import assert_same, awkward_graph, ignore_advice, random_reading, seeds
@@ -90,7 +90,7 @@ def test_predicting_solves_nothing_again(method, monkeypatch):
     options = {"candidates": [{"method": "lssvm"}, {"method": "svm"}]} if method == "auto" else {}
     model = pickle.loads(pickle.dumps(fastsrc.fit(X, y, method, kind="features", **options)))
     monkeypatch.delattr(lssvm, "solve")
-    monkeypatch.delattr(row_cache, "solve")
+    monkeypatch.delattr(batches, "solve")
     monkeypatch.delattr(least_squares.Decomposed, "plane")
     assert len(model.predict(Q).predicted) == len(Q)
 

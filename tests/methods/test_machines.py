@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 import fastsrc
 from fastsrc import backend
 from fastsrc._runtime import memory
-from fastsrc._solvers.kernel_machines import cholesky_inverse, class_blocks, row_cache
+from fastsrc._solvers.kernel_machines import cholesky_inverse, class_blocks, row_cache, tiles
 from tests.helpers import IS_SLOW_RUN, assert_same, awkward_graph, case, choose, seeds
 from tests.reference import machines, naive
 
@@ -76,6 +76,49 @@ def test_svm_leave_one_out_equals_refits(seed):
     )
 
 
+@seeds(24)
+def test_leave_one_out_by_tiles_equals_refits(seed, monkeypatch):
+    """Classes of very different sizes, some of one atom, in tiles of every shape."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat(np.arange(9), [1, 1, 2, 2, 3, 3, 4, 5, 11]))
+    y = rng.permutation(9)[y]
+    X = rng.normal(size=(len(y), 3)) + rng.normal(size=(9, 3))[y]
+    options = {
+        "C": choose(rng, 0.05, 3, np.inf),
+        "class_weight": choose(rng, None, "balanced", {np.bincount(y).argmax(): 2.5}),
+        "gamma": 0.7,
+        "tol": 1e-10,
+    }
+    expected = refits(X, y, lambda *data: fastsrc.predict(*data, "svm", **options).scores)
+    monkeypatch.setattr(class_blocks, "_MANY_ATOMS", choose(rng, 0, 0, 1000))
+    monkeypatch.setattr(tiles, "_BAND_ATOMS", choose(rng, 0, 6, 12))
+    monkeypatch.setattr(tiles, "_BAND_CLASSES", choose(rng, 2, 3))
+    vertices = choose(rng, np.arange(len(y)), rng.integers(len(y), size=20))
+    result = fastsrc.loo(X, y, "svm", kind="features", vertices=vertices, n_jobs=2, **options)
+    assert_allclose(result.scores, expected[result.vertices], atol=1e-6)
+
+
+def test_many_classes_agree_with_scikit_learn():
+    X, y, Q = blobs(np.random.default_rng(8), 70, n=300)
+    options = {"C": 3, "gamma": 0.3, "tol": 1e-8}
+    expected = SVC(**options).fit(X, y).decision_function(Q)
+    assert_allclose(fastsrc.predict(X, y, Q, "svm", **options).scores, expected, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:.*max_iter")
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_held_out_gap_is_the_largest_of_that_entry_s_machines(class_weight):
+    """Cut short, every solve starts cold, and so equals that of a fit without the vertex."""
+    X, y, _ = blobs(np.random.default_rng(9), 5, n=40)
+    options = {"gamma": 0.3, "max_iter": 2, "class_weight": class_weight, "kind": "features"}
+    gaps = fastsrc.loo(X, y, "svm", **options).duality_gap
+    expected = [
+        fastsrc.predict_vertices(X, [*y[:i], None, *y[i + 1 :]], "svm", **options).duality_gap
+        for i in range(len(y))
+    ]
+    assert_allclose(gaps, np.ravel(expected))
+
+
 @pytest.mark.parametrize("C", [30, np.inf])
 def test_a_small_cache_changes_nothing(C, monkeypatch):
     X, y, _ = blobs(np.random.default_rng(2))
@@ -86,12 +129,13 @@ def test_a_small_cache_changes_nothing(C, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, monkeypatch):
+@pytest.mark.parametrize(("n_jobs", "band"), [(1, 0), (2, 0), (2, 50)])
+def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, band, monkeypatch):
     X, y, Q = blobs(np.random.default_rng(2), 6)
     options = {"kernel": kernel, "tol": 1e-10, "class_weight": "balanced", "n_jobs": n_jobs}
     expected = fastsrc.predict(X, y, Q, "svm", **options)
     monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(tiles, "_BAND_ATOMS", band)
     monkeypatch.setattr(row_cache.Kernel, "square", square_of_at_most(len(y) - 1))
     assert_same(fastsrc.predict(X, y, Q, "svm", **options), expected, atol=1e-8)
 
@@ -104,6 +148,7 @@ def test_rows_fetched_in_batches_give_the_same_machine(seed, monkeypatch):
     options = {"tol": 1e-10, "gamma": 0.5, "C": choose(rng, 0.01, 1, np.inf)}
     expected = fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options)
     monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(tiles, "_BAND_ATOMS", 0)
     monkeypatch.setattr(class_blocks, "_BATCH", choose(rng, 1, 24))
     assert_same(fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options), expected, atol=1e-7)
 

@@ -6,7 +6,8 @@ With βᵢ = yᵢαᵢ, the dual problem is
 
 with gradient g = y − Kβ. It is solved when no βᵢ that can rise has a larger gradient than a βⱼ
 that can fall. Each step moves weight between such a pair. The solver holds all its state in a
-`Problem`, so it can return for a missing kernel row, or for Ctrl-C, and resume.
+`Problem`, so it can return for a missing kernel row, or for Ctrl-C, and resume. It takes a whole
+`Batch` of them, since a small one costs less than a call from Python.
 """
 
 from typing import Any, NamedTuple
@@ -33,11 +34,12 @@ from fastsrc._kernels.support.simd import (
 BETA, GRADIENT, LOW, HIGH, TARGET, DIAGONAL, _KEY = range(7)
 N_ROWS = 7
 
-# What ``solve`` returns, other than the atom whose kernel row it needs.
+# A problem's "outcome", other than the atom whose kernel row it needs.
 CONVERGED, PAUSED = -1, -2
 
+_COUNTS = "size", "active", "iterations", "restored", "leaving", "outcome"
 NOW = np.dtype(
-    [(name, np.int64) for name in ("size", "active", "iterations", "restored", "leaving")]
+    [(name, np.int64) for name in _COUNTS]
     + [(name, np.float64) for name in ("flat", "offset", "gap", "n_free")]
 )
 
@@ -54,11 +56,36 @@ class Problem(NamedTuple):
     members: Indices  # atoms
 
 
+class Batch(NamedTuple):
+    """Problems padded to one length, and stacked along a first axis."""
+
+    now: NDArray[Any]
+    state: NDArray[np.float64]
+    members: Indices
+
+
 @entry_point
 def solve(
+    batch: Batch, rows: Matrix, row_of: Integers, tol: float, until: int, shrink: bool
+) -> None:
+    """Take each problem as far as it goes; atom i's kernel row is ``rows[row_of[i]]``."""
+    for p in range(len(batch.now)):
+        problem = Problem(batch.now[p : p + 1], batch.state[p], batch.members[p])
+        batch.now[p]["outcome"] = _iterate(problem, rows, row_of, tol, until, shrink)
+
+
+@entry_point
+def certify(batch: Batch) -> None:
+    """Set each offset b of f = Kβ + b, the number of free members, and the duality gap."""
+    for p in range(len(batch.now)):
+        _certify(Problem(batch.now[p : p + 1], batch.state[p], batch.members[p]))
+
+
+@kernel
+def _iterate(
     problem: Problem, rows: Matrix, row_of: Integers, tol: float, until: int, shrink: bool
 ) -> int:
-    """Iterate until convergence or the count ``until``; atom i's row is ``rows[row_of[i]]``.
+    """Step until convergence, a missing row or the count ``until``, and return that outcome.
 
     If ``now["leaving"]`` is a member, its weight first goes to the others and it is fixed at 0.
     """
@@ -210,9 +237,8 @@ def _restore_gradient(problem: Problem, rows: Matrix, row_of: Integers) -> int:
     return -1
 
 
-@entry_point
-def certify(problem: Problem) -> None:
-    """Set the offset b of f = Kβ + b, the number of free members, and the duality gap."""
+@kernel
+def _certify(problem: Problem) -> None:
     now, state = problem.now[0], problem.state
     largest = squared_norm = dual = 0.0
     for j in range(now["size"]):

@@ -1,6 +1,6 @@
 """Fit many classes without the whole kernel, whose fresh memory costs as much as its values.
 
-A block between two classes serves only their pair, whose solve reads few of its rows.
+A block between two bands serves only their tile, and a large pair's solve reads few of its rows.
 """
 
 from dataclasses import replace
@@ -15,66 +15,76 @@ from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._runtime.threads import stop_if_cancelled
 from fastsrc._solvers.kernel_machines import row_cache
+from fastsrc._solvers.kernel_machines.batches import OpenTile
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, Points
-from fastsrc._solvers.kernel_machines.row_cache import Pair, RowCache, new_problem, solve
+from fastsrc._solvers.kernel_machines.row_cache import RowCache
+from fastsrc._solvers.kernel_machines.tiles import Bands, Tile
 
-_MANY_ATOMS = 2000  # a smaller kernel is cheaper made at once
+_MANY_ATOMS, _MANY_CLASSES = 2000, 64  # with fewer of both, the kernel is cheaper made at once
 _BATCH = 64  # rows computed together, so that BLAS has a block to work on
 _NEAR = 0.1  # members this close to the margin join a batch too, which saves later batches
 _MOST = 0.8  # where this share is still so close after two batches, all rows come at once
 
 
-class _Class(NamedTuple):
+class _Band(NamedTuple):
     points: Points
-    block: NDArray[np.float64]  # the kernel among them
+    blocks: list[NDArray[np.float64]]  # the kernel within each class
 
 
 class ClassBlocks:
     """Each class's own block of the kernel, which all its pairs share."""
 
-    def __init__(
-        self, kernel: Kernel, atoms: Points, labels: NDArray[np.int64], running: Running
-    ) -> None:
-        self.diagonal, self.running = kernel.diagonal(atoms), running
-        self._kernel, self._labels = kernel, labels
-        points = {k: atoms.take(np.flatnonzero(labels == k)) for k in np.unique(labels)}
-        self._classes = {
-            k: _Class(some, kernel.square(some, running)) for k, some in points.items()
-        }
+    def __init__(self, kernel: Kernel, atoms: Points, bands: Bands, running: Running) -> None:
+        self.diagonal, self.running, self._kernel = kernel.diagonal(atoms), running, kernel
+        self._bands = [
+            _Band(
+                atoms.take(some),
+                [kernel.square(atoms.take(bands.members[k]), running) for k in classes],
+            )
+            for some, classes in zip(bands.atoms, bands.classes, strict=True)
+        ]
 
-    def fit_pair(
-        self,
-        first: NDArray[np.int64],
-        second: NDArray[np.int64],
-        costs: NDArray[np.float64],
-        tol: float,
-        max_iter: int,
-    ) -> Pair:
-        """As `RowCache.fit_pair`, for two whole classes."""
-        atoms, split = np.concatenate([first, second]), len(first)
-        classes = [self._classes[self._labels[members[0]]] for members in (first, second)]
-        rows, local = _PairRows(self._kernel, classes, self.diagonal[atoms]), np.arange(len(atoms))
-        problem = new_problem(rows, local[:split], local[split:], costs[atoms])
-        pair = solve(problem, rows, tol, max_iter)
-        problem.members[local] = atoms[pair.members]
-        return pair
+    def open(self, tile: Tile, lazily: bool) -> OpenTile:
+        """The tile's own rows; ``lazily`` suits a single solve from β = 0."""
+        first, second = (self._bands[band] for band in tile.bands)
+        source = _TileRows(self._kernel, [first, second], self.diagonal[tile.atoms])
+        if first is second:
+            source.fill_within(self.running.alone())
+        elif not (lazily and len(first.blocks) == len(second.blocks) == 1):
+            source.fill_between()
+        return OpenTile(tile, source, np.arange(len(tile.atoms)))
 
 
-class _PairRows:
-    """The rows of two classes, computed in a few batches as the solver comes to need them.
+class _TileRows:
+    """The rows of a tile, filled at once or, for two classes, as the solver comes to need them.
 
     Between batches the solver works on the members that have rows, as if it had shrunk to them.
     Most members of a well-separated pair never get one.
     """
 
-    def __init__(
-        self, kernel: Kernel, classes: list[_Class], diagonal: NDArray[np.float64]
-    ) -> None:
-        count, split = len(diagonal), len(classes[0].block)
+    def __init__(self, kernel: Kernel, bands: list[_Band], diagonal: NDArray[np.float64]) -> None:
+        count, split = len(diagonal), len(bands[0].points.index)
         self.diagonal, self.rows = diagonal, np.empty((count, count))
         self.row_of = np.full(count, -1)
-        self._kernel, self._classes, self._used = kernel, classes, 0
+        self._kernel, self._bands, self._used = kernel, bands, 0
         self._spans = slice(0, split), slice(split, count)
+
+    def fill_within(self, running: Running) -> None:
+        """Compute all that the pairs within one band read."""
+        self.rows = self._kernel.square(self._bands[0].points, running)
+        self.row_of = np.arange(len(self.rows))
+
+    def fill_between(self) -> None:
+        """Compute all that the pairs between two bands read."""
+        (first, second), others, start = self._bands, self._spans[1], 0
+        for block in first.blocks + second.blocks:
+            own = slice(start, start + len(block))
+            self.rows[own, own], start = block, own.stop
+        for chunk in blocks(others.start, len(self.rows)):
+            stop_if_cancelled()
+            block = self._kernel.block(first.points.take(chunk), second.points)
+            self.rows[chunk, others], self.rows[others, chunk] = block, block.T
+        self.row_of = np.arange(len(self.rows))
 
     def fetch(self, problem: Problem, atom: int) -> None:
         """Compute rows for this atom and the worst violators, and set the other members aside."""
@@ -97,7 +107,7 @@ class _PairRows:
                 stop_if_cancelled()
                 places = chosen[chunk] - span.start
                 slots = slice(self._used, self._used + len(places))
-                self.rows[slots, span] = self._classes[side].block[places]
+                self.rows[slots, span] = self._bands[side].blocks[0][places]
                 self.rows[slots, self._spans[1 - side]] = self._with_other_class(side, places)
                 self.row_of[chosen[chunk]] = np.arange(slots.start, slots.stop)
                 self._used = slots.stop
@@ -106,7 +116,7 @@ class _PairRows:
         others = self.row_of[self._spans[1 - side]]
         if (others >= 0).all():  # their rows hold these values already
             return self.rows[others, self._spans[side]][:, places].T
-        own, other = self._classes[side].points, self._classes[1 - side].points
+        own, other = self._bands[side].points, self._bands[1 - side].points
         return self._kernel.block(own.take(places), other)
 
 
@@ -120,15 +130,15 @@ def _violations(state: NDArray[np.float64], has_row: NDArray[np.bool_]) -> NDArr
     return state[TARGET] * (state[GRADIENT] - (rising.max() + falling.min()) / 2)
 
 
-def kernel_for_one_fit(
-    kernel: Kernel, atoms: Points, labels: NDArray[np.int64], running: Running
+def kernel_source(
+    kernel: Kernel, atoms: Points, bands: Bands, running: Running
 ) -> RowCache | ClassBlocks:
     """Blocks where they take less memory than the whole kernel and fit the cache's bound."""
-    sizes = np.sort(np.bincount(labels)).astype(np.float64)
-    own, pair, room = (sizes**2).sum(), sizes[-2:].sum() ** 2, row_cache.CACHE_BYTES / 8
-    is_small = len(labels) < _MANY_ATOMS * max(1, len(sizes) / 64)  # or its classes are
-    if is_small or own + pair >= min(len(labels) ** 2, room):
+    count, room = len(atoms.index), row_cache.CACHE_BYTES // 8
+    own, tile = (bands.class_sizes**2).sum(), np.sort(bands.sizes)[-2:].sum() ** 2
+    is_small = count < _MANY_ATOMS and bands.counts.sum() < _MANY_CLASSES
+    if is_small or own + tile >= min(count**2, room):
         return RowCache(kernel, atoms, running)
     # Memory limits the threads and not the choice, so that the solves never depend on n_jobs.
-    threads = min(running.n_threads, int((room - own) // pair))
-    return ClassBlocks(kernel, atoms, labels, replace(running, n_jobs=threads))
+    threads = min(running.n_threads, int((room - own) // tile))
+    return ClassBlocks(kernel, atoms, bands, replace(running, n_jobs=threads))

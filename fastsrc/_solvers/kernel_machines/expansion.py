@@ -1,11 +1,12 @@
 """What a kernel machine sees of the data, and the form of what it learns."""
 
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
+from fastsrc._inputs.matrices import Rows, as_dense, select, unit_rows
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._runtime.blas import product
@@ -15,8 +16,6 @@ from fastsrc._solvers.kernel_machines.kernel_functions import (
     check_given,
     fitted_kernel,
 )
-
-_DENSE_WEIGHTS = 0.15  # from this density on, BLAS beats a sparse product with a block
 
 
 def features(data: Training) -> Rows:
@@ -43,31 +42,33 @@ def kernel_and_atoms(data: Training, method: Any) -> tuple[Kernel, Points]:
     return kernel, kernel.points(rows, data.atom_rows)
 
 
-class Expansion(NamedTuple):
-    """The decisions at x are k(x, the atoms ``support``) @ weights + offsets."""
+class SupportVectors(ABC):
+    """A fitted machine's atoms, which score a query by its kernel with them."""
 
-    support: Integers
-    weights: Rows
-    offsets: Vector
-
-
-class Decider:
-    """An expansion with its support vectors at hand."""
-
-    def __init__(self, kernel: Kernel, atoms: Points, expansion: Expansion) -> None:
-        support, weights = expansion.support, expansion.weights
-        self.kernel, self.offsets = kernel, expansion.offsets
+    def __init__(self, kernel: Kernel, atoms: Points, support: Integers) -> None:
+        self.kernel = kernel
         self.points = atoms if len(support) == len(atoms.index) else atoms.take(support)
-        # With many classes, a support vector has a weight in few of the pairs.
-        self.factors = (as_sparse if density(weights) < _DENSE_WEIGHTS else as_dense)(weights).T
-        self.width = max(weights.shape)  # of the widest array that a query has a row in
+        self.width = len(support)  # how many values of a block one query takes
+
+    @abstractmethod
+    def __call__(self, queries: Points) -> Matrix:
+        """Queries × classes."""
+
+    def values(self, queries: Points) -> Matrix:
+        """The kernel, support vectors × queries."""
+        if self.kernel.name == "given":
+            return self.kernel.block(queries, self.points).T
+        if isinstance(self.points.rows, np.ndarray):  # SciPy would copy them for a sparse query
+            queries = queries._replace(rows=as_dense(queries.rows))
+        return self.kernel.block(self.points, queries)
+
+
+class Expansion(SupportVectors):
+    """The scores at x are k(x, all atoms) @ weights + offsets."""
+
+    def __init__(self, kernel: Kernel, atoms: Points, weights: Matrix, offsets: Vector) -> None:
+        super().__init__(kernel, atoms, np.arange(len(weights)))
+        self.weights, self.offsets, self.width = weights, offsets, max(weights.shape)
 
     def __call__(self, queries: Points) -> Matrix:
-        """Queries × decisions."""
-        if self.kernel.name == "given":
-            values = self.kernel.block(queries, self.points).T
-        elif isinstance(self.points.rows, np.ndarray):  # SciPy would copy them for a sparse query
-            values = self.kernel.block(self.points, queries._replace(rows=as_dense(queries.rows)))
-        else:
-            values = self.kernel.block(self.points, queries)
-        return product(self.factors, values).T + self.offsets
+        return product(self.weights.T, self.values(queries)).T + self.offsets

@@ -1,25 +1,30 @@
-"""An SVM for every two classes, their votes, and their mending when an atom is left out."""
+"""Fit an SVM for every two classes, a tile of pairs at a time."""
 
-from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
 from fastsrc._checks import warn
-from fastsrc._constants import SCORE, Flags, Integers, Matrix, Vector
-from fastsrc._solvers.kernel_machines.class_blocks import ClassBlocks
-from fastsrc._solvers.kernel_machines.expansion import Decider, Expansion
-from fastsrc._solvers.kernel_machines.row_cache import Pair, RowCache, new_problem, solve, without
-
-_CHUNK_ITEMS = 2**18  # decisions held at once by one thread
+from fastsrc._constants import Flags, Integers, Matrix, Vector
+from fastsrc._kernels.svm.smo import BETA, CONVERGED, Batch
+from fastsrc._runtime.memory import require_memory
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines import batches
+from fastsrc._solvers.kernel_machines.batches import OpenTile
+from fastsrc._solvers.kernel_machines.class_blocks import kernel_source
+from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, Points
+from fastsrc._solvers.kernel_machines.tiles import Bands
 
 
 class Task(NamedTuple):
     """What every pair's problem is made from."""
 
+    kernel: Kernel
+    atoms: Points
     labels: Integers
-    costs: Vector  # C for each atom; 0 leaves its class out
+    n_classes: int
+    costs: Vector  # C for each atom
     tol: float
     max_iter: int | None
 
@@ -28,126 +33,85 @@ class Task(NamedTuple):
         """The most steps of one solve."""
         return int(min(self.max_iter or max(10**7, 100 * len(self.labels)), 2**62))
 
+    def solve(self, opened: OpenTile, first_costs: Vector, second_costs: Vector) -> Batch:
+        """A tile's pairs, from β = 0."""
+        batch = opened.pose(first_costs, second_costs)
+        return batches.solve(batch, opened.source, self.tol, self.cap)
+
 
 class Machines(NamedTuple):
-    """What is kept of the solves, an item or a column for each pair of classes."""
+    """What is kept of the solves. The classes a < b are at [a, b], and positive means a."""
 
-    classes: Integers  # pairs × 2; the decision is positive for the first
-    expansion: Expansion
-    converged: Flags
-    gaps: Vector
-    iterations: Integers
-
-
-class Votes:
-    """Class scores from the pairs' decisions: ±f for one pair, else votes and a tie-breaker."""
-
-    def __init__(self, classes: Integers, n_classes: int) -> None:
-        self.first, self.second = (
-            sparse.eye_array(n_classes, format="csr")[side].T for side in classes.T
-        )
-
-    def __call__(self, decisions: Matrix) -> Matrix:
-        by_pair = np.ascontiguousarray(decisions.T)
-        sums = self.first @ by_pair - self.second @ by_pair
-        if len(by_pair) == 1:
-            return sums.T
-        wins = by_pair >= -SCORE  # so that rounding does not decide an exact draw
-        return (self.first @ wins + self.second @ ~wins + sums / (3 * (abs(sums) + 1))).T
+    weights: Matrix  # atoms × classes: β in the machine against that class
+    offsets: Matrix
+    gaps: Matrix
+    iterations: NDArray[np.int64]
+    unconverged: Flags
 
 
-def fit_pairs(task: Task, cache: RowCache | ClassBlocks) -> tuple[Machines, list[Pair]]:
+class Sequel(Protocol):
+    """More work on each tile, done before its problems are dropped."""
+
+    def seconds(self, bands: Bands, tiles: Integers) -> Vector:
+        """Its estimated cost for each tile."""
+
+    def __call__(self, opened: OpenTile, solved: Batch, running: Running) -> None:
+        """Do it for one tile."""
+
+
+def require_room(n_atoms: int, n_classes: int, n_queries: int = 0) -> None:
+    """Refuse machines that cannot fit beside the scores of so many queries."""
+    needed = (8 * (n_atoms + n_queries) + 25 * n_classes) * n_classes
+    what = f"an SVM for every two of {n_classes:,} classes, on {n_atoms:,} labels,"
+    require_memory(needed, what, 'use method="screen", or merge rare classes')
+
+
+def fit_pairs(task: Task, running: Running, sequel: Sequel | None = None) -> Machines:
     """Solve for every two classes."""
-    labels = task.labels
-    members = {k: np.flatnonzero(labels == k) for k in np.unique(labels[task.costs > 0]).tolist()}
-    keys = list(combinations(members, 2))
-
-    def fit(key: tuple[int, int]) -> Pair:
-        return cache.fit_pair(members[key[0]], members[key[1]], task.costs, task.tol, task.cap)
-
-    seconds = [1e-4 + 2e-9 * (len(members[a]) + len(members[b])) ** 2 for a, b in keys]
-    pairs = cache.running.map(fit, keys, seconds)
-    weights = _by_pair([(each.members, each.beta) for each in pairs], len(labels))
-    _warn_of_rounding(weights, cache.diagonal, task.tol)
-    support = np.flatnonzero(np.diff(weights.indptr))
-    offsets, gaps, iterations = (
-        np.array([each.scalar(name) for each in pairs]) for name in ("offset", "gap", "iterations")
-    )
+    require_room(len(task.labels), task.n_classes)
+    bands, square = Bands(task.labels), (task.n_classes, task.n_classes)
+    kernels = kernel_source(task.kernel, task.atoms, bands, running)
     machines = Machines(
-        classes=np.array(keys, np.int64).reshape(-1, 2),
-        expansion=Expansion(support, weights[support], offsets),
-        converged=np.array([each.converged for each in pairs], bool),
-        gaps=gaps,
-        iterations=iterations.astype(np.int64),
-    )
-    return machines, pairs
-
-
-class HeldOut(NamedTuple):
-    """A row for each atom that is left out."""
-
-    scores: Matrix
-    converged: Flags
-    gaps: Vector
-
-
-def hold_out(task: Task, cache: RowCache, atoms: Integers, n_classes: int) -> HeldOut:
-    """Fit once, and solve again without each atom those pairs whose solution rests on it."""
-    machines, pairs = fit_pairs(task, cache)
-    decider = Decider(cache.kernel, cache.atoms, machines.expansion)
-    votes = Votes(machines.classes, n_classes)
-    rests_on = _by_pair([(each.members, _is_needed(each)) for each in pairs], len(task.labels))[
-        atoms
-    ]
-    whole = HeldOut(
-        np.empty((len(atoms), n_classes)), np.empty(len(atoms), bool), np.empty(len(atoms))
+        np.zeros((len(task.labels), task.n_classes)),
+        *(np.zeros(square, dtype) for dtype in (float, float, np.int64, bool)),
     )
 
-    def refit(column: int, atom: int) -> Pair:
-        start, steps = pairs[column].problem, task.cap
-        if not pairs[column].converged:
-            # That start knows the label, and the whole cap for each vertex would never end.
-            first, second = (np.flatnonzero(task.labels == k) for k in machines.classes[column])
-            start = new_problem(cache, first, second, task.costs)
-            steps = task.max_iter or task.cap // len(task.labels)
-        return solve(without(start, atom), cache, task.tol, steps)
+    def fit(tile: Integers, within: Running) -> float:
+        opened = kernels.open(bands.tile(*tile), lazily=sequel is None)
+        solved = task.solve(opened, task.costs, task.costs)
+        _record(machines, opened, solved, task.labels)
+        if sequel is not None:
+            sequel(opened, solved, within)
+        return abs(solved.state[:, BETA]).sum(axis=1).max()
 
-    def fill(chunk: slice) -> None:
-        decisions = decider(cache.atoms.take(atoms[chunk]))
-        for row, entry in enumerate(range(chunk.start, chunk.stop)):
-            converged, gaps = machines.converged.copy(), machines.gaps.copy()
-            for column in rests_on.indices[rests_on.indptr[entry] : rests_on.indptr[entry + 1]]:
-                pair = refit(column, atoms[entry])
-                decisions[row, column] = pair.decisions[
-                    np.argmax(pair.problem.members == atoms[entry])
-                ]
-                converged[column], gaps[column] = pair.converged, pair.scalar("gap")
-            whole.converged[entry], whole.gaps[entry] = converged.all(), gaps.max(initial=0)
-        whole.scores[chunk] = votes(decisions)
-
-    seconds = 2e-5 + np.diff(rests_on.indptr) * (1e-4 + 2e-10 * len(task.labels) ** 2)
-    cache.running.run(fill, cache.running.chunks(seconds, _CHUNK_ITEMS // (decider.width + 1) + 1))
-    return whole
+    tiles, running = bands.tiles(), kernels.running
+    seconds = 3e-4 + 2e-9 * bands.sizes[tiles].sum(axis=0) ** 2
+    is_long = np.zeros(len(seconds), bool)  # so long that the threads should share its sequel
+    if sequel is not None:
+        seconds += sequel.seconds(bands, tiles)
+        is_long = seconds > seconds.sum() / (4 * running.n_threads)
+    totals = [fit(tile, running) for tile in tiles.T[is_long]]
+    if not is_long.all():
+        alone = running.alone().quiet()
+        totals += running.map(lambda tile: fit(tile, alone), tiles.T[~is_long], seconds[~is_long])
+    _warn_of_rounding(max(totals, default=0) * abs(kernels.diagonal).max(), task.tol)
+    return machines
 
 
-def _is_needed(pair: Pair) -> Flags:
-    """For each member, whether the solution may change without it."""
-    # Without a free support vector, even a member with β = 0 can move the offset.
-    return (pair.beta != 0) | (not pair.converged or pair.scalar("n_free") == 0)
+def _record(machines: Machines, opened: OpenTile, solved: Batch, labels: Integers) -> None:
+    first, second = opened.tile.classes
+    pair, place = np.nonzero(solved.state[:, BETA])
+    atoms = opened.atoms_of(solved.members[pair, place])
+    others = first[pair] + second[pair] - labels[atoms]
+    machines.weights[atoms, others] = solved.state[pair, BETA, place]
+    machines.offsets[first, second] = solved.now["offset"]
+    machines.gaps[first, second] = solved.now["gap"]
+    machines.iterations[first, second] = solved.now["iterations"]
+    machines.unconverged[first, second] = solved.now["outcome"] != CONVERGED
 
 
-def _by_pair(columns: list[tuple[Integers, Vector | Flags]], n_atoms: int) -> sparse.csr_array:
-    """Atoms × pairs, from each pair's members and their values."""
-    atoms = np.concatenate([np.empty(0, np.int64), *(members for members, _ in columns)])
-    values = np.concatenate([np.empty(0), *(values for _, values in columns)])
-    starts = np.cumsum([0, *(len(members) for members, _ in columns)])
-    matrix = sparse.csc_array((values, atoms, starts), shape=(n_atoms, len(columns))).tocsr()
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def _warn_of_rounding(weights: sparse.csr_array, diagonal: Vector, tol: float) -> None:
-    noise = np.finfo(float).eps * abs(diagonal).max() * abs(weights).sum(axis=0).max(initial=0)
+def _warn_of_rounding(largest_sum: float, tol: float) -> None:
+    noise = np.finfo(float).eps * largest_sum
     if noise > max(tol, 1e-4):
         warn(
             f"the kernel's values are so large that rounding may move the SVM's scores by "
