@@ -135,6 +135,7 @@ def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, band, monkeypatch):
     options = {"kernel": kernel, "tol": 1e-10, "class_weight": "balanced", "n_jobs": n_jobs}
     expected = fastsrc.predict(X, y, Q, "svm", **options)
     monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(class_blocks, "_LARGE_PAIR", 0)
     monkeypatch.setattr(tiles, "_BAND_ATOMS", band)
     monkeypatch.setattr(row_cache.Kernel, "square", square_of_at_most(len(y) - 1))
     assert_same(fastsrc.predict(X, y, Q, "svm", **options), expected, atol=1e-8)
@@ -148,6 +149,7 @@ def test_rows_fetched_in_batches_give_the_same_machine(seed, monkeypatch):
     options = {"tol": 1e-10, "gamma": 0.5, "C": choose(rng, 0.01, 1, np.inf)}
     expected = fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options)
     monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
+    monkeypatch.setattr(class_blocks, "_LARGE_PAIR", 0)
     monkeypatch.setattr(tiles, "_BAND_ATOMS", 0)
     monkeypatch.setattr(class_blocks, "_BATCH", choose(rng, 1, 24))
     assert_same(fastsrc.predict(X, y, X[:20] + 0.1, "svm", **options), expected, atol=1e-7)

@@ -21,6 +21,7 @@ from fastsrc._solvers.kernel_machines.row_cache import RowCache
 from fastsrc._solvers.kernel_machines.tiles import Bands, Tile
 
 _MANY_ATOMS, _MANY_CLASSES = 2000, 64  # with fewer of both, the kernel is cheaper made at once
+_LARGE_PAIR = 800  # a smaller pair's rows are cheaper made at once
 _BATCH = 64  # rows computed together, so that BLAS has a block to work on
 _NEAR = 0.1  # members this close to the margin join a batch too, which saves later batches
 _MOST = 0.8  # where this share is still so close after two batches, all rows come at once
@@ -50,7 +51,7 @@ class ClassBlocks:
         source = _TileRows(self._kernel, [first, second], self.diagonal[tile.atoms])
         if first is second:
             source.fill_within(self.running.alone())
-        elif not (lazily and len(first.blocks) == len(second.blocks) == 1):
+        elif not (lazily and tile.classes.shape[1] == 1 and len(tile.atoms) >= _LARGE_PAIR):
             source.fill_between()
         return OpenTile(tile, source, np.arange(len(tile.atoms)))
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from fastsrc._constants import Integers
 
-# Small classes are joined in a band up to these sizes, which keep a tile in a core's cache.
-_BAND_ATOMS, _BAND_CLASSES = 256, 16
+# Small classes are joined in a band up to these sizes, so that Python's share of a tile is small.
+_BAND_ATOMS, _BAND_CLASSES = 384, 16
 
 
 class Tile(NamedTuple):
