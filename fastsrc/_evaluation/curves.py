@@ -15,6 +15,7 @@ from fastsrc._inputs.vertices import value_array
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide, require_room_for_scores
 from fastsrc._methods.options import names_of, split_options
+from fastsrc._runtime.memory import PASSING_SCORES, runs
 
 _NUMERIC = (
     "s",
@@ -133,11 +134,14 @@ def loo_curve(
     methods = base._variants(param, points)
 
     data, request, truth = trial(call.training(A, y), call.vertices, test)
-    require_room_for_scores(len(truth) * len(points), data.n_classes)
+    require_room_for_scores(len(truth), data.n_classes)
     errors, stuck = np.empty(len(points)), 0
-    for i, scored in enumerate(base._score_each(param, points, data, request, call.running)):
-        errors[i] = np.mean(decide(data, request, scored).predicted != truth)
-        stuck += int(np.count_nonzero(scored.status == NOT_CONVERGED))
+    for some in runs(len(points), PASSING_SCORES // (len(truth) * data.n_classes + 1) + 1):
+        each = base._score_each(param, points[some], data, request, call.running)
+        for i, scored in enumerate(each, some.start):
+            errors[i] = np.mean(decide(data, request, scored).predicted != truth)
+            stuck += int(np.count_nonzero(scored.status == NOT_CONVERGED))
+        del each, scored  # before the next values' scores are made
     if stuck:
         warn(f'{stuck} solves have status "not_converged"; {base._remedy}')
     best = int(errors.argmin())

@@ -96,15 +96,10 @@ class FittedRegression(Fitted[Regression]):
             scores = dual.score(request._replace(table=table), running).scores
         else:
             scores = self._score_in_basis(request, rows, running)
-        if self.method.balanced:
-            own = (
-                data.numbers[request.rows, None] == np.arange(data.n_classes)
-                if request.held_out
-                else 0
-            )
-            scores = (
-                (scores + 1) / 2 * request.n_atoms(data) / np.maximum(data.class_sizes - own, 1)
-            )
+        for chunk in blocks(*scores.shape) if self.method.balanced else []:
+            is_own = data.numbers[request.rows[chunk], None] == np.arange(data.n_classes)
+            sizes = np.maximum(data.class_sizes - is_own * request.held_out, 1)
+            scores[chunk] = (scores[chunk] + 1) / 2 * request.n_atoms(data) / sizes
         return Scored.settled(scores)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:

@@ -13,6 +13,7 @@ from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Method, Scored
 from fastsrc._methods.decision import require_room_for_scores
+from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers import spreading
 
@@ -80,10 +81,13 @@ class FittedSpread(Fitted[Spread]):
         if self.method.rule == "against":
             scores *= -1
         elif self.method.rule != "sum":
-            totals = abs(scores).sum(axis=1, keepdims=True)
-            scores /= np.where(totals > 0, totals, 1)
+            for chunk in blocks(*scores.shape):
+                totals = abs(scores[chunk]).sum(axis=1, keepdims=True)
+                scores[chunk] /= np.where(totals > 0, totals, 1)
         if self.method.rule == "log":
-            scores = np.log(scores.clip(0) + _LEAST_SHARE)
+            scores.clip(0, out=scores)
+            scores += _LEAST_SHARE
+            np.log(scores, out=scores)
         return Scored(scores, status)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:

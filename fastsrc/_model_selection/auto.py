@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import silenced
-from fastsrc._constants import Vector
-from fastsrc._inputs.requests import Request, held_out
+from fastsrc._constants import Integers, Vector
+from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Reasons, Scored
-from fastsrc._methods.decision import decide
+from fastsrc._methods.decision import decide, require_room_for_scores
 from fastsrc._model_selection.candidates import Candidate, Selection, fit_candidate, score_candidate
 from fastsrc._model_selection.defaults import auto_candidates
 from fastsrc._model_selection.folds import folds_of, out_of_fold, without_fold
@@ -108,12 +108,19 @@ class FittedAuto(Fitted[Auto]):
     def _errors(self, data: Training, running: Running, advance: Callable[[int], None]) -> Vector:
         """Each candidate's leave-one-out error, or NaN where there are too few labels."""
         errors = np.full(len(self.candidates), np.nan)
-        for number, candidate in enumerate(self.candidates if len(data.labels) > 1 else []):
-            request = held_out(data)
+        if len(data.labels) < 2:
+            return errors
+        atoms, importance = self.method._judges(data, np.ones(len(data.labels), bool), 2)
+        request = Request(data.atom_rows[atoms], held_out=True)
+        require_room_for_scores(len(atoms), data.n_classes)
+
+        def predicted_by(candidate: Candidate) -> Integers:
             with silenced():
                 scored = fit_candidate(candidate, data).score(request, running.quiet())
-            is_wrong = decide(data, request, scored).predicted != data.labels
-            errors[number] = np.mean(is_wrong * self.method._importance(data))
+            return decide(data, request, scored).predicted
+
+        for number, candidate in enumerate(self.candidates):
+            errors[number] = np.mean((predicted_by(candidate) != data.labels[atoms]) * importance)
             advance(1)
         return errors
 

@@ -22,6 +22,8 @@ from fastsrc._runtime.scheduler import Running
 
 Advance = Callable[[int], None]
 
+_WORKING_TABLES = 6  # that fitting the weights takes, of the scores' size and of the Hessian's
+
 
 @dataclass(frozen=True, kw_only=True)
 class Blend(Selection):
@@ -70,10 +72,12 @@ class _Mixture(NamedTuple):
         has_evidence, is_stuck = np.zeros((2, count), bool)
         for number, member in self.members.items():
             scored = score_candidate(member, request, running)
-            logits += self.weights[number] * np.where(np.isfinite(self.offsets), scored.scores, 0)
+            scored.scores[:] *= self.weights[number]
+            np.add(logits, scored.scores, out=logits, where=np.isfinite(self.offsets))
             doubt += self.weights[number] * (0 if scored.doubt is None else scored.doubt)
             has_evidence |= scored.status != NO_EVIDENCE
             is_stuck |= scored.status == NOT_CONVERGED
+            del scored  # before the next member's table is made
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
         return Scored(softmax(logits), status, doubt=doubt, about={"weights": self.weights.copy()})
 
@@ -147,11 +151,13 @@ class FittedBlend(Fitted[Blend]):
         is_usable = data.class_sizes[data.labels] > 1
         if len(present) < 2 or not is_usable.any():
             return self._unweighed(data, offsets)
-        request = Request(data.atom_rows[is_usable], held_out=True)
+        tables = count + _WORKING_TABLES
+        atoms, importance = self.method._judges(data, is_usable, tables)
+        request = Request(data.atom_rows[atoms], held_out=True)
         what = (
             f"blending {count} members for {len(request.rows):,} labels in {len(present):,} classes"
         )
-        needed = 8 * (count + 6) * len(request.rows) * len(present)
+        needed = 8 * (tables * len(atoms) + _WORKING_TABLES * len(present)) * len(present)
         require_memory(needed, what, 'pass fewer candidates, or use method="auto"')
         scores, members = np.empty((count, len(request.rows), len(present))), []
         for number, candidate in enumerate(self.candidates):
@@ -159,8 +165,7 @@ class FittedBlend(Fitted[Blend]):
             with silenced():
                 scores[number] = members[-1].score(request, running.quiet()).scores[:, present]
             advance(1)
-        labels = np.searchsorted(present, data.labels[is_usable])
-        importance = self.method._importance(data)[is_usable]
+        labels = np.searchsorted(present, data.labels[atoms])
         weights, offsets[present] = on_one_blas_thread(stack, scores, labels, importance)
         return _Mixture(
             data, weights, offsets, {i: members[i] for i in np.flatnonzero(weights).tolist()}

@@ -8,16 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from fastsrc._checks import check_choice, listed
-from fastsrc._constants import NO_EVIDENCE, Flags, Vector
+from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Vector
 from fastsrc._inputs.matrices import edges_only
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Method, Scored, example_graphs
 from fastsrc._methods.options import Call, split_options
+from fastsrc._runtime.memory import PASSING_SCORES
 from fastsrc._runtime.scheduler import Running
 
 Candidate = dict[str, Any]
 
+_FEWEST_JUDGES = 1000
 _OF_THE_CALL = {"kind", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
 
 
@@ -58,11 +60,22 @@ class Selection(Method):
         own = [{k: v for k, v in each.items() if k not in _OF_THE_CALL} for each in bound]
         return replace(self, candidates=own), bound
 
-    def _importance(self, data: Training) -> Vector:
-        """What each atom counts for in the metric; the mean is 1."""
-        if self.metric == "error":
-            return np.ones(len(data.labels))
-        return len(data.labels) / np.count_nonzero(data.class_sizes) / data.class_sizes[data.labels]
+    def _judges(self, data: Training, is_usable: Flags, tables: int) -> tuple[Integers, Vector]:
+        """The atoms on which candidates are judged, and what each counts for in the metric.
+
+        They are a sample where this many tables of all their scores would be too large.
+        """
+        atoms, sizes = np.flatnonzero(is_usable), data.class_sizes
+        importance = np.ones(len(atoms))
+        if self.metric == "balanced":
+            importance *= len(data.labels) / np.count_nonzero(sizes) / sizes[data.labels[atoms]]
+        most = max(PASSING_SCORES // (tables * data.n_classes), _FEWEST_JUDGES)
+        if len(atoms) <= most:
+            return atoms, importance
+        chance = np.minimum(most * importance / importance.sum(), 1)  # a rare class is kept whole
+        kept = np.random.default_rng(0).random(len(atoms)) < chance
+        importance = (importance / chance)[kept]
+        return atoms[kept], importance / importance.mean()
 
     def _compile(self) -> None:
         candidates = self.candidates or self._defaults(example_graphs()[0])

@@ -5,6 +5,8 @@ from functools import cache
 
 from fastsrc._runtime.container import memory_limit
 
+PASSING_SCORES = 2**25  # the most that a call should hold on its way to a smaller result
+
 _BLOCK_ITEMS = 2**20  # a block of this many values stays in the processor's cache
 
 
