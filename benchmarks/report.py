@@ -15,6 +15,7 @@ from statistics import geometric_mean, mean, median
 from threadpoolctl import threadpool_info
 
 from benchmarks.documents import publish, replace_section
+from benchmarks.test_classes import SIZES
 from benchmarks.test_process import METHODS
 from benchmarks.workloads import WORKLOADS
 
@@ -125,6 +126,7 @@ def screening_and_l1(figures):
 def machines(figures):
     jobs = {
         "usps": "`usps`: SVM fit and predict",
+        "classes": "400 classes: SVM fit and predict",
         "ripley svm": "`ripley`: SVM leave-one-out",
         "ripley lssvm": "`ripley`: LS-SVM leave-one-out",
     }
@@ -155,6 +157,17 @@ def start_up(figures):
     note = "Where it must compile, it takes {} for screening and {} for l1. ".format(*compiling)
     note += f"Screening `pubmed` peaks at {figures['memory', 'pubmed']['bytes'] / 1e9:.2f} GB."
     return ("method", "`import numba, scipy`", "first script", "ratio"), rows, note
+
+
+def many_classes(figures):
+    rows = []
+    for method, (n, n_classes) in SIZES.items():
+        scores, model, peak = (
+            figures["many classes", method][k] for k in ("scores", "model", "peak")
+        )
+        sizes = (f"{size / 1e6:,.0f} MB" for size in (scores, model, peak, 2 * scores + model))
+        rows.append((method, f"{n:,}", f"{n_classes:,}", *sizes))
+    return ("method", "vertices", "classes", "scores", "model", "peak", "bound"), rows
 
 
 def reading(figures):
@@ -241,6 +254,7 @@ def main(arguments):
         ctrl_c,
         growth,
         hubs,
+        many_classes,
         reading,
         single,
     ):

@@ -66,3 +66,17 @@ def test_one_query(measure, quick):
         "model", "query", lambda: model.predict_vertices([labelled], n_jobs=1), fit, most=5
     )
     assert result.vertices.tolist() == [labelled]
+
+
+@pytest.mark.parametrize("case", ["fastsrc", "peer"])
+def test_many_classes(case, measure, benchmark, quick):
+    n_classes, rng = 20 if quick else 400, np.random.default_rng(0)
+    y = np.arange(n_classes * 15 // 2) % n_classes
+    train, test = rng.normal(size=(2, len(y), 20)) + 1.5 * rng.normal(size=(n_classes, 20))[y]
+    calls = {
+        "fastsrc": lambda: fastsrc.predict(train, y, test, "svm", n_jobs=1).predicted,
+        "peer": lambda: svm.SVC().fit(train, y).predict(test),
+    }
+    predicted = measure("classes", case, calls[case], calls["fastsrc"] if case == "peer" else None)
+    error = benchmark.extra_info["error"] = float(np.mean(predicted != y))
+    assert error < 0.3

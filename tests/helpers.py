@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -84,3 +85,12 @@ def run_python(*arguments, cwd=ROOT, **environment):
     """Run a fresh interpreter, and return what it did."""
     command, env = [sys.executable, *map(str, arguments)], os.environ | environment
     return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
+
+
+def traced(call):
+    """A call's result, the bytes that it keeps, and its peak."""
+    tracemalloc.start()
+    try:
+        return call(), *tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()

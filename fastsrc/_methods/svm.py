@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, check_count, check_number, listed
-from fastsrc._constants import NOT_CONVERGED, Integers, Vector
+from fastsrc._constants import NOT_CONVERGED, Vector
 from fastsrc._inputs.requests import Request
 from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Method, Scored
 from fastsrc._methods.kernel_machine import FittedMachine
 from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.batches import InseparableError
 from fastsrc._solvers.kernel_machines.election import Election
 from fastsrc._solvers.kernel_machines.kernel_functions import check_kernel
 from fastsrc._solvers.kernel_machines.one_against_one import Machines, Task, fit_pairs, require_room
@@ -81,10 +83,10 @@ class SVM(Method):
     def _compile(self) -> None:
         Method._compile(SVM())  # these options may not suit the example
 
-    def _costs(self, sizes: Integers, mean_size: float, classes: NDArray[Any]) -> Vector:
+    def _costs(self, sizes: NDArray[Any], mean_size: float, classes: NDArray[Any]) -> Vector:
         """C for each class."""
         if isinstance(self.class_weight, str):
-            return float(self.C) * (mean_size / sizes.clip(1))
+            return float(self.C) * (mean_size / np.where(sizes > 0, sizes, 1))
         given, labels = self.class_weight or {}, classes.tolist()
         # A key may name a class whose only vertex is hidden, but then no class lacks a key.
         if (unknown := given.keys() - set(labels)) and set(labels) - given.keys():
@@ -100,14 +102,16 @@ class FittedSVM(FittedMachine[SVM]):
     def machines(self, running: Running) -> Machines:
         """The solution, found now if it is not yet known."""
         if self.solution is None:
-            mean_size = len(self.data.labels) / np.count_nonzero(self.data.class_sizes)
-            self.solution = fit_pairs(self._task(mean_size), running)
+            sizes = self.data.class_sizes
+            self.solution = fit_pairs(self._task(sizes.sum() / np.count_nonzero(sizes)), running)
         return self.solution
 
     def score(self, request: Request, running: Running) -> Scored:
         require_room(len(self.data.labels), self.data.n_classes, len(request.rows))
         if request.held_out:
-            return self._score_held_out(request, running)
+            with suppress(InseparableError):  # the vertex held out may be what makes them so
+                return self._score_held_out(request, running)
+            return self._score_by_new_fits(request, running)
         machines, scored = self.machines(running), self._score_queries(request, running)
         scored.status[:] = NOT_CONVERGED * machines.unconverged.any()
         return scored._replace(duality_gap=np.full(len(request.rows), machines.gaps.max()))
@@ -129,7 +133,7 @@ class FittedSVM(FittedMachine[SVM]):
         mean_sizes = np.ones(len(own))
         if self.method.class_weight == "balanced":  # hiding a class's only atom raises the mean
             classes_left = np.count_nonzero(sizes) - (sizes[data.labels[own]] == 1)
-            mean_sizes = max(len(data.labels) - 1, 1) / classes_left.clip(1)
+            mean_sizes = (sizes.sum() - 1) / classes_left
         for mean_size in np.unique(mean_sizes):
             entries = np.flatnonzero(mean_sizes == mean_size)
             own_costs = self._atom_costs(sizes - 1, mean_size)
@@ -137,7 +141,16 @@ class FittedSVM(FittedMachine[SVM]):
         status = (NOT_CONVERGED * whole.unconverged).astype(np.int8)
         return Scored(scores, status, duality_gap=whole.gaps)
 
-    def _atom_costs(self, sizes: Integers, mean_size: float) -> Vector:
+    def _score_by_new_fits(self, request: Request, running: Running) -> Scored:
+        parts = []
+        for row in request.rows:
+            rest = self.data.hiding(np.arange(len(self.data.numbers)) == row)
+            part = self.method._fit(rest).score(Request(np.array([row])), running.quiet())
+            parts.append((part.scores, part.status, part.duality_gap))
+        scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
+        return Scored(scores, status, duality_gap=gaps)
+
+    def _atom_costs(self, sizes: NDArray[Any], mean_size: float) -> Vector:
         costs = self.method._costs(sizes, mean_size, self.data.classes)[self.data.labels]
         return costs if self.data.weights is None else costs * self.data.weights
 

@@ -66,6 +66,16 @@ def test_the_svms_attributes_are_scikit_learns(y):
         assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-4)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-3])
+def test_balanced_classes_count_their_sample_weights(scale):
+    weights = scale * (1.0 + Y + np.arange(90) % 4)
+    options = {"C": 0.2 / scale, "gamma": 0.01, "tol": 1e-10}
+    totals = np.bincount(Y, weights)
+    ours = SVMClassifier(class_weight="balanced", **options).fit(X, Y, weights)
+    theirs = SVC(**options).fit(X, Y, weights * totals.mean() / totals[Y])
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-4)
+
+
 def test_the_lssvms_weights_are_copies_and_its_attributes_give_its_scores():
     counts = np.arange(90) % 3
     model = LSSVMClassifier(kernel="linear").fit(X, Y, counts)

@@ -174,6 +174,16 @@ def test_the_hard_margin():
             fastsrc.predict(*data, "svm", kernel=kernel, C=np.inf)
 
 
+@pytest.mark.parametrize("label", [0, 2])
+def test_a_hard_margin_may_need_the_held_out_vertex_gone(label):
+    X, y = [[0], [1], [3], [5], [4]], [0, 0, 1, 1, label]
+    options = {"kind": "features", "kernel": "linear", "C": np.inf}
+    scores = fastsrc.loo(X, y, "svm", vertices=[4], **options).scores
+    assert_allclose(scores[0, :2], [-2, 2], rtol=1e-3)
+    with pytest.raises(ValueError, match="cannot be separated"):
+        fastsrc.loo(X, y, "svm", **options)
+
+
 def test_max_iter_is_reported():
     X, y, _ = blobs(np.random.default_rng(4))
     with pytest.warns(UserWarning, match="scale the features"):

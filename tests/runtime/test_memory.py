@@ -1,15 +1,19 @@
 """A container's limits, and calls with many classes."""
 
 import math
-import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 
 import fastsrc
+from fastsrc._evaluation import curves
+from fastsrc._inputs.training import plain_training
+from fastsrc._model_selection import candidates
 from fastsrc._runtime import container, memory, scheduler
+from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 from tests.datasets import sparse_blockmodel
-from tests.helpers import ignore_advice
+from tests.helpers import ignore_advice, traced
 
 V1 = {
     "memory/memory.limit_in_bytes": "1000",
@@ -53,21 +57,78 @@ def test_scores_that_cannot_fit_are_refused_with_their_size(monkeypatch):
         fastsrc.loo(sparse_blockmodel(50_000)[0], np.arange(50_000) % 5000)
 
 
+def test_machines_that_cannot_fit_are_refused_before_any_kernel(monkeypatch):
+    monkeypatch.setattr(memory, "machine_bytes", lambda: 1e9)
+    monkeypatch.delattr(Kernel, "block")
+    X, y = np.arange(20_000.0)[:, None], np.arange(20_000) % 5000
+    for call in (partial(fastsrc.fit, X, y), partial(fastsrc.loo, X, y, vertices=[0])):
+        with pytest.raises(MemoryError, match=r"5,000 classes.* needs 1\.4 GB .* merge rare"):
+            call("svm", kind="features")
+
+
 @ignore_advice
-@pytest.mark.parametrize("method", ["screen", "l1", "spread", "lssvm", "linear"])
-def test_many_classes_take_at_most_twice_their_scores(method):
-    X, y = sparse_blockmodel(12_000)[0], {i: i for i in range(600)}
-    options = {"s": 2} if method == "l1" else {}
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "screen"},
+        {"method": "l1", "s": 2},
+        {"method": "spread"},
+        {"method": "spread", "rule": "log"},
+        {"method": "lssvm"},
+        {"method": "linear", "kind": "features"},
+        {"method": "regression", "kind": "features", "balanced": True},
+    ],
+    ids=str,
+)
+def test_many_classes_take_at_most_twice_their_scores(options):
+    A = sparse_blockmodel(12_000)[0]
     model = fastsrc.fit(
-        X[:, :50] if method == "linear" else X,
-        y,
-        method,
-        **options,
-        kind="features" if method == "linear" else "graph",
+        A[:, :50] if "kind" in options else A, {i: i for i in range(600)}, **options
     )
     model.predict_vertices([700])
-    tracemalloc.start()
-    scores = model.predict_vertices(n_jobs=1).scores
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2 * scores.nbytes
+    result, _, peak = traced(lambda: model.predict_vertices(n_jobs=1))
+    assert peak < 2 * result.scores.nbytes
+
+
+@pytest.mark.parametrize("call", [fastsrc.loo, fastsrc.predict_vertices])
+def test_the_svm_takes_at_most_twice_its_scores_and_its_model(call):
+    X, options = np.random.default_rng(0).normal(size=(2000, 3)), {"kind": "features", "n_jobs": 1}
+    y = {i: i % 250 for i in range(1500 if call is fastsrc.loo else 500)}
+    call(X[:30], dict(enumerate([0, 1] * 9)), "svm", **options)
+    _, model, _ = traced(lambda: fastsrc.fit(X, y, "svm", **options))
+    result, _, peak = traced(lambda: call(X, y, "svm", **options))
+    assert peak < 2 * result.scores.nbytes + model
+
+
+@ignore_advice
+@pytest.mark.parametrize("method", ["auto", "blend"])
+def test_candidates_are_judged_on_a_sample_of_very_many_labels(method, monkeypatch):
+    A, y = sparse_blockmodel(12_000)
+    members = [{"method": "spread", "rule": "against", "steps": 1}, {"s": 3}]
+    options = {"candidates": members, "n_jobs": 1}
+    expected = fastsrc.evaluate(A, y, method, test=range(1000), **options)
+    monkeypatch.setattr(candidates, "PASSING_SCORES", 0)
+    result = fastsrc.evaluate(A, y, method, test=range(1000), **options)
+    assert np.mean(result.predicted == expected.predicted) > 0.95
+    many = np.arange(len(y)) % 300
+    peak = traced(lambda: fastsrc.predict_vertices(A, [None, *many[1:]], method, **options))[2]
+    assert peak < 8 * len(y) * 300
+
+
+def test_a_balanced_sample_keeps_a_rare_class_and_its_share(monkeypatch):
+    monkeypatch.setattr(candidates, "PASSING_SCORES", 0)
+    y = (np.arange(50_000) < 20) * 1
+    data = plain_training(np.ones((len(y), 1)), y, np.arange(2), "features")
+    atoms, importance = fastsrc.Blend(metric="balanced")._judges(data, np.ones(len(y), bool), 1)
+    assert y[atoms].sum() == 20 < len(atoms) < 1000
+    assert np.average(y[atoms], weights=importance) == pytest.approx(0.5, abs=0.05)
+
+
+@ignore_advice
+def test_a_curve_holds_the_scores_of_a_few_values_at_a_time(monkeypatch):
+    A, y, values = sparse_blockmodel(2000)[0], np.arange(2000) % 200, range(1, 13)
+    expected = fastsrc.loo_curve(A, y, "screen", "s", values)
+    monkeypatch.setattr(curves, "PASSING_SCORES", 2000 * 200 + 1)
+    curve, _, peak = traced(lambda: fastsrc.loo_curve(A, y, "screen", "s", values, n_jobs=1))
+    assert curve.errors.tolist() == expected.errors.tolist()
+    assert peak < 8 * 2000 * 200 * len(values) / 2

@@ -16,6 +16,10 @@ _WORK_BETWEEN_CHECKS = 2 * 10**7  # members × iterations: about 50 ms
 _TOUCHING = 1e-13
 
 
+class InseparableError(ValueError):
+    """A hard margin was asked of classes that overlap."""
+
+
 class RowSource(Protocol):
     """Where a solve finds its kernel: member i's row is ``rows[row_of[i]]``, or -1 is missing."""
 
@@ -113,7 +117,7 @@ def _stretch_or_refuse(problem: Problem, stretch: bool) -> None:
     fit = state[TARGET] - state[GRADIENT]
     total, squared_norm = abs(state[BETA]).sum(), (state[BETA] * fit).sum()
     if total > 0 and squared_norm <= _TOUCHING * abs(state[DIAGONAL]).max() * (total / 2) ** 2:
-        raise ValueError(
+        raise InseparableError(
             "C=inf is the hard margin, but two of the classes cannot be separated with this "
             "kernel (at least in float64); pass a finite C"
         )
