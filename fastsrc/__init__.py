@@ -33,7 +33,7 @@ if _TYPE_CHECKING:
     from fastsrc._model_selection.auto import Auto
     from fastsrc._model_selection.blend import Blend
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 __all__ = [
     "L1",
