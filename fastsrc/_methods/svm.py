@@ -109,7 +109,7 @@ class FittedSVM(FittedMachine[SVM]):
     def score(self, request: Request, running: Running) -> Scored:
         require_room(len(self.data.labels), self.data.n_classes, len(request.rows))
         if request.held_out:
-            with suppress(InseparableError):  # the vertex held out may be what makes them so
+            with suppress(InseparableError):  # the classes may overlap only at the vertex held out
                 return self._score_held_out(request, running)
             return self._score_by_new_fits(request, running)
         machines, scored = self.machines(running), self._score_queries(request, running)
