@@ -80,9 +80,9 @@ def test_svm_leave_one_out_equals_refits(seed):
 def test_leave_one_out_by_tiles_equals_refits(seed, monkeypatch):
     """Classes of very different sizes, some of one atom, in tiles of every shape."""
     rng = np.random.default_rng(seed)
-    y = rng.permutation(np.repeat(np.arange(9), [1, 1, 2, 2, 3, 3, 4, 5, 11]))
-    y = rng.permutation(9)[y]
-    X = rng.normal(size=(len(y), 3)) + rng.normal(size=(9, 3))[y]
+    sizes = [1, 2, 2, 5] if IS_SLOW_RUN else [1, 1, 2, 2, 3, 3, 4, 5, 11]
+    y = rng.permutation(np.repeat(rng.permutation(len(sizes)), sizes))
+    X = rng.normal(size=(len(y), 3)) + rng.normal(size=(len(sizes), 3))[y]
     options = {
         "C": choose(rng, 0.05, 3, np.inf),
         "class_weight": choose(rng, None, "balanced", {np.bincount(y).argmax(): 2.5}),
@@ -99,7 +99,7 @@ def test_leave_one_out_by_tiles_equals_refits(seed, monkeypatch):
 
 
 def test_many_classes_agree_with_scikit_learn():
-    X, y, Q = blobs(np.random.default_rng(8), 70, n=300)
+    X, y, Q = blobs(np.random.default_rng(8), *((18, 40) if IS_SLOW_RUN else (70, 300)))
     options = {"C": 3, "gamma": 0.3, "tol": 1e-8}
     expected = SVC(**options).fit(X, y).decision_function(Q)
     assert_allclose(fastsrc.predict(X, y, Q, "svm", **options).scores, expected, atol=1e-4)
@@ -109,7 +109,7 @@ def test_many_classes_agree_with_scikit_learn():
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 def test_a_held_out_gap_is_the_largest_of_that_entry_s_machines(class_weight):
     """Cut short, every solve starts cold, and so equals that of a fit without the vertex."""
-    X, y, _ = blobs(np.random.default_rng(9), 5, n=40)
+    X, y, _ = blobs(np.random.default_rng(9), *((3, 12) if IS_SLOW_RUN else (5, 40)))
     options = {"gamma": 0.3, "max_iter": 2, "class_weight": class_weight, "kind": "features"}
     gaps = fastsrc.loo(X, y, "svm", **options).duality_gap
     expected = [
@@ -129,14 +129,14 @@ def test_a_small_cache_changes_nothing(C, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
-@pytest.mark.parametrize(("n_jobs", "band"), [(1, 0), (2, 0), (2, 50)])
+@pytest.mark.parametrize(("n_jobs", "band"), [(1, 1), (2, 1), (2, 2)])
 def test_class_blocks_equal_the_whole_kernel(kernel, n_jobs, band, monkeypatch):
     X, y, Q = blobs(np.random.default_rng(2), 6)
     options = {"kernel": kernel, "tol": 1e-10, "class_weight": "balanced", "n_jobs": n_jobs}
     expected = fastsrc.predict(X, y, Q, "svm", **options)
     monkeypatch.setattr(class_blocks, "_MANY_ATOMS", 0)
     monkeypatch.setattr(class_blocks, "_LARGE_PAIR", 0)
-    monkeypatch.setattr(tiles, "_BAND_ATOMS", band)
+    monkeypatch.setattr(tiles, "_BAND_CLASSES", band)
     monkeypatch.setattr(row_cache.Kernel, "square", square_of_at_most(len(y) - 1))
     assert_same(fastsrc.predict(X, y, Q, "svm", **options), expected, atol=1e-8)
 
