@@ -209,14 +209,15 @@ class SVMClassifier(_KernelMachine):
         return weights[is_other].reshape(len(labels), -1), fitted.solution.offsets[_pairs(fitted)]
 
     def _primal(self, fitted: Any, rows: Rows) -> Matrix:
-        (first, second), labels = np.nonzero(_pairs(fitted)), fitted.data.labels
-        what = f"coef_ for {len(first):,} pairs of classes"
-        require_memory(8 * len(first) * rows.shape[1], what, "use LSSVMClassifier or fewer classes")
-        coef = np.zeros((len(first), rows.shape[1]))
-        for k in np.unique(labels):
-            own, pairs = np.flatnonzero(labels == k), np.flatnonzero((first == k) | (second == k))
-            others = first[pairs] + second[pairs] - k
-            coef[pairs] += fitted.solution.weights[np.ix_(own, others)].T @ rows[own]
+        is_pair, labels = _pairs(fitted), fitted.data.labels
+        count, classes = np.count_nonzero(is_pair), np.unique(labels)
+        what = f"coef_ for {count:,} pairs of classes"
+        require_memory(8 * count * rows.shape[1], what, "use LSSVMClassifier or fewer classes")
+        coef, row_of = np.zeros((count, rows.shape[1])), np.zeros(is_pair.shape, np.int64)
+        row_of[is_pair] = row_of.T[is_pair] = np.arange(count)
+        for k in classes:
+            own, others = np.flatnonzero(labels == k), classes[classes != k]
+            coef[row_of[k, others]] += fitted.solution.weights[np.ix_(own, others)].T @ rows[own]
         return coef
 
 

@@ -91,9 +91,12 @@ class Fitted(ABC, Generic[Options]):
         """Why one of the training data's own rows has the class ``label``."""
         if not request.held_out:
             return Reasons(self._influences(request, label, running))
-        rest = self.data.hiding(np.arange(len(self.data.numbers)) == request.rows[0])
-        coef = self.method._fit(rest)._influences(Request(request.rows), label, running)
+        coef = self._without(request.rows[0])._influences(Request(request.rows), label, running)
         return Reasons(np.insert(coef, request.own_atoms(self.data), 0))
+
+    def _without(self, row: int) -> "Fitted[Any]":
+        """The same method, with one row's label hidden."""
+        return self.method._fit(self.data.hiding(np.arange(len(self.data.numbers)) == row))
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
         """What each atom's label counts for one unlabelled row, unless `reasons` is overridden."""

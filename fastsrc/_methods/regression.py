@@ -96,10 +96,11 @@ class FittedRegression(Fitted[Regression]):
             scores = dual.score(request._replace(table=table), running).scores
         else:
             scores = self._score_in_basis(request, rows, running)
-        for chunk in blocks(*scores.shape) if self.method.balanced else []:
-            is_own = data.numbers[request.rows[chunk], None] == np.arange(data.n_classes)
-            sizes = np.maximum(data.class_sizes - is_own * request.held_out, 1)
-            scores[chunk] = (scores[chunk] + 1) / 2 * request.n_atoms(data) / sizes
+        if self.method.balanced:
+            for chunk in blocks(*scores.shape):
+                is_own = data.numbers[request.rows[chunk], None] == np.arange(data.n_classes)
+                sizes = np.maximum(data.class_sizes - is_own * request.held_out, 1)
+                scores[chunk] = (scores[chunk] + 1) / 2 * request.n_atoms(data) / sizes
         return Scored.settled(scores)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:

@@ -144,8 +144,7 @@ class FittedSVM(FittedMachine[SVM]):
     def _score_by_new_fits(self, request: Request, running: Running) -> Scored:
         parts = []
         for row in request.rows:
-            rest = self.data.hiding(np.arange(len(self.data.numbers)) == row)
-            part = self.method._fit(rest).score(Request(np.array([row])), running.quiet())
+            part = self._without(row).score(Request(np.array([row])), running.quiet())
             parts.append((part.scores, part.status, part.duality_gap))
         scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
         return Scored(scores, status, duality_gap=gaps)

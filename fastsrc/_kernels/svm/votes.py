@@ -28,15 +28,16 @@ def count_votes(
 
     ``values`` is the kernel of the support with the queries. A query q that is held out of the
     class ``own[q]`` has ``refitted[q, b]`` as that class's decision with b, or NaN for none.
+    Both are empty for queries that are not held out.
     """
-    decisions = np.empty(len(own), np.float64)
+    decisions = np.empty(values.shape[1], np.float64)
     for i in range(len(voters.classes)):
         for j in range(i + 1, len(voters.classes)):
             a, b = voters.classes[i], voters.classes[j]
             fill(decisions, voters.offsets[a, b])
             _add_terms(decisions, voters, values, a, b)
             _add_terms(decisions, voters, values, b, a)
-            for q in range(len(refitted)):
+            for q in range(len(own)):
                 if own[q] == a or own[q] == b:
                     decisions[q] = refitted[q, a + b - own[q]]
             _vote(decisions, votes[a], votes[b], sums[a], sums[b])

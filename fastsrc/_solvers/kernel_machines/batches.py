@@ -37,6 +37,7 @@ class OpenTile(NamedTuple):
     tile: Tile
     source: RowSource
     members: Integers  # what the source calls each of the tile's atoms
+    atom_of: Integers  # and from those names back to the atoms
 
     def pose(self, first_costs: Vector, second_costs: Vector) -> Batch:
         """Each pair's problem at β = 0, given every atom's C on either side of a pair."""
@@ -57,12 +58,6 @@ class OpenTile(NamedTuple):
         now["size"] = now["active"] = now["restored"] = totals
         now["leaving"], now["flat"] = -1, 1e-15 * np.where(largest > 0, largest, 1)
         return Batch(now, state, members.astype(np.uint32))
-
-    def atoms_of(self, members: Any) -> Integers:
-        """From the source's names back to the atoms."""
-        atoms = np.empty(len(self.source.diagonal), np.int64)
-        atoms[self.members] = self.tile.atoms
-        return atoms[members]
 
 
 def part(batch: Batch, wanted: Any) -> Batch:

@@ -53,7 +53,7 @@ class ClassBlocks:
             source.fill_within(self.running.alone())
         elif not (lazily and tile.classes.shape[1] == 1 and len(tile.atoms) >= _LARGE_PAIR):
             source.fill_between()
-        return OpenTile(tile, source, np.arange(len(tile.atoms)))
+        return OpenTile(tile, source, np.arange(len(tile.atoms)), tile.atoms)
 
 
 class _TileRows:

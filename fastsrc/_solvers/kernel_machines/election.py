@@ -24,12 +24,11 @@ class Election(SupportVectors):
         self.width = max(len(support), n_classes) * (1 + n_classes // 16)
 
     def __call__(self, queries: Points) -> Matrix:
-        own = np.empty(len(queries.index), np.int64)
-        return self.held_out(queries, own, np.empty((0, 0)))
+        return self.held_out(queries, np.empty(0, np.int64), np.empty((0, 0)))
 
     def held_out(self, queries: Points, own: Integers, refitted: Matrix) -> Matrix:
         """The scores, where ``refitted`` replaces the decisions of each query's ``own`` class."""
         values = np.ascontiguousarray(self.values(queries))
-        votes, sums = np.zeros((2, len(self._voters.offsets), len(own)))
+        votes, sums = np.zeros((2, len(self._voters.offsets), len(queries.index)))
         count_votes(self._voters, values, own, refitted, votes, sums)
         return np.where(votes.sum(axis=0) == 1, sums, votes + sums / (3 * (abs(sums) + 1))).T

@@ -45,10 +45,11 @@ def kernel_and_atoms(data: Training, method: Any) -> tuple[Kernel, Points]:
 class SupportVectors(ABC):
     """A fitted machine's atoms, which score a query by its kernel with them."""
 
+    width: int  # how many values of a block one query takes
+
     def __init__(self, kernel: Kernel, atoms: Points, support: Integers) -> None:
         self.kernel = kernel
         self.points = atoms if len(support) == len(atoms.index) else atoms.take(support)
-        self.width = len(support)  # how many values of a block one query takes
 
     @abstractmethod
     def __call__(self, queries: Points) -> Matrix:

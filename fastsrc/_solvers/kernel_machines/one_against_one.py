@@ -3,7 +3,6 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsrc._checks import warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
@@ -45,7 +44,7 @@ class Machines(NamedTuple):
     weights: Matrix  # atoms × classes: β in the machine against that class
     offsets: Matrix
     gaps: Matrix
-    iterations: NDArray[np.int64]
+    iterations: Integers
     unconverged: Flags
 
 
@@ -101,8 +100,8 @@ def fit_pairs(task: Task, running: Running, sequel: Sequel | None = None) -> Mac
 def _record(machines: Machines, opened: OpenTile, solved: Batch, labels: Integers) -> None:
     first, second = opened.tile.classes
     pair, place = np.nonzero(solved.state[:, BETA])
-    atoms = opened.atoms_of(solved.members[pair, place])
-    others = first[pair] + second[pair] - labels[atoms]
+    atoms = opened.atom_of[solved.members[pair, place]]
+    others = opened.tile.opponents(pair, labels[atoms])
     machines.weights[atoms, others] = solved.state[pair, BETA, place]
     machines.offsets[first, second] = solved.now["offset"]
     machines.gaps[first, second] = solved.now["gap"]

@@ -88,7 +88,7 @@ class _Refits:
         running: Running,
     ) -> None:
         task, now = self.task, solved.now
-        pairs, places = np.nonzero(may_leave & self.is_wanted[opened.atoms_of(solved.members)])
+        pairs, places = np.nonzero(may_leave & self.is_wanted[opened.atom_of[solved.members]])
         members, has_converged = solved.members[pairs, places], now["outcome"][pairs] == CONVERGED
         # Without a free support vector, even a member with β = 0 can move the offset.
         matters = (solved.state[pairs, BETA, places] != 0) | (now["n_free"][pairs] == 0)
@@ -117,8 +117,8 @@ class _Refits:
     ) -> None:
         """Keep the decision at one member of each of these problems, which solve these pairs."""
         state, now = batch.state, batch.now[problems]
-        atoms = opened.atoms_of(batch.members[problems, places])
-        others = opened.tile.classes[:, pairs].sum(axis=0) - self.task.labels[atoms]
+        atoms = opened.atom_of[batch.members[problems, places]]
+        others = opened.tile.opponents(pairs, self.task.labels[atoms])
         fit = state[problems, TARGET, places] - state[problems, GRADIENT, places]
         self.decisions[self.entry_of[atoms], others] = fit + now["offset"]
         self.unconverged[atoms[now["outcome"] != CONVERGED]] = True

@@ -20,6 +20,7 @@ class RowCache:
     def __init__(self, kernel: Kernel, atoms: Points, running: Running) -> None:
         self.kernel, self.atoms, self.diagonal = kernel, atoms, kernel.diagonal(atoms)
         count = len(self.diagonal)
+        self._all_atoms = np.arange(count)
         room = max(CACHE_BYTES // (8 * count), 8)
         if room >= count:
             self.rows, self.row_of = kernel.square(atoms, running), np.arange(count)
@@ -31,7 +32,7 @@ class RowCache:
 
     def open(self, tile: Tile, lazily: bool) -> OpenTile:
         """Every tile reads the same rows."""
-        return OpenTile(tile, self, tile.atoms)
+        return OpenTile(tile, self, tile.atoms, self._all_atoms)
 
     def fetch(self, problem: Problem, atom: int) -> None:
         """Compute this atom's row and some more, in place of the oldest."""

@@ -19,6 +19,10 @@ class Tile(NamedTuple):
     starts: Integers  # for each of those, where its atoms begin
     sizes: Integers  # and how many they are
 
+    def opponents(self, pairs: Integers, labels: Integers) -> Integers:
+        """The other class of each of these pairs, given one of its two."""
+        return self.classes[:, pairs].sum(axis=0) - labels
+
 
 class Bands:
     """The classes that have atoms, in groups of about equal size."""
