@@ -11,16 +11,7 @@ import fastsrc
 from benchmarks.attributed import attributed_graphs
 from benchmarks.documents import publish
 from benchmarks.workloads import load_features
-from tests.datasets import load_graph, sample, shared_file
-
-
-def simple_graph(name):
-    """Undirected, unweighted and without loops."""
-    A, y = load_graph(name)
-    A = ((A + A.T) > 0).astype(float)
-    A.setdiag(0)
-    A.eliminate_zeros()
-    return A, y
+from tests.datasets import load_graph, sample, shared_file, simple_graph
 
 
 def with_mean(names, rows, form=".1f"):

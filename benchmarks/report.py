@@ -138,7 +138,7 @@ def machines(figures):
         )
         for group, job in jobs.items()
     ]
-    return ("job", "fastsrc", "scikit-learn", "faster by", "our error", "its error"), rows
+    return ("job", "fastsrc", "peer", "faster by", "our error", "its error"), rows
 
 
 def model(figures):

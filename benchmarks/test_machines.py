@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import fastsrc
 from benchmarks.workloads import load_features
 from tests.datasets import load_graph
 
 svm = pytest.importorskip("sklearn.svm", reason="the peer is absent: pip install scikit-learn")
-kernel_ridge = pytest.importorskip("sklearn.kernel_ridge")
 
 
 @pytest.mark.parametrize("case", ["fastsrc", "peer"])
@@ -27,29 +27,36 @@ def test_usps(case, measure, benchmark, quick):
     assert error < (0.3 if quick else 0.023)
 
 
-def refit(model, X, targets):
-    rows = np.arange(len(X))
-    return np.array([model.fit(X[rows != i], targets[rows != i]).predict(X[[i]])[0] for i in rows])
+def svm_peer(X, y):
+    """Leaving out a point that is no support vector changes nothing, so only those are refitted."""
+    model, rows = svm.SVC(C=10, gamma=3), np.arange(len(X))
+    predicted = model.fit(X, y).predict(X)
+    for i in model.support_.copy():
+        predicted[i] = model.fit(X[rows != i], y[rows != i]).predict(X[[i]])[0]
+    return float(np.mean(predicted != y))
+
+
+def lssvm_peer(X, y):
+    """The closed form, from one inverse of the bordered system."""
+    system, targets = np.ones((len(X) + 1,) * 2), 2.0 * y - 1
+    system[0, 0], system[1:, 1:] = 0, np.exp(-3 * cdist(X, X, "sqeuclidean")) + np.eye(len(X)) / 10
+    inverse = np.linalg.inv(system)[1:, 1:]
+    return float(np.mean((targets - inverse @ targets / inverse.diagonal() > 0) != y))
 
 
 @pytest.mark.parametrize("case", ["fastsrc", "peer"])
 @pytest.mark.parametrize("method", ["svm", "lssvm"])
 def test_ripley(method, case, measure, benchmark, quick):
     X, y = (part[:: 5 if quick else 1] for part in load_features("ripley"))
-    peer = (
-        svm.SVC(C=10, gamma=3)
-        if method == "svm"
-        else kernel_ridge.KernelRidge(0.1, kernel="rbf", gamma=3)
-    )
     calls = {
         "fastsrc": lambda: fastsrc.loo_error(
             X, y, method, kind="features", C=10, gamma=3, n_jobs=1
         ),
-        "peer": lambda: float(np.mean((refit(peer, X, 2 * y - 1) > 0) != y)),
+        "peer": lambda: (svm_peer if method == "svm" else lssvm_peer)(X, y),
     }
     rival = calls["fastsrc"] if case == "peer" else None
     error = benchmark.extra_info["error"] = measure(f"ripley {method}", case, calls[case], rival)
-    assert error < 0.3
+    assert error == calls["fastsrc"]() < 0.3
 
 
 def test_one_query(measure, quick):

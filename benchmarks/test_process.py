@@ -13,11 +13,9 @@ from benchmarks.processes import PEAK, needs_proc, python
 from tests.datasets import load_graph
 
 SCRIPT = """
-import time, fastsrc
-start = time.perf_counter()
+import fastsrc
 A, y = fastsrc.simulate.sbm(100, [[0.3, 0.1], [0.1, 0.3]], [0.5, 0.5], rng=0)
-fastsrc.loo_error(A, y, method={method!r})
-print(time.perf_counter() - start)
+print(fastsrc.loo_error(A, y, method={method!r}))
 """
 
 
@@ -41,18 +39,19 @@ def test_first_call(method, benchmark, installed, quick):
     if quick and method not in ("screen", "blend"):
         pytest.skip("a quick run takes two methods")
     times = {SCRIPT.format(method=method): [], "import numba, scipy": []}
+    errors = []
 
     def run():
         for code, seconds in times.items():
             start = time.perf_counter()
-            python(code, **installed)
+            errors.extend(python(code, **installed))
             seconds.append(time.perf_counter() - start)
 
     benchmark.group = "start-up"
     benchmark.pedantic(run, rounds=1 if quick else 5)
     script, imports = (statistics.median(seconds) for seconds in times.values())
     benchmark.extra_info.update(case=method, script=script, imports=imports)
-    assert script > 0
+    assert max(errors) < 0.3  # chance is a half
 
 
 @pytest.mark.parametrize("method", ["screen", "l1"])
@@ -61,7 +60,7 @@ def test_compiling(method, benchmark, tmp_path, quick):
     cache = {} if quick else {"NUMBA_CACHE_DIR": str(tmp_path)}
     benchmark.group = "compiling"
     benchmark.extra_info["case"] = method
-    assert benchmark.pedantic(python, (SCRIPT.format(method=method),), cache)[0] > 0
+    assert benchmark.pedantic(python, (SCRIPT.format(method=method),), cache)[0] < 0.3
 
 
 @needs_proc
@@ -70,13 +69,13 @@ def test_memory(benchmark, quick):
     load_graph(name)  # skips here if it is absent
     code = (
         "import fastsrc; from tests.datasets import load_graph\n"
-        f"fastsrc.loo_error(*load_graph({name!r}))" + PEAK
+        f"print(fastsrc.loo_error(*load_graph({name!r})))" + PEAK
     )
     python(code)
     benchmark.group = "memory"
-    (peak,) = benchmark.pedantic(python, (code,))
+    error, peak = benchmark.pedantic(python, (code,))
     benchmark.extra_info.update(case="pubmed", bytes=peak)
-    assert peak > 0
+    assert error < 0.4
 
 
 INTERRUPTED = """
@@ -92,7 +91,8 @@ threading.Timer({delay}, interrupt).start()
 try:
     call()
 except KeyboardInterrupt:
-    print(time.perf_counter() - sent[0], flush=True)
+    seconds = time.perf_counter() - sent[0]
+    print(seconds, fastsrc.loo_error([[1, 1], [1, 1]], [0, 0], {method!r}), flush=True)
     os._exit(0)
 """
 
@@ -101,6 +101,6 @@ except KeyboardInterrupt:
 def test_ctrl_c(method, benchmark, quick):
     code = INTERRUPTED.format(method=method, n=5000 if quick else 12_000, delay=0.1 if quick else 3)
     benchmark.group = "ctrl-c"
-    (seconds,) = benchmark.pedantic(python, (code,))
+    seconds, next_error = benchmark.pedantic(python, (code,))
     benchmark.extra_info.update(case=method, seconds=seconds)
-    assert seconds >= 0
+    assert next_error == 0  # it was interrupted, and the next call works

@@ -10,6 +10,7 @@ from benchmarks.processes import PEAK, needs_proc, python
 from benchmarks.workloads import default_s, sized_graph
 from fastsrc._solvers.sparse_coding.chunks import Job
 from tests.datasets import sample, sparse_blockmodel
+from tests.reference import naive
 
 GROWING = """
 import time, fastsrc
@@ -99,7 +100,8 @@ def test_auto_on_a_correlation_matrix(measure, quick):
 def test_a_tiny_call(measure):
     """Its kernels take some microseconds, so this is Python's share of any call."""
     A, y = sized_graph("sbm_12", False)
-    assert measure("single", "tiny", lambda: fastsrc.loo_error(A, y)) <= 1
+    expected = np.mean(naive.evaluate(A.toarray(), y, range(12))[0] != y)
+    assert measure("single", "tiny", lambda: fastsrc.loo_error(A, y)) == expected
 
 
 ATTRIBUTED = """

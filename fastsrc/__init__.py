@@ -12,64 +12,42 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from fastsrc._methods.names import METHODS as _METHODS
 
 if _TYPE_CHECKING:
-    from fastsrc import backend, io, plot, simulate
+    from fastsrc import backend as backend
     from fastsrc import estimators as estimators
-    from fastsrc._evaluation.calls import evaluate, loo, loo_error, predict, predict_vertices
-    from fastsrc._evaluation.codes import Codes, sparse_code
-    from fastsrc._evaluation.comparisons import Comparison, compare
-    from fastsrc._evaluation.curves import Curve, loo_curve
-    from fastsrc._evaluation.explanations import Explanation, explain
-    from fastsrc._evaluation.models import Model, fit
-    from fastsrc._evaluation.reports import Report, Suspects
-    from fastsrc._evaluation.results import LOOResult, Result
-    from fastsrc._methods.l1 import L1
-    from fastsrc._methods.linear import Linear
-    from fastsrc._methods.lssvm import LSSVM
-    from fastsrc._methods.omp import OMP
-    from fastsrc._methods.regression import Regression
-    from fastsrc._methods.screen import Screen
-    from fastsrc._methods.spread import Spread
-    from fastsrc._methods.svm import SVM
-    from fastsrc._model_selection.auto import Auto
-    from fastsrc._model_selection.blend import Blend
+    from fastsrc import io as io
+    from fastsrc import plot as plot
+    from fastsrc import simulate as simulate
+    from fastsrc._evaluation.calls import evaluate as evaluate
+    from fastsrc._evaluation.calls import loo as loo
+    from fastsrc._evaluation.calls import loo_error as loo_error
+    from fastsrc._evaluation.calls import predict as predict
+    from fastsrc._evaluation.calls import predict_vertices as predict_vertices
+    from fastsrc._evaluation.codes import Codes as Codes
+    from fastsrc._evaluation.codes import sparse_code as sparse_code
+    from fastsrc._evaluation.comparisons import Comparison as Comparison
+    from fastsrc._evaluation.comparisons import compare as compare
+    from fastsrc._evaluation.curves import Curve as Curve
+    from fastsrc._evaluation.curves import loo_curve as loo_curve
+    from fastsrc._evaluation.explanations import Explanation as Explanation
+    from fastsrc._evaluation.explanations import explain as explain
+    from fastsrc._evaluation.models import Model as Model
+    from fastsrc._evaluation.models import fit as fit
+    from fastsrc._evaluation.reports import Report as Report
+    from fastsrc._evaluation.reports import Suspects as Suspects
+    from fastsrc._evaluation.results import LOOResult as LOOResult
+    from fastsrc._evaluation.results import Result as Result
+    from fastsrc._methods.l1 import L1 as L1
+    from fastsrc._methods.linear import Linear as Linear
+    from fastsrc._methods.lssvm import LSSVM as LSSVM
+    from fastsrc._methods.omp import OMP as OMP
+    from fastsrc._methods.regression import Regression as Regression
+    from fastsrc._methods.screen import Screen as Screen
+    from fastsrc._methods.spread import Spread as Spread
+    from fastsrc._methods.svm import SVM as SVM
+    from fastsrc._model_selection.auto import Auto as Auto
+    from fastsrc._model_selection.blend import Blend as Blend
 
 __version__ = "0.2.1"
-
-__all__ = [
-    "L1",
-    "LSSVM",
-    "OMP",
-    "SVM",
-    "Auto",
-    "Blend",
-    "Codes",
-    "Comparison",
-    "Curve",
-    "Explanation",
-    "LOOResult",
-    "Linear",
-    "Model",
-    "Regression",
-    "Report",
-    "Result",
-    "Screen",
-    "Spread",
-    "Suspects",
-    "backend",
-    "compare",
-    "evaluate",
-    "explain",
-    "fit",
-    "io",
-    "loo",
-    "loo_curve",
-    "loo_error",
-    "plot",
-    "predict",
-    "predict_vertices",
-    "simulate",
-    "sparse_code",
-]
 
 # Names load at first use, so that importing the package does not load Numba.
 _HOMES = {
@@ -81,11 +59,13 @@ _HOMES = {
     "_evaluation.curves": ("Curve", "loo_curve"),
     "_evaluation.comparisons": ("Comparison", "compare"),
     "_evaluation.explanations": ("Explanation", "explain"),
-    **{module: (name,) for module, name in _METHODS.values()},
+    **{module.removeprefix("fastsrc."): (name,) for module, name in _METHODS.values()},
 }
 _SUBMODULES = ("estimators", "io", "plot", "backend", "simulate")
 
 if not _TYPE_CHECKING:
+    # A star must not import scikit-learn, which the estimators need.
+    __all__ = sorted([*(name for names in _HOMES.values() for name in names), *_SUBMODULES[1:]])
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
@@ -98,4 +78,4 @@ if not _TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *globals()["__all__"]})

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from importlib import import_module
 from numbers import Integral, Real
 from types import FrameType, ModuleType
@@ -45,6 +46,17 @@ def check_number(name: str, value: Any, *, positive: bool = False, signed: bool 
     number = float(value)
     if not math.isfinite(number) or (number < 0 and not signed) or (number == 0 and positive):
         raise ValueError(message)
+
+
+check_positive = partial(check_number, positive=True)
+
+
+def check_share(name: str, value: Any, *, positive: bool = False) -> None:
+    """Require a number from 0 to 1."""
+    check_number(name, value, positive=positive)
+    if value > 1:
+        bounds = "above 0 and at most 1" if positive else "from 0 to 1"
+        raise ValueError(f"{name} must be {bounds}, not {value!r}")
 
 
 def listed(values: Collection[Any], most: int = 30) -> str:

@@ -68,6 +68,3 @@ CORRELATION = 1e-9
 
 # Conjugate gradients stop once the residual is this share of the right-hand side.
 ITERATIVE = 1e-12
-
-# A dense system with a flatter direction than this is factored, which can tell its rank.
-SAFE_CURVATURE = 1e-2

@@ -18,7 +18,7 @@ from fastsrc._kernels.backend import entry_points as _entry_points
 from fastsrc._kernels.backend import functions as _functions
 from fastsrc._kernels.backend import lasso_path as _lasso_path
 from fastsrc._kernels.dictionary import full_gram as _full_gram
-from fastsrc._methods import options as _options
+from fastsrc._methods import keywords as _keywords
 from fastsrc._runtime import blas as _blas
 from fastsrc._runtime import memory as _memory
 from fastsrc._solvers.kernel_machines import kernel_functions as _kernel_functions
@@ -303,7 +303,7 @@ def warmup(methods: str | Iterable[Any] = ("screen",)) -> None:
     wanted = (
         methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     )
-    for method in [_options.build_method(method, {}) for method in wanted]:
+    for method in [_keywords.build_method(method, {}) for method in wanted]:
         method._compile()
 
 

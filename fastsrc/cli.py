@@ -26,22 +26,9 @@ _SWITCHES = {
     "weight=False": "--unweighted",
     "pad=True": "--pad",
 }
-_KEYWORDS = [
-    "method",
-    "labels",
-    "label_field",
-    "weight",
-    "matrix",
-    "features",
-    "kind",
-    "test",
-    "vertices",
-    "id_field",
-    "source",
-    "target",
-    *_arguments.READING_OPTIONS,
-    *_arguments.METHOD_OPTIONS,
-]
+_FLAGS = (
+    "method|labels|label_field|weight|matrix|features|kind|test|vertices|id_field|source|target"
+)
 
 
 def _demo() -> None:
@@ -75,17 +62,18 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _tell(kind: str, message: Any) -> None:
     """Print one line, with Python's keywords written as this program's flags."""
+    from fastsrc._cli.flags import method_flags, reading_flags
+
+    names = "|".join([_FLAGS, *reading_flags(), *method_flags()])
     text = re.sub("|".join(_SWITCHES), lambda match: _SWITCHES[match[0]], str(message))
     text = re.sub(
-        rf"(?<= )({'|'.join(_KEYWORDS)})=",
-        lambda match: f"--{match[1].replace('_', '-')} ",
-        f" {text}",
+        rf"(?<= )({names})=", lambda match: f"--{match[1].replace('_', '-')} ", f" {text}"
     )
     print(f"fastsrc: {kind}:", *text.split(), file=sys.stderr)
 
 
 def _main(argv: Sequence[str] | None = None) -> int:
-    arguments = _arguments.parser().parse_args(argv)
+    arguments = _arguments.parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that it cannot show must not end the run
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -7,9 +7,9 @@ import numpy as np
 import fastsrc as _fastsrc
 from fastsrc._display import drawing as _drawing
 from fastsrc._display import tables as _tables
-from fastsrc._inputs import graphs as _graphs
 from fastsrc._inputs import matrices as _matrices
-from fastsrc._inputs import training as _training
+from fastsrc._inputs import observations as _observations
+from fastsrc._inputs import reading as _reading
 
 __all__ = ["adjacency", "confusion", "curve", "decision_boundary", "explanation", "reliability"]
 
@@ -36,11 +36,11 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
     >>> plot.adjacency([[0, 1], [1, 0]], ["a", "b"]).get_xlabel()
     'to vertex, by class'
     """
-    data = _training.checked_training(A, y, _graphs.Reading(), {}, unlabeled)
-    matrix = data.observations.matrix
+    given, classes = _observations.checked_data(A, y, _reading.Reading(), unlabeled)
+    matrix = given.matrix
     ax, n, edges = _drawing.axes(ax), matrix.shape[0], _matrices.as_sparse(matrix).tocoo()
-    order = _tables.natural_order(data.classes)
-    group = np.argsort([*order, len(order)])[data.numbers]
+    order = _tables.natural_order(classes.names)
+    group = np.argsort([*order, len(order)])[classes.numbers]
     place, side = np.argsort(np.argsort(group, kind="stable")), min(n, _MOST_PIXELS)
     counts = np.histogram2d(place[edges.row], place[edges.col], side, [(0, n), (0, n)])[0]
     darkest = np.percentile(counts[counts > 0], 90) if edges.nnz else 1
@@ -50,7 +50,7 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
     for end in ends[:-1]:
         for draw in (ax.axhline, ax.axvline):
             draw(end, color=_drawing.COLOURS[1], linewidth=0.7 if len(ends) < 12 else 0.25)
-    middles, names = ends - sizes / 2, [*data.classes[order], "unlabelled"]
+    middles, names = ends - sizes / 2, [*classes.names[order], "unlabelled"]
     named = _drawing.spaced(middles, sizes, n * _drawing.line_share(ax))
     _drawing.name_ticks(ax, middles[named], [names[k] for k in named], "xy", upright=len(sizes) > 3)
     ax.set(xlabel="to vertex, by class", ylabel="from vertex, by class")
@@ -241,9 +241,9 @@ def decision_boundary(
     >>> plot.decision_boundary([[0, 0], [1, 1]], ["a", "b"], "linear").get_xlabel()
     'feature 1'
     """
-    reading = _graphs.Reading(kind="features")
-    data = _training.checked_training(X, y, reading, {}, options.get("unlabeled"), "X")
-    matrix = data.observations.matrix
+    reading = _reading.Reading(kind="features")
+    given, classes = _observations.checked_data(X, y, reading, options.get("unlabeled"), "X")
+    matrix = given.matrix
     if matrix.shape[1] != 2:
         raise ValueError(f"X has {matrix.shape[1]} features, and a plane shows 2; pick two columns")
     points = _matrices.as_dense(matrix)
@@ -253,14 +253,16 @@ def decision_boundary(
     )
     result = _fastsrc.predict(X, y, np.column_stack([g.ravel() for g in grid]), method, **options)
     regions = np.searchsorted(result.classes, result.predicted).reshape(grid[0].shape)
-    ax, numbers = _drawing.axes(ax), np.arange(len(data.classes))
+    ax, numbers = _drawing.axes(ax), np.arange(len(classes.names))
     colours = _drawing.colours(numbers)
     ax.contourf(*grid, regions, np.arange(len(numbers) + 1) - 0.5, colors=colours, alpha=0.2)
     marks = [
-        ax.scatter(*points[data.numbers == k].T, s=12, color=colours[k], marker="o^sDv"[k % 5])
+        ax.scatter(*points[classes.numbers == k].T, s=12, color=colours[k], marker="o^sDv"[k % 5])
         for k in numbers
     ]
-    for text in ax.legend(marks, [str(label) for label in data.classes], title="class").get_texts():
+    for text in ax.legend(
+        marks, [str(label) for label in classes.names], title="class"
+    ).get_texts():
         text.set_parse_math(False)
     ax.set(xlabel="feature 1", ylabel="feature 2")
     return ax

@@ -34,6 +34,22 @@ def load_graph(name: str) -> tuple[sparse.csr_array, np.ndarray]:
         return A, data["y"] if "y" in data else np.arange(n) % 5
 
 
+def simple_graph(name):
+    """Undirected, unweighted and without loops."""
+    A, y = load_graph(name)
+    A = ((A + A.T) > 0).astype(float)
+    A.setdiag(0)
+    A.eliminate_zeros()
+    return A, y
+
+
+def planted(y, inside, across, rng=0) -> np.ndarray:
+    """An undirected graph with these chances of an edge inside a class and across two."""
+    chance = np.where(np.equal.outer(y, y), inside, across)
+    upper = np.triu(np.random.default_rng(rng).random(chance.shape) < chance, 1)
+    return (upper | upper.T) * 1.0
+
+
 def sample(n: int, count: int) -> np.ndarray:
     """A fixed random sample of the vertices."""
     return np.random.default_rng(0).permutation(n)[:count]

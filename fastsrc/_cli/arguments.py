@@ -1,6 +1,7 @@
 """The parser. It imports nothing heavy, so ``--help`` answers at once."""
 
 import argparse
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -31,67 +32,13 @@ _PURPOSES = {
 }
 
 
-def number_or_word(text: str) -> Any:
-    if text.lower() == "none":
-        return None
-    return text if text.isalpha() else int(text) if text.lstrip("-").isdecimal() else float(text)
-
-
-number_or_word.__name__ = "number"  # argparse names the type in its error
-
-READING_OPTIONS: dict[str, dict[str, Any]] = {
-    "direction": {
-        "choices": ("out", "in", "both", "undirected"),
-        "help": "which edges describe a vertex",
-    },
-    "loops": {
-        "choices": ("keep", "drop", "add"),
-        "help": "add makes neighbours resemble each other",
-    },
-    "hubs": {"choices": ("keep", "damp"), "help": "damp weakens the edges of hubs"},
-    "hops": {"type": int, "help": "describe a vertex by walks of this many edges"},
-    "feature_weight": {"type": float, "help": "the attributes' share of a vertex, from 0 to 1"},
-    "smooth": {"type": int, "help": "average the attributes over neighbours this many times"},
-    "unlabeled": {"metavar": "LABEL", "help": "a label that means none, such as NA"},
-    "n_jobs": {"type": int, "help": "threads (default: every core)"},
-}
-METHOD_OPTIONS: dict[str, dict[str, Any]] = {
-    "s": {"type": number_or_word, "help": "screen, l1, omp: most atoms, or auto or none"},
-    "rule": {
-        "choices": ("angle", "residual", "sum", "share", "log", "against"),
-        "help": "screen, l1, omp; spread: how a class is scored",
-    },
-    "ridge": {"type": float, "help": "screen, linear: penalty on the coefficients"},
-    "pad": {"action": "store_true", "help": "screen: fill up to s with unrelated atoms"},
-    "eps": {"type": float, "help": "l1, omp: stop at this residual"},
-    "lam": {"type": float, "help": "l1: stop at this penalty"},
-    "positive": {"action": "store_true", "help": "l1: no negative coefficients"},
-    "C": {"type": float, "help": "svm, lssvm: cost of a misfit"},
-    "kernel": {"choices": ("rbf", "linear", "poly"), "help": "svm, lssvm"},
-    "gamma": {"type": number_or_word, "help": "svm, lssvm: kernel scale, or scale"},
-    "degree": {"type": int, "help": "svm, lssvm: of the poly kernel"},
-    "coef0": {"type": float, "help": "svm, lssvm: of the poly kernel"},
-    "tol": {"type": float, "help": "svm: stopping tolerance"},
-    "max_iter": {"type": int, "help": "svm: cap on the steps"},
-    "class_weight": {"choices": ("balanced",), "help": "svm"},
-    "alpha": {"type": float, "help": "spread: what each further edge keeps of a label"},
-    "steps": {"type": int, "help": "spread: the most edges that a label crosses"},
-    "view": {"help": "regression: columns, words, topics or degrees"},
-    "depth": {"type": int, "help": "regression: rounds of averaging over neighbours"},
-    "metric": {
-        "choices": ("error", "balanced"),
-        "help": "auto, blend: balanced serves rare classes",
-    },
-}
-
-
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"fastsrc: error: {message}; see {self.prog} --help\n")
 
 
-def parser() -> argparse.ArgumentParser:
-    """The parser of every command."""
+def parser(words: Collection[str] = _PURPOSES) -> argparse.ArgumentParser:
+    """The parser of every command. Only those among ``words`` get flags, which take imports."""
     shared: dict[str, Any] = {
         "formatter_class": argparse.RawDescriptionHelpFormatter,
         "allow_abbrev": False,
@@ -119,7 +66,7 @@ def parser() -> argparse.ArgumentParser:
             )
         elif name == "warmup":
             command.add_argument("methods", nargs="*", metavar="METHOD", help="default: all")
-        elif name != "demo":
+        elif name != "demo" and name in words:
             _add_files(command, name)
             _add_method(command, name)
     return top
@@ -137,13 +84,8 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
     add("--features", type=Path, metavar="FILE", help="table of ids and attributes; needs no GRAPH")
     add("--kind", choices=("graph", "features"), help="features: GRAPH is itself such a table")
     if name in ("loo", "evaluate", "compare"):
-        add(
-            "--test",
-            type=Path,
-            metavar="FILE",
-            required=name == "evaluate",
-            help="ids to hide at once",
-        )
+        is_needed = name == "evaluate"
+        add("--test", type=Path, metavar="FILE", required=is_needed, help="ids to hide at once")
     if name not in ("explain", "evaluate"):
         add("--vertices", nargs="+", metavar="ID", help="only these ids, or those in this file")
     add("--labels", type=Path, metavar="FILE", help="table of ids and labels")
@@ -151,18 +93,11 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
     add("--id-field", metavar="NAME", help="column of the label file that holds the ids")
     add("--source", metavar="NAME", help="column of the edges' sources, by name or number")
     add("--target", metavar="NAME", help="column of the edges' targets")
-    add(
-        "--comments",
-        action=argparse.BooleanOptionalAction,
-        help="whether lines that start with # or %% are comments",
-    )
+    switch = argparse.BooleanOptionalAction
+    add("--comments", action=switch, help="whether lines that start with # or %% are comments")
     add("--directed", action="store_const", const=True, help="keep the edges' directions")
     add("--undirected", action="store_const", const=False, dest="directed", help="ignore them")
-    add(
-        "--header",
-        action=argparse.BooleanOptionalAction,
-        help="whether an edge list has column names",
-    )
+    add("--header", action=switch, help="whether an edge list has column names")
     add("--weight", metavar="NAME", help="column or attribute of the weights")
     add("--unweighted", action="store_const", const=False, dest="weight", help="ignore the weights")
     add("--matrix", metavar="NAME", help="one of a file's several matrices")
@@ -173,12 +108,14 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
         add("--scores", action="store_true", help="add each class's score; a blend always does")
     if name == "predict":
         add("--no-estimate", action="store_true", help="skip the leave-one-out error")
-        add("--max-error", type=float, metavar="SHARE", help="answer only where it is at most this")
+        add("--max-error", type=float, metavar="SHARE", help="answer where the error is about this")
     if name != "compare":
         add("--plot", type=Path, metavar="FILE", help="draw the result, as .png, .svg or .pdf")
 
 
 def _add_method(command: argparse.ArgumentParser, name: str) -> None:
+    from fastsrc._cli.flags import method_flags, reading_flags
+
     add = command.add_argument_group("method").add_argument
     if name == "compare":
         default = ["screen", "l1", "lssvm"]
@@ -194,6 +131,6 @@ def _add_method(command: argparse.ArgumentParser, name: str) -> None:
     if name == "explain":
         add("--vertex", required=True, metavar="ID", help="the vertex to explain")
     for option, settings in (
-        READING_OPTIONS | ({} if name == "compare" else METHOD_OPTIONS)
+        reading_flags() | ({} if name == "compare" else method_flags())
     ).items():
         add(f"--{option.replace('_', '-')}", default=argparse.SUPPRESS, **settings)

@@ -52,12 +52,8 @@ def run(arguments: Namespace) -> None:
         print(*inputs.lines, *outcome.lines, sep="\n", flush=True)
     lines, summary = outcome.afterwards()
     if arguments.json:
-        graph = inputs.graph
-        about = {
-            "vertices": len(graph.ids),
-            "labelled": len(inputs.y),
-            "read_as": graph.description,
-        }
+        graph, y = inputs.graph, inputs.y
+        about = {"vertices": len(graph.ids), "labelled": len(y), "read_as": graph.description}
         print(as_json({"graph": about, **outcome.summary, **summary}, outcome.columns))
     elif lines:
         print(*lines, sep="\n")
@@ -74,12 +70,8 @@ def _entries(result: "fastsrc.Result", with_scores: bool) -> _Outcome:
         columns |= _as_lists(result._class_columns())
     method = {"name": result.method._name, **asdict(result.method)}  # type: ignore[call-overload]
     status = dict(Counter(columns["status"]).most_common())
-    summary = {
-        "method": method,
-        "chosen": result.chosen,
-        "coverage": result.coverage,
-        "status": status,
-    }
+    summary = {"method": method, "chosen": result.chosen, "coverage": result.coverage}
+    summary["status"] = status
     how = fastsrc.Result._how(result)
     if result.chosen is not None:
         how = f"auto, which chose {'; '.join(map(describe, result._choices()))}"
@@ -189,9 +181,9 @@ def _abstain(
     for entry in np.flatnonzero(~is_answered):
         columns["predicted"][entry], columns["status"][entry] = None, "unanswered"
     count = int(is_answered.sum())
-    line = f"Answered {count}: from a margin of {threshold:.3g}, the error is at most {most:.1%}."
+    line = f"Answered {count}: from a margin of {threshold:.3g}, the error is about {most:.1%}."
     if not len(allowed):
-        line = f"Answered none: at no margin does leave-one-out err at most {most:.1%}."
+        line = f"Answered none: at no margin is the leave-one-out error down to {most:.1%}."
     return [line], {"threshold": threshold, "answered": count}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import fastsrc
-from fastsrc._cli.arguments import METHOD_OPTIONS, READING_OPTIONS, number_or_word
+from fastsrc._cli.flags import method_flags, number_or_word, reading_flags
 from fastsrc._files.attribute_tables import read_attributes, read_observations
 from fastsrc._files.formats import table_text
 from fastsrc._files.label_lists import read_ids
@@ -34,11 +34,8 @@ def read_inputs(arguments: Namespace) -> Inputs:
     """Read every file."""
     if arguments.labels is None and arguments.label_field is None:
         raise ValueError("there are no labels; pass --labels FILE, or --label-field NAME")
-    options = {
-        name: value
-        for name, value in vars(arguments).items()
-        if name in READING_OPTIONS | METHOD_OPTIONS
-    }
+    flags = reading_flags() | method_flags()
+    options = {name: value for name, value in vars(arguments).items() if name in flags}
     marker = options.pop("unlabeled", None)
     is_table = arguments.kind == "features" or arguments.graph is None
     graph, y = _read_table(arguments) if is_table else _read_graph(arguments)

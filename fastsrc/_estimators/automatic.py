@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._estimators.base import Classifier
-from fastsrc._inputs.training import plain_training
+from fastsrc._inputs.targets import Classes
 from fastsrc._model_selection.blend import Blend
+from fastsrc._training.training import plain_training
 
 
 class AutoClassifier(Classifier):
@@ -62,12 +63,10 @@ class AutoClassifier(Classifier):
         True
         """
         rows, labels = self._training_data(X, y)
-        data = plain_training(rows, labels, self.classes_, "features")
-        data.given = {"kind": "features"}
+        data = plain_training(rows, Classes(labels, self.classes_), "features")
         fitted = Blend(candidates=self.candidates, metric=self.metric)._fit(data)
         fitted.prepare(self._running())
-        assert fitted.mixture is not None
-        self.candidates_, self.weights_ = fitted.method.candidates, fitted.mixture.weights.copy()
+        self.candidates_, self.weights_ = fitted.method.candidates, fitted.rule.weights.copy()
         self._fitted = fitted
         return self
 

@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E40
 
 from fastsrc._constants import SCORE  # noqa: E402
 from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
-from fastsrc._inputs.requests import whole_table  # noqa: E402
 from fastsrc._methods.base import Fitted  # noqa: E402
 from fastsrc._methods.decision import Decided, answer  # noqa: E402
 from fastsrc._runtime.scheduler import Running  # noqa: E402
+from fastsrc._training.requests import whole_table  # noqa: E402
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

@@ -9,13 +9,15 @@ from fastsrc._checks import silenced, warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._estimators.base import Classifier
 from fastsrc._inputs.matrices import Rows, as_sparse, checked_array, select
-from fastsrc._inputs.training import plain_training
+from fastsrc._inputs.targets import Classes
 from fastsrc._methods.decision import Decided
 from fastsrc._methods.lssvm import LSSVM
-from fastsrc._methods.options import names_of
 from fastsrc._methods.svm import SVM
+from fastsrc._options import names_of
 from fastsrc._runtime.memory import require_memory
 from fastsrc._solvers.kernel_machines.kernel_functions import check_given
+from fastsrc._solvers.kernel_machines.support_vectors import kernel_and_atoms
+from fastsrc._training.training import plain_training
 
 
 class _KernelMachine(Classifier):
@@ -71,7 +73,8 @@ class _KernelMachine(Classifier):
             check_given(rows)
             atoms = atoms[:, kept]
         kind = "kernel" if is_given else "features"
-        fitted = method._fit(plain_training(atoms, labels[kept], self.classes_, kind, merged))
+        targets = Classes(labels[kept], self.classes_, merged)
+        fitted = method._fit(plain_training(atoms, targets, kind))
         fitted.prepare(self._running())
         self._publish(fitted, rows, labels, group, weights / merged[group])
         self._report(fitted)
@@ -82,7 +85,8 @@ class _KernelMachine(Classifier):
         self, fitted: Any, rows: Rows, labels: Integers, group: Integers, share: Vector
     ) -> None:
         """Set scikit-learn's attributes. Row i has ``share[i]`` of atom ``group[i]``'s weight."""
-        (kernel, atoms), (by_atom, offsets) = fitted.kernel_and_atoms(), self._dual(fitted)
+        kernel, atoms = kernel_and_atoms(fitted.data, fitted.method)
+        by_atom, offsets = self._dual(fitted)
         # Two classes have one decision, which is positive for the second.
         kept, sign = (slice(1), -1) if len(self.classes_) == 2 else (slice(None), 1)
         used = np.flatnonzero((np.count_nonzero(by_atom, axis=1)[group] > 0) & (share > 0))
@@ -188,12 +192,8 @@ class SVMClassifier(_KernelMachine):
         n_jobs: int | None = 1,
     ) -> None:
         self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
-        self.tol, self.max_iter, self.class_weight, self.n_jobs = (
-            tol,
-            max_iter,
-            class_weight,
-            n_jobs,
-        )
+        self.tol, self.max_iter, self.class_weight = tol, max_iter, class_weight
+        self.n_jobs = n_jobs
 
     def _report(self, fitted: Any) -> None:
         from sklearn.exceptions import ConvergenceWarning
@@ -204,12 +204,12 @@ class SVMClassifier(_KernelMachine):
             warn(SVM._remedy, ConvergenceWarning)
 
     def _dual(self, fitted: Any) -> tuple[Matrix, Vector]:
-        weights, labels = fitted.solution.weights, fitted.data.labels
+        weights, labels = fitted.solution.weights, fitted.data.targets.labels
         is_other = np.arange(len(self.classes_)) != labels[:, None]
         return weights[is_other].reshape(len(labels), -1), fitted.solution.offsets[_pairs(fitted)]
 
     def _primal(self, fitted: Any, rows: Rows) -> Matrix:
-        is_pair, labels = _pairs(fitted), fitted.data.labels
+        is_pair, labels = _pairs(fitted), fitted.data.targets.labels
         count, classes = np.count_nonzero(is_pair), np.unique(labels)
         what = f"coef_ for {count:,} pairs of classes"
         require_memory(8 * count * rows.shape[1], what, "use LSSVMClassifier or fewer classes")
@@ -223,7 +223,7 @@ class SVMClassifier(_KernelMachine):
 
 def _pairs(fitted: Any) -> Flags:
     """Classes × classes: where an SVM has a machine."""
-    has_atoms = fitted.data.class_sizes > 0
+    has_atoms = fitted.data.targets.sizes > 0
     return np.triu(np.outer(has_atoms, has_atoms), 1)
 
 
@@ -265,7 +265,7 @@ class LSSVMClassifier(_KernelMachine):
         self.n_jobs = n_jobs
 
     def _dual(self, fitted: Any) -> tuple[Matrix, Vector]:
-        return fitted.solution.alpha, fitted.solution.offset
+        return fitted.solution.weights, fitted.solution.level
 
     def _primal(self, fitted: Any, rows: Rows) -> Matrix:
-        return fitted.solution.alpha.T @ rows
+        return fitted.solution.weights.T @ rows

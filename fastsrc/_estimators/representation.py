@@ -3,9 +3,11 @@
 from typing import Any, Self
 
 from fastsrc._estimators.base import Classifier
-from fastsrc._inputs.training import plain_training
-from fastsrc._methods.options import build_method, names_of
+from fastsrc._inputs.targets import Classes
+from fastsrc._methods.keywords import build_method
 from fastsrc._methods.sparse_coding import sparse_method
+from fastsrc._options import names_of
+from fastsrc._training.training import plain_training
 
 
 class SRClassifier(Classifier):
@@ -69,14 +71,11 @@ class SRClassifier(Classifier):
         """
         self.__dict__.pop("_fitted", None)
         names = names_of(type(build_method(self.method, {})))
-        options = {
-            name: getattr(self, name)
-            for name in names
-            if name == "s" or getattr(self, name) is not None
-        }
+        given = {name: getattr(self, name) for name in names}
+        options = {name: value for name, value in given.items() if name == "s" or value is not None}
         method = sparse_method(build_method(self.method, options))
         rows, labels = self._training_data(X, y)
-        fitted = method._fit(plain_training(rows, labels, self.classes_, "features"))
+        fitted = method._fit(plain_training(rows, Classes(labels, self.classes_), "features"))
         fitted.prepare(self._running())
         self._fitted, self.s_ = fitted, method._sparsity(*rows.shape)
         return self

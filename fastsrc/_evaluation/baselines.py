@@ -5,24 +5,25 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._constants import NO_EVIDENCE
+from fastsrc._features.descriptions import edge_description
 from fastsrc._inputs.matrices import as_sparse, edges_only
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Scored
 from fastsrc._runtime.memory import blocks
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, fitted_kernel
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
 
 _NEAREST = 5
 
 
 def largest_class(data: Training, request: Request) -> Scored:
     """Every class ties, and a tie goes to the largest."""
-    return Scored.settled(np.zeros((len(request.rows), data.n_classes)))
+    return Scored.from_solve(np.zeros((len(request.rows), data.targets.count)))
 
 
 def neighbour_vote(data: Training, request: Request) -> Scored:
     """A vote for each labelled neighbour; without a graph, for the five nearest atoms."""
-    membership = sparse.eye_array(data.n_classes, format="csr")[data.labels]
+    membership = sparse.eye_array(data.targets.count, format="csr")[data.targets.labels]
     neighbours = (
         _neighbours(data, request) if data.reading.kind == "graph" else _nearest(data, request)
     )
@@ -31,8 +32,9 @@ def neighbour_vote(data: Training, request: Request) -> Scored:
 
 
 def _neighbours(data: Training, request: Request) -> sparse.csr_array:
-    edges = as_sparse(edges_only(data.observations.graph_rows(data.reading)[request.rows])).tocoo()
-    n = len(data.numbers)
+    rows = data.features.rows(edge_description(data.reading, data.reading.direction))
+    edges = as_sparse(edges_only(rows[request.rows])).tocoo()
+    n = data.n_rows
     other = edges.col % n  # direction="both" has two halves
     kept = other != request.rows[edges.row]
     pairs = sparse.csr_array(
@@ -42,9 +44,8 @@ def _neighbours(data: Training, request: Request) -> sparse.csr_array:
 
 
 def _nearest(data: Training, request: Request) -> sparse.csr_array:
-    kernel = (
-        Kernel("given") if data.kind == "kernel" else fitted_kernel(data.rows, "linear", 1, 1, 0)
-    )
+    is_given = data.reading.kind == "kernel"
+    kernel = Kernel("given") if is_given else fitted_kernel(data.rows, "linear", 1, 1, 0)
     atoms, own = kernel.points(data.rows, data.atom_rows), request.own_atoms(data)
     count, squares = min(_NEAREST, request.n_atoms(data)), kernel.diagonal(atoms)
     nearest: NDArray[np.int64] = np.empty((len(own), count), np.int64)

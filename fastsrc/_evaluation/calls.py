@@ -5,9 +5,9 @@ from typing import Any
 from fastsrc._checks import check_choice
 from fastsrc._evaluation.models import loo_result_of, result_of, scored_result_of
 from fastsrc._evaluation.results import LOOResult, Result
-from fastsrc._inputs import requests
 from fastsrc._methods.base import Method
-from fastsrc._methods.options import split_options
+from fastsrc._methods.keywords import split_options
+from fastsrc._training import requests
 
 
 def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> float:

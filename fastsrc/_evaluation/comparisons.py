@@ -16,11 +16,11 @@ from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import data_frame, text_table
 from fastsrc._evaluation import foreign
 from fastsrc._evaluation.baselines import largest_class, neighbour_vote
-from fastsrc._inputs.requests import Trial, trial
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import answer, decide
-from fastsrc._methods.options import GENERAL, Call, split_options
+from fastsrc._methods.keywords import GENERAL, Call, split_options
 from fastsrc._methods.spread import Spread, affordable_steps
+from fastsrc._training.requests import Trial, trial
 
 _BASELINES = {"largest_class": largest_class, "neighbour_vote": neighbour_vote}
 _Z = 1.959963984540054  # the normal quantile for 95%
@@ -140,10 +140,10 @@ def compare(A: Any, y: Any, methods: Any, *, test: Any = None, **options: Any) -
     for name, entrant in entrants.items():
         if isinstance(entrant, Call):
             entrant.method._compile()
-        data.observations.memo.clear()  # each pays for its own reading
+        own = contest._replace(data=data.afresh())  # each pays for its own features
         start = time.perf_counter()
         with nullcontext() if name in calls else silenced():
-            predicted, coverage[name] = _run(entrant, contest, shared)
+            predicted, coverage[name] = _run(entrant, own, shared)
         wrong[name], seconds[name] = predicted != truth, time.perf_counter() - start
     errors = {name: float(each.mean()) for name, each in wrong.items()}
     best = min(errors, key=errors.__getitem__)
@@ -165,10 +165,10 @@ def _run(entrant: Any, contest: Trial, shared: Call) -> tuple[NDArray[np.int64],
     if foreign.is_estimator(entrant):
         return foreign.predictions(entrant, contest, shared.running), 1.0
     if isinstance(entrant, Call):
-        fitted = entrant.method._fit(data.read_as(entrant.reading, entrant.given))
+        fitted = entrant.method._fit(replace(data, reading=entrant.reading, given=entrant.given))
         decided = answer(fitted, request, entrant.running)
     else:
-        one_hop = data.read_as(replace(shared.reading, hops=1))
+        one_hop = replace(data, reading=replace(shared.reading, hops=1))
         decided = decide(one_hop, request, entrant(one_hop, request))
     return decided.predicted, float(np.mean(decided.scored.status != NO_EVIDENCE))
 

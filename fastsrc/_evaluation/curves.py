@@ -10,28 +10,13 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed, warn
 from fastsrc._constants import NOT_CONVERGED
 from fastsrc._display.tables import data_frame
-from fastsrc._inputs.requests import trial
 from fastsrc._inputs.vertices import value_array
 from fastsrc._methods.base import Method
-from fastsrc._methods.decision import decide, require_room_for_scores
-from fastsrc._methods.options import names_of, split_options
-from fastsrc._runtime.memory import PASSING_SCORES, runs
-
-_NUMERIC = (
-    "s",
-    "ridge",
-    "eps",
-    "lam",
-    "C",
-    "gamma",
-    "degree",
-    "coef0",
-    "tol",
-    "max_iter",
-    "alpha",
-    "steps",
-    "depth",
-)
+from fastsrc._methods.decision import decide
+from fastsrc._methods.keywords import split_options
+from fastsrc._options import numeric_options
+from fastsrc._runtime.memory import PASSING_SCORES, require_room_for_scores, runs
+from fastsrc._training.requests import trial
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -122,7 +107,7 @@ def loo_curve(
     (20,)
     """
     call = split_options(method, options)
-    base, valid = call.method, [name for name in names_of(type(call.method)) if name in _NUMERIC]
+    base, valid = call.method, numeric_options(type(call.method))
     if param not in valid:
         remedy = f"use one of {listed(valid)}" if valid else "name another method"
         raise ValueError(f'param={param!r} is no numeric option of method "{base._name}"; {remedy}')
@@ -134,9 +119,9 @@ def loo_curve(
     methods = base._variants(param, points)
 
     data, request, truth = trial(call.training(A, y), call.vertices, test)
-    require_room_for_scores(len(truth), data.n_classes)
+    require_room_for_scores(len(truth), data.targets.count)
     errors, stuck = np.empty(len(points)), 0
-    for some in runs(len(points), PASSING_SCORES // (len(truth) * data.n_classes + 1) + 1):
+    for some in runs(len(points), PASSING_SCORES // (len(truth) * data.targets.count + 1) + 1):
         each = base._score_each(param, points[some], data, request, call.running)
         for i, scored in enumerate(each, some.start):
             errors[i] = np.mean(decide(data, request, scored).predicted != truth)

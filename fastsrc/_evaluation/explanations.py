@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import data_frame, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
-from fastsrc._inputs.requests import Request, held_out
-from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
-from fastsrc._methods.options import split_options
+from fastsrc._methods.keywords import split_options
+from fastsrc._training.requests import Request, held_out
+from fastsrc._training.training import Training
 
 _SHOWN = 10
 
@@ -131,9 +131,9 @@ def explain(
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
     method, data = call.method, call.training(A, y)
-    ids, names = data.observations.ids, data.classes.tolist()
+    ids, names = data.observations.ids, data.targets.names.tolist()
     row = ids.rows([vertex], "vertex")[0]
-    own = data.numbers[row]
+    own = data.targets.numbers[row]
     request = held_out(data, [vertex]) if own >= 0 else Request(np.array([row]))
     fitted, running = method._fit(data), call.running.quiet()
     decided = decide(data, request, fitted.score(request, running))
@@ -146,11 +146,11 @@ def explain(
         predicted=names[decided.predicted[0]],
         truth=names[own] if own >= 0 else None,
         status=STATUS_NAMES[decided.scored.status[0]],
-        classes=data.classes,
+        classes=data.targets.names,
         scores=decided.scored.scores[0],
         method=fitted.method,
         atoms=ids.of(rows),
-        labels=data.classes[data.numbers[rows]],
+        labels=data.targets.names[data.targets.numbers[rows]],
         cosines=_cosines(data, row, rows),
         coef=coef[order],
         **about,
@@ -158,7 +158,7 @@ def explain(
 
 
 def _cosines(data: Training, row: int, others: NDArray[np.int64]) -> NDArray[np.float64]:
-    if data.kind == "kernel":
+    if data.reading.kind == "kernel":
         norms = np.sqrt(abs(data.rows.diagonal()))
         lengths = norms[row] * norms[others]
         return as_dense(data.rows[[row]])[0, others] / np.where(lengths > 0, lengths, np.inf)

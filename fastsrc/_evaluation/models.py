@@ -1,6 +1,7 @@
 """A fitted method, and the one route from it to a result."""
 
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._evaluation.results import LOOResult, Result
-from fastsrc._inputs import requests
-from fastsrc._inputs.requests import Request, Trial
+from fastsrc._features.base import Features
 from fastsrc._inputs.vertices import Ids
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.decision import answer
-from fastsrc._methods.options import check_client, names_of, split_options
+from fastsrc._methods.keywords import check_client, split_options
+from fastsrc._options import names_of
 from fastsrc._runtime.scheduler import Running
+from fastsrc._training import requests
+from fastsrc._training.requests import Request, Trial
 
 
 class Model:
@@ -47,7 +50,7 @@ class Model:
 
     @property
     def classes(self) -> NDArray[Any]:
-        return self._fitted.data.classes.copy()
+        return self._fitted.data.targets.names.copy()
 
     def predict_vertices(self, vertices: Any = None, **options: Any) -> Result:
         """Predict each unlabelled vertex, as `fastsrc.predict_vertices` does.
@@ -129,10 +132,8 @@ class Model:
         return running
 
     def __repr__(self) -> str:
-        data = self._fitted.data
-        return (
-            f"<Model: {len(data.labels)} atoms, {data.n_classes} classes; {self._fitted.method!r}>"
-        )
+        targets, method = self._fitted.data.targets, self._fitted.method
+        return f"<Model: {len(targets.rows)} atoms, {targets.count} classes; {method!r}>"
 
 
 def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Model:
@@ -159,7 +160,8 @@ def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Mode
     call = split_options(method, options)
     if call.vertices is not None:
         raise TypeError("fit uses every label; pass vertices to the model's own methods")
-    fitted = deepcopy(call.method)._fit(call.training(A, y).copy())
+    data = call.training(A, y)
+    fitted = deepcopy(call.method)._fit(replace(data, features=Features(data.observations.copy())))
     fitted.prepare(call.running)
     return Model(fitted)
 
@@ -180,11 +182,11 @@ def scored_result_of(fitted: Fitted[Any], trial: Trial, running: Running) -> LOO
     """Answer a trial whose data the method was fitted to."""
     data, request, truth = trial
     fields = _fields(fitted, request, running, data.observations.ids)
-    return LOOResult(**fields, truth=data.classes[truth], is_split=not request.held_out)
+    return LOOResult(**fields, truth=data.targets.names[truth], is_split=not request.held_out)
 
 
 def _fields(fitted: Fitted[Any], request: Request, running: Running, ids: Ids) -> dict[str, Any]:
-    decided, classes = answer(fitted, request, running), fitted.data.classes
+    decided, classes = answer(fitted, request, running), fitted.data.targets.names
     scored = decided.scored
     return {
         "vertices": ids.of(request.rows),
@@ -196,6 +198,6 @@ def _fields(fitted: Fitted[Any], request: Request, running: Running, ids: Ids) -
         "method": fitted.method,
         "concentration": scored.concentration,
         "duality_gap": scored.duality_gap,
-        "probabilities": scored.scores.clip(0) if "weights" in scored.about else None,
+        "probabilities": scored.scores.clip(0) if fitted.method._gives_probabilities else None,
         **scored.about,
     }

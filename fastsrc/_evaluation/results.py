@@ -92,11 +92,8 @@ class Result:
         return data_frame(self._columns() | self._class_columns())
 
     def _class_columns(self) -> dict[str, NDArray[np.float64]]:
-        name, table = (
-            ("score", self.scores)
-            if self.probabilities is None
-            else ("probability", self.probabilities)
-        )
+        name = "score" if self.probabilities is None else "probability"
+        table = self.scores if self.probabilities is None else self.probabilities
         return {f"{name}_{label}": table[:, k] for k, label in enumerate(self.classes)}
 
     def _certainty(self, by: str) -> NDArray[np.float64]:
@@ -269,10 +266,10 @@ class LOOResult(Result):
         if getattr(self, by) is None:
             raise ValueError('only the sparse methods give a concentration; use by="margin"')
         self._warn_of_mixed_scales(f"{by}s")
-        doubts, level = np.unique(-self._certainty(by), return_inverse=True)
+        negated, level = np.unique(-self._certainty(by), return_inverse=True)
         answered = np.cumsum(np.bincount(level))
         wrong = np.cumsum(np.bincount(level, self.predicted != self.truth))
-        return RiskCurve(answered / len(level), wrong / answered, -doubts)
+        return RiskCurve(answered / len(level), wrong / answered, -negated)
 
     def _summary(self) -> str:
         return f"error {self.error:.2%}, {super()._summary()}"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._constants import Flags, Integers, Vector
-from fastsrc._inputs.graphs import undirected
+from fastsrc._features.adjacency import undirected
 from fastsrc._inputs.matrices import edges_only
 from fastsrc._inputs.vertices import Graph
 

@@ -9,7 +9,7 @@ import io
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
@@ -18,13 +18,11 @@ from numpy.typing import NDArray
 
 from fastsrc._files.tables import Row, Table
 from fastsrc._runtime.memory import require_memory
-from fastsrc._runtime.progress import progress_bar
+from fastsrc._runtime.progress import Advance, progress_bar
 
 _SAMPLE = 200  # rows
 _BLOCK = 2**21  # characters
 _MOST_CELL_LINES = 20
-
-Advance = Callable[[int], None]
 
 
 def split_table(path: Path, text: str, comments: bool | None = None) -> Table:

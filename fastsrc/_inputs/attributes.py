@@ -1,15 +1,13 @@
-"""A table about a graph's vertices: checked, smoothed along the edges, and joined to their rows."""
+"""A table about a graph's vertices, checked and put in their order."""
 
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fastsrc._checks import listed
 from fastsrc._constants import Integers
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density, unit_rows
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density
 from fastsrc._inputs.vertices import Ids, is_instance
-from fastsrc._runtime.memory import require_memory
 
 _DENSE = 0.1
 _LEAST_TO_ACCUSE = 20  # labelled vertices; among fewer, a column may match the labels by chance
@@ -70,23 +68,3 @@ def label_column(table: Rows, numbers: Integers) -> int | None:
         ):
             return int(column)
     return None
-
-
-def smoothed(step: sparse.csr_array, table: Rows, times: int) -> Rows:
-    """The rows after this many multiplications by ``step``, at unit norm."""
-    for _ in range(times):
-        if not isinstance(table, np.ndarray):
-            entries = np.diff(table.indptr)[step.indices].sum(dtype=float)
-            size = table.shape[0] * table.shape[1]
-            require_memory(32 * min(entries, size), f"smooth={times}", "pass a smaller smooth")
-            table = as_dense(table) if entries > size else table
-        table = step @ table
-    return unit_rows(table if isinstance(table, np.ndarray) else table.sorted_indices())[0]
-
-
-def joined(rows: Rows, attributes: Rows, weight: float) -> sparse.csr_array:
-    """√(1 − weight) times each unit row, beside √weight times its attributes."""
-    parts = as_sparse(unit_rows(rows)[0]) * (1 - weight) ** 0.5, as_sparse(attributes) * weight**0.5
-    whole = sparse.hstack(parts, format="csr")
-    whole.eliminate_zeros()
-    return whole

@@ -91,9 +91,8 @@ def _select(builder: Any, comparison: str, left: Any, right: Any) -> Any:
 
 
 def _as_floats(builder: Any, vector: Any) -> Any:
-    if isinstance(vector.type.element, ir.IntType):
-        return builder.uitofp(vector, _VECTOR)
-    return builder.fpext(vector, _VECTOR)
+    is_whole = isinstance(vector.type.element, ir.IntType)
+    return builder.uitofp(vector, _VECTOR) if is_whole else vector
 
 
 @_emits(_LANES, types.Array, types.intp)
@@ -105,8 +104,7 @@ def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @_emits(types.none, types.Array, types.intp, _LANES)
 def store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address = _address(context, builder, signature.args[0], args[0], args[1], LANES)
-    items = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
-    builder.store(builder.fptrunc(args[2], items), address, align=1)
+    builder.store(args[2], address, align=1)
     return context.get_dummy_value()
 
 

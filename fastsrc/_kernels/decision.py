@@ -8,26 +8,26 @@ from fastsrc._constants import ILL_CONDITIONED, SCORE, TIE, Integers, Marks, Mat
 from fastsrc._jit.decorators import entry_point
 
 
-class Verdicts(NamedTuple):
+class Decisions(NamedTuple):
     """An item for each query."""
 
     own_class: Integers  # the class that holding it out leaves an atom short, or -1
-    doubt: Vector
+    error_bound: Vector
     status: Marks
     share: Vector  # the largest class's, of the code; it becomes the concentration
     predicted: Integers
     margin: Vector
 
 
-def new_verdicts(own_class: Integers) -> Verdicts:
+def new_decisions(own_class: Integers) -> Decisions:
     """Room for these queries, of which nothing is known yet."""
-    doubt, share, margin = np.zeros((3, len(own_class)))
+    error_bound, share, margin = np.zeros((3, len(own_class)))
     status = np.zeros(len(own_class), np.int8)
-    return Verdicts(own_class, doubt, status, share, np.empty_like(own_class), margin)
+    return Decisions(own_class, error_bound, status, share, np.empty_like(own_class), margin)
 
 
 @entry_point
-def choose_classes(scores: Matrix, class_sizes: Vector, out: Verdicts) -> None:
+def choose_classes(scores: Matrix, class_sizes: Vector, out: Decisions) -> None:
     """The best score wins; a tie goes to the class with more atoms, then to the first."""
     for i in range(len(scores)):
         best, second, n_present, most = -np.inf, -np.inf, 0, 0.0
@@ -44,7 +44,7 @@ def choose_classes(scores: Matrix, class_sizes: Vector, out: Verdicts) -> None:
                 out.predicted[i], most = k, size
         if second >= best - SCORE:
             out.status[i] = max(out.status[i], TIE)
-        elif n_present > 1 and best - second <= out.doubt[i]:
+        elif n_present > 1 and best - second <= out.error_bound[i]:
             out.status[i] = max(out.status[i], ILL_CONDITIONED)
         if n_present > 1:  # from [1 / K, 1] to [0, 1]
             out.share[i] = (n_present * out.share[i] - 1.0) / (n_present - 1)

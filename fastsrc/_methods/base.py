@@ -1,4 +1,4 @@
-"""What every method provides."""
+"""What every method provides. Only fitting loads Numba, so that ``--help`` answers at once."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,12 +8,16 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 from scipy import sparse
 
-from fastsrc._constants import Marks, Matrix, Vector
-from fastsrc._inputs.requests import Request, held_out
-from fastsrc._inputs.training import Training, plain_training
-from fastsrc._kernels.decision import choose_classes, new_verdicts
+from fastsrc._constants import Flags, Marks, Matrix, Vector
+from fastsrc._features.base import Transformer
+from fastsrc._inputs.matrices import edges_only
+from fastsrc._inputs.targets import Classes
 from fastsrc._memo import Memo
+from fastsrc._methods.costs import Cost, cost_of_comparing_rows
+from fastsrc._options import Options
 from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request, held_out
+from fastsrc._training.training import Training, plain_training
 
 
 class Scored(NamedTuple):
@@ -23,14 +27,14 @@ class Scored(NamedTuple):
     status: Marks
     concentration: Vector | None = None
     duality_gap: Vector | None = None
-    doubt: Vector | None = None  # a margin up to this may be due to rounding
+    error_bound: Vector | float = 0.0  # a margin up to this may be due to rounding
     about: Mapping[str, Any] = {}  # further fields of the result, which describe the fit
 
     @classmethod
-    def settled(cls, scores: Matrix, error: float = 0.0) -> "Scored":
+    def from_solve(cls, scores: Matrix, error: float = 0.0) -> "Scored":
         """Scores from a direct solve, which rounding may have moved by this share of 1 or more."""
         sizes = np.maximum(scores.max(axis=1, initial=1), -scores.min(axis=1, initial=0))
-        return cls(scores, np.zeros(len(scores), np.int8), doubt=error * sizes)
+        return cls(scores, np.zeros(len(scores), np.int8), error_bound=error * sizes)
 
 
 class Reasons(NamedTuple):
@@ -40,14 +44,24 @@ class Reasons(NamedTuple):
     about: Mapping[str, Any] = {}  # further fields of the explanation
 
 
-class Method(ABC):
-    """A classifier's options, as a frozen dataclass."""
+class Method(Options, ABC):
+    """A classifier: a frozen dataclass of its options, each declared by `option`."""
 
     _name: ClassVar[str]
+    _gives_probabilities: ClassVar[bool] = False  # as its scores
+    _uses_reading: ClassVar[bool] = True  # it works on the rows that the reading options make
     _uses_clusters: ClassVar[bool] = False
     _has_candidates: ClassVar[bool] = False
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
     _steadier: ClassVar[str] = 'use "screen" or "linear" with ridge=0.001 or more'
+
+    def _cost(self, data: Training) -> Cost:
+        """What a fit would take, by which "auto" and "blend" leave out what is too slow."""
+        return cost_of_comparing_rows(data)
+
+    def _evidence(self, data: Training) -> Transformer | None:
+        """Rows such that a query that shares no column with an atom can only be guessed."""
+        return data.description if data.own_offsets else None
 
     @abstractmethod
     def _fit(self, data: Training) -> "Fitted[Self]":
@@ -64,18 +78,21 @@ class Method(ABC):
 
     def _compile(self) -> None:
         """Compile every kernel that the method can reach."""
+        from fastsrc._methods.decision import decide
+
+        running = Running(n_jobs=1, progress=False)
         for data in example_graphs():
-            self._fit(data).score(held_out(data), Running(n_jobs=1, progress=False))
-        choose_classes(np.empty((0, 0)), np.empty(0), new_verdicts(np.empty(0, np.int64)))
+            request = held_out(data)
+            decide(data, request, self._fit(data).score(request, running))
 
 
-Options = TypeVar("Options", bound=Method, covariant=True)
+Kind = TypeVar("Kind", bound=Method, covariant=True)
 
 
-class Fitted(ABC, Generic[Options]):
+class Fitted(ABC, Generic[Kind]):
     """A method with its training data. Several threads may use one at once."""
 
-    def __init__(self, method: Options, data: Training) -> None:
+    def __init__(self, method: Kind, data: Training) -> None:
         self.method, self.data = method, data
         self.memo = Memo()  # what can be made again from those two
 
@@ -87,6 +104,17 @@ class Fitted(ABC, Generic[Options]):
     def score(self, request: Request, running: Running) -> Scored:
         """Score every class for each query, in arrays that the caller may overwrite."""
 
+    def lacks_evidence(self, request: Request) -> Flags:
+        """Which queries can only be guessed, whatever `score` says of them."""
+        if (evidence := self.method._evidence(self.data)) is None:
+            return np.zeros(len(request.rows), bool)
+
+        def find() -> Flags:
+            pattern = edges_only(self.data.features.rows(evidence))
+            return pattern @ (self.data.targets.is_known @ pattern > request.held_out) == 0
+
+        return self.memo.recall(("alone", request.held_out), find)[request.rows]
+
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Why one of the training data's own rows has the class ``label``."""
         if not request.held_out:
@@ -96,7 +124,7 @@ class Fitted(ABC, Generic[Options]):
 
     def _without(self, row: int) -> "Fitted[Any]":
         """The same method, with one row's label hidden."""
-        return self.method._fit(self.data.hiding(np.arange(len(self.data.numbers)) == row))
+        return self.method._fit(self.data.hiding(np.arange(self.data.n_rows) == row))
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
         """What each atom's label counts for one unlabelled row, unless `reasons` is overridden."""
@@ -106,5 +134,5 @@ class Fitted(ABC, Generic[Options]):
 def example_graphs() -> list[Training]:
     """Tiny graphs that between them reach every kernel that a layout of the data can need."""
     path = sparse.eye_array(20, k=1, format="csr") + sparse.eye_array(20, k=-1, format="csr")
-    graphs = path, path / 2, np.ones((20, 20))
-    return [plain_training(graph, np.arange(20) % 2, np.arange(2), "graph") for graph in graphs]
+    graphs, classes = (path, path / 2, np.ones((20, 20))), Classes(np.arange(20) % 2, np.arange(2))
+    return [plain_training(graph, classes, "graph") for graph in graphs]

@@ -14,12 +14,11 @@ from fastsrc._constants import (
     Marks,
     Vector,
 )
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
-from fastsrc._kernels.decision import choose_classes, new_verdicts
-from fastsrc._methods.base import Fitted, Method, Scored
-from fastsrc._runtime.memory import require_memory
+from fastsrc._methods.base import Fitted, Scored
+from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
 
 
 class Decided(NamedTuple):
@@ -32,34 +31,31 @@ class Decided(NamedTuple):
 
 def answer(fitted: Fitted[Any], request: Request, running: Running) -> Decided:
     """Score, decide, and warn of the entries that cannot be trusted."""
-    require_room_for_scores(len(request.rows), fitted.data.n_classes)
+    require_room_for_scores(len(request.rows), fitted.data.targets.count)
     decided = decide(fitted.data, request, fitted.score(request, running))
-    _warn_of_status(decided.scored.status, fitted.data.kind, fitted.method)
+    _warn_of_status(decided.scored.status, fitted)
     return decided
-
-
-def require_room_for_scores(count: int, n_classes: int) -> None:
-    """Refuse, before the work, a table of scores that cannot fit."""
-    what = f"a score for each of {count:,} entries in {n_classes:,} classes"
-    require_memory(8 * count * n_classes, what, "pass vertices= in batches, or merge rare classes")
 
 
 def decide(data: Training, request: Request, scored: Scored) -> Decided:
     """Choose each query's class, and finish its scores, status and concentration."""
+    from fastsrc._kernels.decision import choose_classes, new_decisions
+
     rows, share = request.rows, scored.concentration
-    out = new_verdicts(data.numbers[rows] if request.held_out else np.full(len(rows), -1))
+    out = new_decisions(data.targets.numbers[rows] if request.held_out else np.full(len(rows), -1))
     out.status[:] = scored.status
-    out.doubt[:] = 0 if scored.doubt is None else scored.doubt
+    out.error_bound[:] = scored.error_bound
     out.share[:] = 0 if share is None else share
     scores = np.ascontiguousarray(scored.scores)
-    choose_classes(scores, data.class_sizes.astype(np.float64), out)
+    choose_classes(scores, data.targets.sizes.astype(np.float64), out)
     concentration = None if share is None else out.share
     final = scored._replace(scores=scores, status=out.status, concentration=concentration)
     return Decided(out.predicted, out.margin, final)
 
 
-def _warn_of_status(status: Marks, kind: str, method: Method) -> None:
+def _warn_of_status(status: Marks, fitted: Fitted[Any]) -> None:
     """Warn once for all the entries that did not converge, and once if many lack evidence."""
+    method = fitted.method
     entries, counts = len(status), np.bincount(status, minlength=len(STATUS_NAMES)).tolist()
     if stuck := counts[NOT_CONVERGED]:
         warn(f'{stuck} of {entries} entries have status "not_converged"; {method._remedy}')
@@ -70,7 +66,7 @@ def _warn_of_status(status: Marks, kind: str, method: Method) -> None:
         )
     unsupported = counts[NO_EVIDENCE]
     if 10 * unsupported > entries:
-        can_read_otherwise = kind == "graph" and not method._has_candidates
+        can_read_otherwise = fitted.data.own_offsets and not method._has_candidates
         remedy = (
             'direction="both", loops="add" or method="auto"'
             if can_read_otherwise

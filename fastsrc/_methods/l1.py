@@ -1,10 +1,11 @@
 """Sparse representation by the l1 homotopy."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fastsrc._checks import check_flag, check_number
-from fastsrc._methods.sparse_coding import SparseMethod
-from fastsrc._solvers.sparse_coding.active_set import LassoSolver
+from fastsrc._methods.sparse_coding import RULES, SparseMethod
+from fastsrc._options import option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,20 +38,15 @@ class L1(SparseMethod):
     _remedy = "their paths hit the step cap, so raise lam or eps"
     _nested = ("s", "eps", "lam")
 
-    s: int | str | None = "auto"
-    eps: float = 0.05
-    lam: float = 0
-    positive: bool = False
-    rule: str = "residual"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_number("eps", self.eps)
-        check_number("lam", self.lam)
-        check_flag("positive", self.positive)
+    eps: float = option(0.05, "stop at this residual", check_number)
+    lam: float = option(0, "stop at this penalty", check_number)
+    positive: bool = option(False, "no negative coefficients", check_flag)
+    rule: str = option("residual", "how a class is scored", choices=RULES)
 
     def _for_atoms_divided_by(self, length: float) -> "L1":
         return replace(self, lam=self.lam / length)
 
-    def _solver(self) -> LassoSolver:
+    def _solver(self) -> Any:
+        from fastsrc._solvers.sparse_coding.active_set import LassoSolver
+
         return LassoSolver(bool(self.positive), self.rule == "angle")

@@ -1,25 +1,20 @@
 """The least-squares support vector machine, one class against the rest."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fastsrc._checks import check_number
-from fastsrc._constants import Vector
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
-from fastsrc._methods.base import Fitted, Method, Scored
-from fastsrc._methods.kernel_machine import FittedMachine
-from fastsrc._methods.linear import FittedLinear, Linear
-from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.kernel_machines import lssvm
-from fastsrc._solvers.kernel_machines.expansion import Expansion
-from fastsrc._solvers.kernel_machines.kernel_functions import check_kernel
-from fastsrc._solvers.kernel_machines.least_squares import targets
+from fastsrc._methods.costs import Cost
+from fastsrc._methods.kernel_options import KernelMachine
+from fastsrc._methods.ridge import FittedRidge, RidgeMethod
+from fastsrc._solvers.kernel_machines.support_vectors import kernel_and_atoms
+from fastsrc._solvers.ridge.dual import Dual
+from fastsrc._solvers.ridge.primal import Primal
+from fastsrc._solvers.ridge.problem import Ridge
+from fastsrc._training.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)
-class LSSVM(Method):
+class LSSVM(KernelMachine, RidgeMethod):
     """Solve (K + I/C)α + b = ±1 with Σα = 0, for each class against the rest.
 
     Parameters
@@ -39,77 +34,20 @@ class LSSVM(Method):
 
     _name = "lssvm"
     _steadier = 'lower C, or use "linear" with ridge=0.001 or more'
+    _penalty_option = "C"
 
-    C: float = 1
-    kernel: str = "rbf"
-    gamma: float | str = "scale"
-    degree: int = 3
-    coef0: float = 1
+    def _cost(self, data: Training) -> Cost:
+        return super()._cost(data)._replace(kernel_rows=len(data.atom_rows))
 
-    def __post_init__(self) -> None:
-        check_number("C", self.C, positive=True)
-        check_kernel(self.kernel, self.gamma, self.degree, self.coef0)
+    def _ridge(self, data: Training) -> Any:
+        return 1 / (self.C * (1 if data.targets.weights is None else data.targets.weights))
 
-    def _fit(self, data: Training) -> Fitted[Any]:
-        if self._is_primal(data):
-            return FittedLinear(self, data, 1 / self.C)
-        return FittedLSSVM(self, data)
-
-    def _is_primal(self, data: Training) -> bool:
-        """Whether to solve the same machine in its features: smaller, and accurate at any C."""
-        is_linear = self.kernel == "linear" and data.kind == "features" and data.weights is None
-        return is_linear and data.n_features < len(data.atom_rows)
-
-    def _score_each(
-        self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
-    ) -> Iterable[Scored]:
-        if param != "C":
-            return super()._score_each(param, values, data, request, running)
-        ridges = [1 / each.C for each in self._variants(param, values)]
-        if self._is_primal(data):
-            return Linear()._score_each("ridge", ridges, data, request, running)
-        return FittedLSSVM(self, data).score_ridges(ridges, request, running)
-
-
-class FittedLSSVM(FittedMachine[LSSVM]):
-    """One solve gives both the expansion and every atom's held-out scores."""
-
-    solution: lssvm.Fit | None = None
-
-    def _new_scorer(self, running: Running) -> Expansion:
-        fit = self._solved(running)
-        return Expansion(*self.kernel_and_atoms(), fit.alpha, fit.offset)
-
-    def score(self, request: Request, running: Running) -> Scored:
-        fit = self._solved(running)
-        if request.held_out:
-            return Scored.settled(fit.held_out[request.own_atoms(self.data)], fit.error)
-        return Scored.settled(self._score_queries(request, running).scores, fit.error)
-
-    def score_ridges(
-        self, ridges: Sequence[float], request: Request, running: Running
-    ) -> Iterable[Scored]:
-        """The scores at each 1/C, from one decomposition."""
-        for solution in self._solve(ridges, running):
-            variant = FittedLSSVM(self.method, self.data)
-            variant.solution, variant.memo["atoms"] = solution, self.kernel_and_atoms()
-            yield variant.score(request, running)
-
-    def _influences(self, request: Request, label: int, running: Running) -> Vector:
-        # The scores are a weighted mean of the targets, and the weights solve the same system.
-        kernel, atoms = self.kernel_and_atoms()
-        K, similar = kernel.square(atoms, running), self._similarities(request)
-        fit = lssvm.solve(K, (similar - K.mean(axis=1))[:, None], [1 / self.method.C], running)[0]
-        return 1 / len(K) + fit.alpha[:, 0]
-
-    def _solved(self, running: Running) -> lssvm.Fit:
-        if self.solution is None:
-            copies = 1 if self.data.weights is None else self.data.weights
-            self.solution = self._solve([1 / (self.method.C * copies)], running)[0]
-        return self.solution
-
-    def _solve(self, ridges: Sequence[Any], running: Running) -> list[lssvm.Fit]:
-        lssvm.require_room(len(self.data.atom_rows), 2)
-        kernel, atoms = self.kernel_and_atoms()
-        T = targets(self.data.labels, self.data.n_classes)
-        return lssvm.solve(kernel.square(atoms, running), T, ridges, running)
+    def _problem(self, fitted: FittedRidge) -> Ridge:
+        data = fitted.data
+        rows, targets = data.features.rows(data.unit_description), data.targets
+        is_table = data.reading.kind != "kernel" and not data.own_offsets
+        if self.kernel == "linear" and is_table and targets.weights is None:
+            if rows.shape[1] < len(targets.rows):  # the primal is smaller, and accurate at any C
+                return Primal(rows, targets, None)
+        atoms = fitted.memo.recall("atoms", lambda: kernel_and_atoms(data, self))
+        return Dual(rows, targets, atoms)

@@ -2,14 +2,14 @@
 
 # Name: the module, and the public class in it.
 METHODS = {
-    "screen": ("_methods.screen", "Screen"),
-    "l1": ("_methods.l1", "L1"),
-    "omp": ("_methods.omp", "OMP"),
-    "svm": ("_methods.svm", "SVM"),
-    "lssvm": ("_methods.lssvm", "LSSVM"),
-    "linear": ("_methods.linear", "Linear"),
-    "spread": ("_methods.spread", "Spread"),
-    "regression": ("_methods.regression", "Regression"),
-    "auto": ("_model_selection.auto", "Auto"),
-    "blend": ("_model_selection.blend", "Blend"),
+    "screen": ("fastsrc._methods.screen", "Screen"),
+    "l1": ("fastsrc._methods.l1", "L1"),
+    "omp": ("fastsrc._methods.omp", "OMP"),
+    "svm": ("fastsrc._methods.svm", "SVM"),
+    "lssvm": ("fastsrc._methods.lssvm", "LSSVM"),
+    "linear": ("fastsrc._methods.linear", "Linear"),
+    "spread": ("fastsrc._methods.spread", "Spread"),
+    "regression": ("fastsrc._methods.regression", "Regression"),
+    "auto": ("fastsrc._model_selection.auto", "Auto"),
+    "blend": ("fastsrc._model_selection.blend", "Blend"),
 }

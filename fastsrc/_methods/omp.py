@@ -1,10 +1,11 @@
 """Sparse representation by orthogonal matching pursuit."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fastsrc._checks import check_number
-from fastsrc._methods.sparse_coding import SparseMethod
-from fastsrc._solvers.sparse_coding.active_set import PursuitSolver
+from fastsrc._methods.sparse_coding import RULES, SparseMethod
+from fastsrc._options import option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,13 +31,10 @@ class OMP(SparseMethod):
     _name = "omp"
     _nested = ("s", "eps")
 
-    s: int | str | None = "auto"
-    eps: float = 0
-    rule: str = "residual"
+    eps: float = option(0, "stop at this residual", check_number)
+    rule: str = option("residual", "how a class is scored", choices=RULES)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_number("eps", self.eps)
+    def _solver(self) -> Any:
+        from fastsrc._solvers.sparse_coding.active_set import PursuitSolver
 
-    def _solver(self) -> PursuitSolver:
         return PursuitSolver(self.rule == "angle")

@@ -1,19 +1,17 @@
 """Sparse representation by screening."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from fastsrc._checks import check_flag, check_number, warn
-from fastsrc._inputs.requests import held_out
-from fastsrc._inputs.training import Training
-from fastsrc._kernels.dictionary.types import Limits
-from fastsrc._kernels.screening.routes import TO_ITERATE
 from fastsrc._methods.base import example_graphs
-from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._methods.sparse_coding import RULES, SparseMethod
+from fastsrc._options import option
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.sparse_coding.driver import score_all
-from fastsrc._solvers.sparse_coding.screening import ScreeningSolver
+from fastsrc._training.requests import held_out
+from fastsrc._training.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,18 +41,12 @@ class Screen(SparseMethod):
     _remedy = "their iterative solves stalled, so pass a smaller s or a ridge"
     _nested = ("s",)
 
-    s: int | str | None = "auto"
-    ridge: float = 0
-    pad: bool = False
-    rule: str = "angle"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_number("ridge", self.ridge)
-        check_flag("pad", self.pad)
+    ridge: float = option(0, "penalty on the coefficients", check_number)
+    pad: bool = option(False, "fill up to s with unrelated atoms", check_flag)
+    rule: str = option("angle", "how a class is scored", choices=RULES)
 
     def _advise(self, data: Training, s: int) -> None:
-        if data.kind == "features" and s >= data.n_features and self.ridge == 0:
+        if not data.own_offsets and s >= data.n_features and self.ridge == 0:
             warn(
                 f"screening keeps s={s} atoms for {data.n_features} features, so the fit is exact "
                 "and says little about the class; it needs a smaller s or ridge, so pass ridge=1"
@@ -63,11 +55,16 @@ class Screen(SparseMethod):
     def _for_atoms_divided_by(self, length: float) -> "Screen":
         return replace(self, ridge=self.ridge / length / length)
 
-    def _solver(self) -> ScreeningSolver:
+    def _solver(self) -> Any:
+        from fastsrc._solvers.sparse_coding.screening import ScreeningSolver
+
         return ScreeningSolver(float(self.ridge), bool(self.pad), self.rule == "angle")
 
     def _compile(self) -> None:
         super()._compile()
+        from fastsrc._kernels.screening.routes import TO_ITERATE
+        from fastsrc._solvers.sparse_coding.driver import Limits, score_all
+
         # No small graph is sent to the iterative kernel of its own accord.
         data, running = example_graphs()[0], Running(n_jobs=1, progress=False)
         arrays = self._fit(data).lay_out(held_out(data), running)

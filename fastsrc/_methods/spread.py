@@ -1,21 +1,24 @@
 """Label spreading, with exact leave-one-out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import check_choice, check_count, check_number
+from fastsrc._checks import check_count, check_share
 from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, Vector
-from fastsrc._inputs.graphs import Reading, damped, undirected
+from fastsrc._features.descriptions import edge_description
+from fastsrc._features.graph import Hubs, Undirected
 from fastsrc._inputs.matrices import as_sparse, edges_only
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Method, Scored
-from fastsrc._methods.decision import require_room_for_scores
-from fastsrc._runtime.memory import blocks
+from fastsrc._methods.costs import Cost
+from fastsrc._options import option
+from fastsrc._runtime.memory import blocks, require_room_for_scores
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers import spreading
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
 
 _LEAST_SHARE = 0.02  # keeps a logarithm finite
 _MOST_WORK = 3e9  # products, for the leave-one-out of a spread that nobody asked for by name
@@ -47,17 +50,19 @@ class Spread(Method):
     """
 
     _name = "spread"
+    _uses_reading = False
 
-    alpha: float = 0.8
-    steps: int = 10
-    rule: str = "sum"
+    alpha: float = option(
+        0.8, "what each further edge keeps of a label", partial(check_share, positive=True)
+    )
+    steps: int = option(10, "the most edges that a label crosses", check_count)
+    rule: str = option("sum", "how a class is scored", choices=("sum", "share", "log", "against"))
 
-    def __post_init__(self) -> None:
-        check_number("alpha", self.alpha, positive=True)
-        if self.alpha > 1:
-            raise ValueError(f"alpha must be above 0 and at most 1, not {self.alpha!r}")
-        check_count("steps", self.steps)
-        check_choice("rule", self.rule, ("sum", "share", "log", "against"))
+    def _cost(self, data: Training) -> Cost:
+        return Cost()
+
+    def _evidence(self, data: Training) -> None:
+        """Its scores tell which vertices no label reaches."""
 
     def _fit(self, data: Training) -> "FittedSpread":
         if data.reading.kind != "graph":
@@ -69,8 +74,8 @@ class FittedSpread(Fitted[Spread]):
     """The graph, ready to carry labels."""
 
     def prepare(self, running: Running) -> None:
-        require_room_for_scores(len(self.data.numbers), self.data.n_classes)
-        self.memo.recall("scores", lambda: self._sums(np.arange(len(self.data.numbers))))
+        require_room_for_scores(self.data.n_rows, self.data.targets.count)
+        self.memo.recall("scores", lambda: self._sums(np.arange(self.data.n_rows)))
 
     def score(self, request: Request, running: Running) -> Scored:
         rows = request.rows
@@ -91,27 +96,28 @@ class FittedSpread(Fitted[Spread]):
         return Scored(scores, status)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
-        step, sent = self._step(), np.zeros(len(self.data.numbers))
+        step, sent = self._step(), np.zeros(self.data.n_rows)
         carried = (np.arange(len(sent)) == request.rows[0]) * 1.0
         for _ in range(self.method.steps):
             sent += (carried := step @ carried)
         return sent[self.data.atom_rows] * (-1 if self.method.rule == "against" else 1)
 
     def _step(self) -> sparse.csr_array:
-        return self.memo.recall("step", lambda: self.method.alpha * symmetric_graph(self.data))
+        graph = self.data.features.rows(_symmetric(self.data))
+        return self.memo.recall("step", lambda: self.method.alpha * graph)
 
     def _sums(self, rows: Integers) -> Matrix:
-        data = self.data
-        return spreading.spread(self._step(), data.numbers, data.n_classes, self.method.steps, rows)
+        known = self.data.targets
+        return spreading.spread(self._step(), known.numbers, known.count, self.method.steps, rows)
 
     def _take_out_own_labels(self, scores: Matrix, rows: Integers, running: Running) -> None:
         data, step, steps = self.data, self._step(), self.method.steps
         # What returns does not depend on the labels, so folds and rules share it.
-        key = "returns", _graph_reading(data), self.method.alpha, steps
-        returned = data.observations.memo.recall(key, lambda: np.full(len(data.numbers), np.nan))
+        key = "returns", _symmetric(data), self.method.alpha, steps
+        returned = data.features.memo.recall(key, lambda: np.full(data.n_rows, np.nan))
         if len(new := rows[np.isnan(returned[rows])]):
             returned[new] = spreading.returns(step, steps, new, running)
-        own = np.arange(len(rows)), data.numbers[rows]
+        own = np.arange(len(rows)), data.targets.numbers[rows]
         rest = scores[own] - returned[rows]
         scores[own] = rest
         # Where little else arrives, the subtraction's rounding would tell the vertex its label.
@@ -121,32 +127,21 @@ class FittedSpread(Fitted[Spread]):
         )
         if len(faint):
             rest[faint] = spreading.from_classmates(
-                step, data.numbers, steps, rows[faint], running.quiet()
+                step, data.targets.numbers, steps, rows[faint], running.quiet()
             )
             scores[own] = rest
 
 
-def _graph_reading(data: Training) -> Reading:
-    direction = "out" if data.reading.direction == "both" else data.reading.direction
-    return replace(data.reading, direction=direction, feature_weight=0, smooth=0)
-
-
-def symmetric_graph(data: Training) -> sparse.csr_array:
+def _symmetric(data: Training) -> Hubs:
     """S: the graph as it is read, made undirected and damped."""
-    reading, observations = _graph_reading(data), data.observations
-    return observations.memo.recall(
-        ("symmetric", reading),
-        lambda: damped(undirected(as_sparse(observations.graph_rows(reading)))),
-    )
+    direction = "out" if data.reading.direction == "both" else data.reading.direction
+    return Hubs(Undirected(edge_description(data.reading, direction)))
 
 
 def affordable_steps(data: Training) -> int:
     """The default steps, or fewer where their leave-one-out would take over some seconds."""
-    pattern, walks, work = (
-        as_sparse(edges_only(symmetric_graph(data))),
-        np.ones(len(data.numbers)),
-        0.0,
-    )
+    pattern = as_sparse(edges_only(data.features.rows(_symmetric(data))))
+    walks, work = np.ones(data.n_rows), 0.0
     for hops in range(1, Spread.steps // 2 + 1):
         walks = pattern @ walks
         work += np.minimum(10 * walks[data.atom_rows], pattern.nnz).sum()  # sparse, or dense

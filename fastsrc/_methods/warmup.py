@@ -1,7 +1,7 @@
 """Compile the methods' kernels ahead of their use."""
 
+from fastsrc._methods.keywords import build_method
 from fastsrc._methods.names import METHODS
-from fastsrc._methods.options import build_method
 
 
 def compile_share(share: int = 0, shares: int = 1) -> None:

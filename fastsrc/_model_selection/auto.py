@@ -1,22 +1,22 @@
 """Choose a method and a reading of the graph by leave-one-out error."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastsrc._checks import silenced
-from fastsrc._constants import Integers, Vector
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
+from fastsrc._constants import Vector
 from fastsrc._methods.base import Fitted, Reasons, Scored
-from fastsrc._methods.decision import decide, require_room_for_scores
-from fastsrc._model_selection.candidates import Candidate, Selection, fit_candidate, score_candidate
-from fastsrc._model_selection.defaults import auto_candidates
-from fastsrc._model_selection.folds import folds_of, out_of_fold, without_fold
-from fastsrc._runtime.progress import progress_bar
+from fastsrc._methods.decision import decide
+from fastsrc._model_selection.defaults import auto_members
+from fastsrc._model_selection.members import Member, score_member
+from fastsrc._model_selection.selection import FittedSelection, Selection
+from fastsrc._runtime.memory import require_room_for_scores
+from fastsrc._runtime.progress import Advance
 from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,94 +47,45 @@ class Auto(Selection):
     _name = "auto"
     _remedy = "the chosen candidate hit its cap on steps, so try another"
 
-    def _defaults(self, data: Training) -> list[Candidate]:
-        return auto_candidates(data, self.metric == "balanced")
+    def _defaults(self, data: Training) -> list[Member]:
+        return auto_members(data, self.metric == "balanced")
 
-    def _fit(self, data: Training) -> "FittedAuto":
-        return FittedAuto(self, data)
+    def _learn(
+        self, fitted: FittedSelection, data: Training, running: Running, advance: Advance
+    ) -> "_Choice":
+        errors = np.full(len(fitted.members), np.nan)
+        atoms, importance = self._validation_sample(data, 2)
+        request = Request(data.atom_rows[atoms], held_out=True)
+        require_room_for_scores(len(atoms), data.targets.count)
+        for number, member in enumerate(fitted.members if len(atoms) > 1 else ()):
+            with silenced():
+                scored = member.fit(data).score(request, running.quiet())
+            losses = data.targets.losses(request.rows, decide(data, request, scored).predicted)
+            errors[number] = np.mean(losses * importance)
+            del scored  # before the next member's table is made
+            advance(1)
+        best = fitted.members[np.nan_to_num(errors).argmin()]
+        return _Choice(best, fitted.memo.recall(best, lambda: best.fit(fitted.data)), errors)
+
+    def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
+        errors = np.mean([each["candidate_errors"] for each in abouts if each], axis=0)
+        return {"chosen": [each and each["chosen"] for each in abouts], "candidate_errors": errors}
 
 
-class FittedAuto(Fitted[Auto]):
-    """The candidates' errors, and the winner fitted to all the labels."""
+class _Choice(NamedTuple):
+    """The winner, fitted to all the labels."""
 
-    def __init__(self, method: Auto, data: Training) -> None:
-        filled, self.candidates = method._bound_to(data)
-        super().__init__(filled, data)
-        self.errors: Vector | None = None
-        self.winners: dict[int, Fitted[Any]] = {}
+    member: Member
+    winner: Fitted[Any]
+    errors: Vector  # of each member, or NaN where there are too few labels
 
     def prepare(self, running: Running) -> None:
-        errors = self._errors_on_all(running)
-        self.data.observations.memo.clear()  # the other candidates' readings
-        self._winner(errors).prepare(running)
+        self.winner.prepare(running)
 
     def score(self, request: Request, running: Running) -> Scored:
-        if not request.held_out:
-            return self._score_by(self._errors_on_all(running), request, running)
-        total = len(folds_of(request)) * len(self.candidates)
-        with progress_bar(running.progress, total) as advance:
-
-            def score_fold(rest: Training, fold: Request) -> Scored:
-                errors = self._errors_without(rest, fold, running, advance)
-                return self._score_by(errors, fold, running.quiet())
-
-            scored, abouts = out_of_fold(self.data, request, score_fold)
-        errors = np.mean([each["candidate_errors"] for each in abouts if each], axis=0)
-        chosen = [each and each["chosen"] for each in abouts]
-        return scored._replace(about={**scored.about, "chosen": chosen, "candidate_errors": errors})
+        about = {"chosen": dict(self.member.keywords), "candidate_errors": self.errors.copy()}
+        return score_member(self.winner, request, running)._replace(about=about)
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
-        if request.held_out:
-            rest = without_fold(self.data, folds_of(request)[0])
-            errors = self._errors_without(rest, request, running, lambda _: None)
-        else:
-            errors = self._errors_on_all(running)
-        chosen = dict(self.candidates[_least(errors)])
-        return (
-            self._winner(errors).reasons(request, label, running)._replace(about={"chosen": chosen})
-        )
-
-    def _errors_without(
-        self, rest: Training, fold: Request, running: Running, advance: Callable[[int], None]
-    ) -> Vector:
-        return self.memo.recall(folds_of(fold)[0], lambda: self._errors(rest, running, advance))
-
-    def _errors_on_all(self, running: Running) -> Vector:
-        if self.errors is None:
-            with progress_bar(running.progress, len(self.candidates)) as advance:
-                self.errors = self._errors(self.data, running, advance)
-        return self.errors
-
-    def _errors(self, data: Training, running: Running, advance: Callable[[int], None]) -> Vector:
-        """Each candidate's leave-one-out error, or NaN where there are too few labels."""
-        errors = np.full(len(self.candidates), np.nan)
-        if len(data.labels) < 2:
-            return errors
-        atoms, importance = self.method._judges(data, np.ones(len(data.labels), bool), 2)
-        request = Request(data.atom_rows[atoms], held_out=True)
-        require_room_for_scores(len(atoms), data.n_classes)
-
-        def predicted_by(candidate: Candidate) -> Integers:
-            with silenced():
-                scored = fit_candidate(candidate, data).score(request, running.quiet())
-            return decide(data, request, scored).predicted
-
-        for number, candidate in enumerate(self.candidates):
-            errors[number] = np.mean((predicted_by(candidate) != data.labels[atoms]) * importance)
-            advance(1)
-        return errors
-
-    def _winner(self, errors: Vector) -> Fitted[Any]:
-        best = _least(errors)
-        if best not in self.winners:
-            self.winners[best] = fit_candidate(self.candidates[best], self.data)
-        return self.winners[best]
-
-    def _score_by(self, errors: Vector, request: Request, running: Running) -> Scored:
-        scored = score_candidate(self._winner(errors), request, running)
-        chosen = dict(self.candidates[_least(errors)])
-        return scored._replace(about={"chosen": chosen, "candidate_errors": errors.copy()})
-
-
-def _least(errors: Vector) -> int:
-    return int(np.nan_to_num(errors).argmin())
+        coef = self.winner.reasons(request, label, running).coef
+        return Reasons(coef, {"chosen": dict(self.member.keywords)})

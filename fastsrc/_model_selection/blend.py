@@ -1,6 +1,5 @@
 """Weigh several methods by their leave-one-out scores, into probabilities."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,19 +7,17 @@ import numpy as np
 
 from fastsrc._checks import silenced
 from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Vector
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
 from fastsrc._methods.base import Fitted, Reasons, Scored
-from fastsrc._model_selection.candidates import Candidate, Selection, fit_candidate, score_candidate
-from fastsrc._model_selection.defaults import blend_candidates
-from fastsrc._model_selection.folds import N_FOLDS, folds_of, out_of_fold, without_fold
+from fastsrc._model_selection.defaults import blend_members
+from fastsrc._model_selection.members import Member, score_member
+from fastsrc._model_selection.selection import FittedSelection, Selection
 from fastsrc._model_selection.stacking import softmax, stack
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import require_memory
-from fastsrc._runtime.progress import progress_bar
+from fastsrc._runtime.progress import Advance
 from fastsrc._runtime.scheduler import Running
-
-Advance = Callable[[int], None]
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
 
 _WORKING_TABLES = 6  # that fitting the weights takes, of the scores' size and of the Hessian's
 
@@ -49,132 +46,79 @@ class Blend(Selection):
     """
 
     _name = "blend"
+    _gives_probabilities = True
     _remedy = "a member hit its cap on steps, so leave it out of the candidates"
 
-    def _defaults(self, data: Training) -> list[Candidate]:
-        return blend_candidates(data)
+    def _defaults(self, data: Training) -> list[Member]:
+        return blend_members(data)
 
-    def _fit(self, data: Training) -> "FittedBlend":
-        return FittedBlend(self, data)
+    def _learn(
+        self, fitted: FittedSelection, data: Training, running: Running, advance: Advance
+    ) -> "_Mixture":
+        count, present = len(fitted.members), np.flatnonzero(data.targets.sizes)
+        offsets = np.full(data.targets.count, -np.inf if len(present) else 0.0)
+        offsets[present], weights = 0, np.full(count, 1 / count)  # unless there are labels to fit
+        members = [each.fit(data) for each in fitted.members] if len(present) else []
+        atoms, importance = self._validation_sample(data, tables := count + _WORKING_TABLES)
+        if len(present) > 1 and len(atoms):
+            request, shape = Request(data.atom_rows[atoms], True), (len(atoms), len(present))
+            what = f"blending {count} members for {shape[0]:,} labels in {shape[1]:,} classes"
+            needed = 8 * (tables * len(atoms) + _WORKING_TABLES * len(present)) * len(present)
+            require_memory(needed, what, 'pass fewer candidates, or use method="auto"')
+            scores = np.empty((count, *shape))
+            for number, member in enumerate(members):
+                with silenced():
+                    scores[number] = member.score(request, running.quiet()).scores[:, present]
+                advance(1)
+            labels = np.searchsorted(present, data.targets.labels[atoms])
+            weights, offsets[present] = on_one_blas_thread(stack, scores, labels, importance)
+        used = {i: member for i, member in enumerate(members) if weights[i]}
+        return _Mixture(fitted.data, fitted.members, weights, offsets, used)
+
+    def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
+        absent = np.full(len(self.candidates or ()), np.nan)
+        return {"weights": np.array([each["weights"] if each else absent for each in abouts])}
 
 
 class _Mixture(NamedTuple):
-    """A blend on one set of labels."""
+    """A blend on one set of labels, which never holds those of its queries."""
 
-    data: Training
-    weights: Vector  # for each candidate
+    data: Training  # with the labels that it may not see
+    members: list[Member]
+    weights: Vector  # for each member
     offsets: Vector
-    members: dict[int, Fitted[Any]]  # the candidates that have weight
-
-    def score(self, request: Request, running: Running) -> Scored:
-        count = len(request.rows)
-        logits, doubt = np.tile(self.offsets, (count, 1)), np.zeros(count)
-        has_evidence, is_stuck = np.zeros((2, count), bool)
-        for number, member in self.members.items():
-            scored = score_candidate(member, request, running)
-            scored.scores[:] *= self.weights[number]
-            np.add(logits, scored.scores, out=logits, where=np.isfinite(self.offsets))
-            doubt += self.weights[number] * (0 if scored.doubt is None else scored.doubt)
-            has_evidence |= scored.status != NO_EVIDENCE
-            is_stuck |= scored.status == NOT_CONVERGED
-            del scored  # before the next member's table is made
-        status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
-        return Scored(softmax(logits), status, doubt=doubt, about={"weights": self.weights.copy()})
-
-
-class FittedBlend(Fitted[Blend]):
-    """The members, with their weights."""
-
-    def __init__(self, method: Blend, data: Training) -> None:
-        filled, self.candidates = method._bound_to(data)
-        super().__init__(filled, data)
-        self.mixture: _Mixture | None = None
+    used: dict[int, Fitted[Any]]  # the members that have weight
 
     def prepare(self, running: Running) -> None:
-        for member in self._on_all(running).members.values():
+        for member in self.used.values():
             with silenced():
                 member.prepare(running.quiet())
 
     def score(self, request: Request, running: Running) -> Scored:
-        if not request.held_out:
-            return self._on_all(running).score(request, running.quiet())
-        with progress_bar(
-            running.progress, len(folds_of(request)) * len(self.candidates)
-        ) as advance:
-
-            def score_fold(rest: Training, fold: Request) -> Scored:
-                mixture = self._mixed(rest, running, advance)
-                if len(request.rows) == 1:  # its reasons may be asked for next
-                    self.memo["fold"] = folds_of(fold)[0], mixture
-                return mixture.score(Request(fold.rows), running.quiet())
-
-            scored, abouts = out_of_fold(self.data, request, score_fold)
-        weights = np.full((N_FOLDS, len(self.candidates)), np.nan)
-        for fold in folds_of(request):
-            weights[fold] = abouts[fold]["weights"]
-        return scored._replace(about={**scored.about, "weights": weights})
+        count = len(request.rows)
+        logits, bound = np.tile(self.offsets, (count, 1)), np.zeros(count)
+        has_evidence, is_stuck = np.zeros((2, count), bool)
+        for number, member in self.used.items():
+            scored = score_member(member, request._replace(held_out=False), running.quiet())
+            scored.scores[:] *= self.weights[number]
+            np.add(logits, scored.scores, out=logits, where=np.isfinite(self.offsets))
+            bound += self.weights[number] * scored.error_bound
+            has_evidence |= scored.status != NO_EVIDENCE
+            is_stuck |= scored.status == NOT_CONVERGED
+            del scored  # before the next member's table is made
+        status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
+        about = {"weights": self.weights.copy()}
+        return Scored(softmax(logits), status, error_bound=bound, about=about)
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Each member's atoms, in proportion to how far it favours the class."""
-        mixture, query = self._behind(request, running), Request(request.rows)
-        coef, members = np.zeros(len(self.data.numbers)), []
-        for number, member in mixture.members.items():
-            scores = member.score(query, running).scores[0]
-            others = scores[mixture.data.class_sizes > 0]
-            support = float(mixture.weights[number] * (scores[label] - others.mean()))
+        coef, query, members = np.zeros(self.data.n_rows), Request(request.rows), []
+        for number, member in self.used.items():
+            scores, weight = member.score(query, running).scores[0], float(self.weights[number])
+            support = weight * float(scores[label] - scores[np.isfinite(self.offsets)].mean())
             own = member.reasons(query, label, running).coef
-            coef[mixture.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
-            weight, candidate = float(mixture.weights[number]), dict(self.candidates[number])
+            coef[member.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
+            candidate = dict(self.members[number].keywords)
             members.append({"candidate": candidate, "weight": weight, "support": support})
         members.sort(key=lambda member: -member["support"])  # type: ignore[operator]
         return Reasons(coef[self.data.atom_rows], {"members": members})
-
-    def _behind(self, request: Request, running: Running) -> _Mixture:
-        if not request.held_out:
-            return self._on_all(running)
-        (fold,), (last, mixture) = folds_of(request), self.memo.get("fold", (None, None))
-        if last == fold:
-            return mixture
-        return self._mixed(without_fold(self.data, fold), running, lambda _: None)
-
-    def _on_all(self, running: Running) -> _Mixture:
-        if self.mixture is None:
-            with progress_bar(running.progress, len(self.candidates)) as advance:
-                self.mixture = self._mixed(self.data, running, advance)
-        return self.mixture
-
-    def _mixed(self, data: Training, running: Running, advance: Advance) -> _Mixture:
-        count, present = len(self.candidates), np.flatnonzero(data.class_sizes)
-        offsets = np.full(data.n_classes, -np.inf if len(present) else 0.0)
-        offsets[present] = 0
-        # The only atom of a class cannot be predicted from the others, and teaches nothing.
-        is_usable = data.class_sizes[data.labels] > 1
-        if len(present) < 2 or not is_usable.any():
-            return self._unweighed(data, offsets)
-        tables = count + _WORKING_TABLES
-        atoms, importance = self.method._judges(data, is_usable, tables)
-        request = Request(data.atom_rows[atoms], held_out=True)
-        what = (
-            f"blending {count} members for {len(request.rows):,} labels in {len(present):,} classes"
-        )
-        needed = 8 * (tables * len(atoms) + _WORKING_TABLES * len(present)) * len(present)
-        require_memory(needed, what, 'pass fewer candidates, or use method="auto"')
-        scores, members = np.empty((count, len(request.rows), len(present))), []
-        for number, candidate in enumerate(self.candidates):
-            members.append(fit_candidate(candidate, data))
-            with silenced():
-                scores[number] = members[-1].score(request, running.quiet()).scores[:, present]
-            advance(1)
-        labels = np.searchsorted(present, data.labels[atoms])
-        weights, offsets[present] = on_one_blas_thread(stack, scores, labels, importance)
-        return _Mixture(
-            data, weights, offsets, {i: members[i] for i in np.flatnonzero(weights).tolist()}
-        )
-
-    def _unweighed(self, data: Training, offsets: Vector) -> _Mixture:
-        """With nothing to fit weights to, the members count alike."""
-        count = len(self.candidates) if len(data.labels) else 0
-        members = {i: fit_candidate(self.candidates[i], data) for i in range(count)}
-        return _Mixture(
-            data, np.full(len(self.candidates), 1 / len(self.candidates)), offsets, members
-        )

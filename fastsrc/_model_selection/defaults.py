@@ -1,21 +1,18 @@
 """The default candidates of "auto" and "blend". No label's value has a say in them."""
 
-import numpy as np
+from math import inf
 
-from fastsrc._inputs.graphs import Reading, walk_entries
+from fastsrc._features.descriptions import WIDE
 from fastsrc._inputs.matrices import as_sparse, density
-from fastsrc._inputs.training import Training
-from fastsrc._methods.regression import MOST_BASIS
+from fastsrc._methods.costs import Cost
 from fastsrc._methods.spread import affordable_steps
-from fastsrc._model_selection.candidates import Candidate
-from fastsrc._solvers.views import WIDE, table_of
+from fastsrc._model_selection.members import Candidate, Member
+from fastsrc._options import names_of
+from fastsrc._training.training import Training
 
-# Beyond these sizes, a candidate that needs a dense kernel, longer walks, every pair of vertices
-# or smoothed words steps aside. A blend runs more members, so each gets less.
-_MOST_KERNEL_ATOMS, _MOST_BLENDED_ATOMS = 5000, 3000
-_MOST_WALK_ENTRIES = 2e7
-_MOST_PRODUCTS = 2e9
-_MOST_WORD_ENTRIES = 2e7
+# A default member that would cost more is left out. A blend runs more members, so each gets less.
+_AUTO_BUDGET = Cost(kernel_rows=5000, entries=2e7, products=inf, mixed_products=1e9)
+_BLEND_BUDGET = Cost(kernel_rows=3000, entries=2e7, products=2e9, mixed_products=1e9)
 
 _RIDGE = {"method": "screen", "ridge": 1}
 _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
@@ -75,7 +72,7 @@ _BLEND_ON_TABLES: list[Candidate] = [
 ]
 
 
-def auto_candidates(data: Training, balanced: bool) -> list[Candidate]:
+def auto_members(data: Training, balanced: bool) -> list[Member]:
     """The list for this data, with the caller's reading options bound and without repeats."""
     if data.reading.kind == "graph":
         variants = _variants(data)
@@ -83,16 +80,15 @@ def auto_candidates(data: Training, balanced: bool) -> list[Candidate]:
         listing += [{"method": "screen"}, _far_spread(data) | variants[0]]
         listing = _with_attributes(listing, data)
     else:
-        listing = _ON_KERNELS if data.kind == "kernel" else _AUTO_ON_TABLES
-        listing = listing + [{**_FIT, "gamma": 1}] * (balanced and data.kind == "features")
+        listing = _ON_KERNELS if data.reading.kind == "kernel" else _AUTO_ON_TABLES
+        listing = listing + [{**_FIT, "gamma": 1}] * (balanced and data.reading.kind == "features")
     if balanced:
-        listing = listing + [
-            each | {"balanced": True} for each in listing if each["method"] == "regression"
-        ]
-    return _usable(listing, data, _MOST_KERNEL_ATOMS, is_blend=False)
+        can_balance = (c for c in listing if "balanced" in names_of(type(Member(c).method)))
+        listing = listing + [each | {"balanced": True} for each in can_balance]
+    return _affordable(listing, data, _AUTO_BUDGET)
 
 
-def blend_candidates(data: Training) -> list[Candidate]:
+def blend_members(data: Training) -> list[Member]:
     """The same for a blend."""
     if data.reading.kind == "graph":
         first, *others = _variants(data)
@@ -101,13 +97,13 @@ def blend_candidates(data: Training) -> list[Candidate]:
         ]
         listing += [each | variant for variant in others for each in _BLEND_ON_GRAPHS[:4]]
         listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data)
-    elif data.kind == "kernel":
+    elif data.reading.kind == "kernel":
         listing = _ON_KERNELS
     else:
         words = [{**_FIT, "view": "words"}] * (data.n_features > WIDE)
         is_dense = data.n_features <= WIDE or density(data.rows) > 0.1
         listing = (_BLEND_ON_TABLES if is_dense else _BLEND_ON_TABLES[:2]) + words
-    return _usable(listing, data, _MOST_BLENDED_ATOMS, is_blend=True)
+    return _affordable(listing, data, _BLEND_BUDGET)
 
 
 def _far_spread(data: Training) -> Candidate:
@@ -133,50 +129,14 @@ def _with_attributes(on_graph: list[Candidate], data: Training) -> list[Candidat
     listing = [each | {"feature_weight": 0} for each in on_graph]
     on_table = _ON_WIDE if table.shape[1] > WIDE else _ON_NARROW
     if weight == 1:  # the caller wants no part of the graph
-        listing = [each for each in listing if each["method"] in ("screen", "lssvm")]
+        listing = [each for each in listing if Member(each).method._uses_reading]
         on_table = [each for each in on_table if "depth" not in each or each["depth"] == 0]
     return [*on_table, {**_NEAREST, "loops": "add", "smooth": 1}, *listing]
 
 
-def _usable(
-    listing: list[Candidate], data: Training, most_atoms: int, is_blend: bool
-) -> list[Candidate]:
-    candidates: list[Candidate] = []
-    for candidate in (each | data.given for each in listing):
-        if candidate not in candidates:
-            candidates.append(candidate)
-    kept = [each for each in candidates if _is_affordable(each, data, most_atoms, is_blend)]
-    return kept or candidates[:1]
-
-
-def _is_affordable(candidate: Candidate, data: Training, most_atoms: int, is_blend: bool) -> bool:
-    method, t, n = candidate["method"], len(data.labels), len(data.numbers)
-    table, hops = table_of(data), candidate.get("hops", 1)
-    if method == "regression":
-        width = 0 if table is None else table.shape[1]
-        if candidate.get("view") != "words":
-            return data.reading.kind == "graph" or width <= MOST_BASIS or t <= most_atoms
-        is_small = not candidate.get("depth") or n * width <= _MOST_WORD_ENTRIES
-        return is_small and (t <= most_atoms or width <= MOST_BASIS)
-    if method == "lssvm" and t > most_atoms:
-        return False
-    if method == "spread":
-        return True
-    reads_table = table is not None and candidate.get("feature_weight") != 0
-    if reads_table and (is_blend or data.kind == "graph") and not _can_pair(candidate, data):
-        return False
-    if data.reading.kind != "graph" or (hops == 1 and not is_blend):
-        return True
-    one_hop = as_sparse(data.observations.graph_rows(Reading(direction="undirected", loops="add")))
-    if hops > 1:
-        return walk_entries(one_hop, hops) <= _MOST_WALK_ENTRIES
-    return float((np.diff(one_hop.indptr) ** 2.0).sum()) * t / n <= _MOST_PRODUCTS
-
-
-def _can_pair(candidate: Candidate, data: Training) -> bool:
-    """Whether there is time to compare each row with all the atoms that share a column with it."""
-    table = table_of(data)
-    assert table is not None
-    filled = min(density(table) * (1 + 5 * candidate.get("smooth", 0)), 1)
-    products = len(data.numbers) * len(data.labels) * filled * (filled * table.shape[1] + 20)
-    return products <= _MOST_PRODUCTS * (20 if data.kind == "features" else 0.5)  # BLAS, or not
+def _affordable(listing: list[Candidate], data: Training, budget: Cost) -> list[Member]:
+    members: list[Member] = []
+    for member in (Member(each, data.given) for each in listing):
+        if all(member.keywords != other.keywords for other in members):
+            members.append(member)
+    return [each for each in members if each.cost(data).fits(budget)] or members[:1]

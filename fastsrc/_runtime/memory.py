@@ -32,6 +32,12 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
         )
 
 
+def require_room_for_scores(count: int, n_classes: int) -> None:
+    """Refuse, before the work, a table of scores that cannot fit."""
+    what = f"a score for each of {count:,} entries in {n_classes:,} classes"
+    require_memory(8 * count * n_classes, what, "pass vertices= in batches, or merge rare classes")
+
+
 def blocks(count: int, width: int) -> list[slice]:
     """Runs of rows that are each a cache-sized block of this width."""
     return runs(count, max(_BLOCK_ITEMS // max(width, 1), 32))

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+Advance = Callable[[int], None]
+
 _SECONDS_BEFORE_BAR = 2.0
 
 
 @contextmanager
-def progress_bar(
-    progress: bool | str, total: int, unit: str = "it"
-) -> Iterator[Callable[[int], None]]:
+def progress_bar(progress: bool | str, total: int, unit: str = "it") -> Iterator[Advance]:
     """Yield a function that counts finished items; a bar shows them when it is due."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     wanted = watched if progress == "auto" else progress

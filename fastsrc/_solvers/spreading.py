@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fastsrc._constants import Integers, Matrix, Vector
-from fastsrc._inputs.graphs import walk_reach
+from fastsrc._features.adjacency import walk_reach
 from fastsrc._inputs.matrices import Rows, as_dense
 from fastsrc._runtime.memory import runs
 from fastsrc._runtime.scheduler import Running

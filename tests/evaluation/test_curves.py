@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fastsrc
-from fastsrc._inputs.requests import held_out
-from fastsrc._methods.options import split_options
+from fastsrc._methods.keywords import split_options
+from fastsrc._training.requests import held_out
 from tests.helpers import awkward_graph, ignore_advice, seeds
 
 pytestmark = ignore_advice

@@ -11,7 +11,9 @@ from scipy import sparse
 
 import fastsrc
 from fastsrc._methods.names import METHODS
-from fastsrc._solvers.kernel_machines import batches, least_squares, lssvm
+from fastsrc._solvers.kernel_machines import batches
+from fastsrc._solvers.ridge.dual import Dual
+from fastsrc._solvers.ridge.primal import Primal
 from fastsrc.estimators import SRClassifier
 from tests.datasets import load_graph
 from tests.helpers import assert_same, awkward_graph, ignore_advice, random_reading, seeds
@@ -89,9 +91,9 @@ def test_predicting_solves_nothing_again(method, monkeypatch):
     X, y, Q = table()
     options = {"candidates": [{"method": "lssvm"}, {"method": "svm"}]} if method == "auto" else {}
     model = pickle.loads(pickle.dumps(fastsrc.fit(X, y, method, kind="features", **options)))
-    monkeypatch.delattr(lssvm, "solve")
+    monkeypatch.setattr(Dual, "solve", None)
     monkeypatch.delattr(batches, "solve")
-    monkeypatch.delattr(least_squares.Decomposed, "plane")
+    monkeypatch.setattr(Primal, "solve", None)
     assert len(model.predict(Q).predicted) == len(Q)
 
 

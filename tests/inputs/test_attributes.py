@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import fastsrc
-from fastsrc._methods import sparse_coding
+from fastsrc._methods import fitted_dictionary
 from tests.datasets import load_graph
 from tests.helpers import assert_same, awkward_graph, ignore_advice, seeds
 from tests.reference import naive
@@ -71,6 +71,6 @@ def test_mistakes(options, message):
 
 
 def test_comparing_every_pair_is_announced(monkeypatch):
-    monkeypatch.setattr(sparse_coding, "_MANY_PAIRS", 1000)
+    monkeypatch.setattr(fitted_dictionary, "_MANY_PAIRS", 1000)
     with pytest.warns(UserWarning, match="compared with all 60"):
         fastsrc.loo(A, Y, features=X)

@@ -9,11 +9,11 @@ from scipy import sparse
 import fastsrc
 from fastsrc import backend
 from fastsrc._constants import STOP_NAMES
-from fastsrc._inputs.requests import held_out
 from fastsrc._kernels.active_set import homotopy
-from fastsrc._methods.options import split_options
+from fastsrc._methods.keywords import split_options
 from fastsrc._solvers.sparse_coding import full_gram
 from fastsrc._solvers.sparse_coding.active_set import LassoSolver
+from fastsrc._training.requests import held_out
 from tests.datasets import load_graph, shared_file
 from tests.helpers import (
     IS_SLOW_RUN,

@@ -9,7 +9,8 @@ from sklearn.svm import SVC
 import fastsrc
 from fastsrc import backend
 from fastsrc._runtime import memory
-from fastsrc._solvers.kernel_machines import cholesky_inverse, class_blocks, row_cache, tiles
+from fastsrc._solvers.kernel_machines import class_blocks, row_cache, tiles
+from fastsrc._solvers.ridge import cholesky_inverse
 from tests.helpers import IS_SLOW_RUN, assert_same, awkward_graph, case, choose, seeds
 from tests.reference import machines, naive
 

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import fastsrc
+from fastsrc._methods.names import METHODS
 from fastsrc._runtime import scheduler
 from tests.helpers import assert_same, awkward_graph, choose, ignore_advice, random_reading, seeds
 
@@ -14,19 +15,20 @@ pytestmark = ignore_advice
 every_method = pytest.mark.parametrize(
     "options",
     [
-        {"method": "screen"},
+        *({"method": name} | ({"tol": 1e-13} if name == "svm" else {}) for name in METHODS),
         {"method": "screen", "ridge": 1, "pad": True, "rule": "residual"},
-        {"method": "l1"},
         {"method": "l1", "lam": 0.01, "eps": 0, "positive": True, "rule": "angle"},
-        {"method": "omp"},
-        {"method": "svm", "tol": 1e-13},
         {"method": "svm", "tol": 1e-13, "class_weight": "balanced", "C": 5},
-        {"method": "lssvm"},
-        {"method": "linear"},
         {"method": "linear", "ridge": 1},
     ],
     ids=lambda options: "-".join(map(str, options.values())),
 )
+
+
+def on_a_graph_or_a_table(rng, options, reading):
+    return options | (
+        reading if options["method"] == "spread" else choose(rng, reading, {"kind": "features"})
+    )
 
 
 @every_method
@@ -34,8 +36,11 @@ every_method = pytest.mark.parametrize(
 def test_a_prediction_never_depends_on_its_own_label(seed, options):
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng, 24)
-    reading = choose(rng, random_reading(rng), {"kind": "features"})
-    options = {**options, **reading, "unlabeled": -1}
+    options = on_a_graph_or_a_table(rng, options, random_reading(rng)) | {"unlabeled": -1}
+    if options["method"] in ("auto", "blend"):  # they hide whole folds, so change the label instead
+        options["vertices"], y[3:5] = [0], (0, 1)
+        changed = fastsrc.loo(A, [1, *y[1:]], **options)
+        return assert_same(fastsrc.loo(A, y, **options), changed)
     held_out = fastsrc.loo(A, y, **options)
     for entry, i in list(enumerate(held_out.vertices))[:8]:
         hidden = np.where(np.arange(len(y)) == i, -1, y)
@@ -54,12 +59,14 @@ def test_a_prediction_never_depends_on_its_own_label(seed, options):
 def test_threads_chunks_dtype_and_storage_change_nothing(seed, options, monkeypatch):
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng)
-    A, options = A.round(), {**options, "kind": choose(rng, "graph", "features")}
+    A, options = A.round(), on_a_graph_or_a_table(rng, options, {})
+    if options["method"] in ("auto", "blend"):  # each fold is a whole fit
+        options["vertices"] = [0, 1, 2]
     expected = fastsrc.loo(A, y, n_jobs=1, **options)
     monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-6)
     for matrix in (A.astype(np.float32), A.astype(np.int8), sparse.coo_array(A)):
         assert_same(fastsrc.loo(matrix, y, n_jobs=3, **options), expected)
-    some = fastsrc.loo(A, y, vertices=[2, 0], **options)
+    some = fastsrc.loo(A, y, **options | {"vertices": [2, 0]})
     assert_allclose(some.scores, expected.scores[[2, 0]], rtol=0, atol=1e-10)
 
 

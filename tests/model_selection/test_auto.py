@@ -4,6 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import fastsrc
+from fastsrc._methods.costs import Cost
 from fastsrc._model_selection import defaults
 from tests.datasets import load_graph
 from tests.helpers import assert_same, ignore_advice
@@ -51,8 +52,7 @@ def test_the_default_candidates_follow_the_graph(monkeypatch):
     assert settings("direction", A + A.T) == {None}
     assert settings("direction", A, direction="in") == {"in"}
     assert settings("weighted", A + A.T) == {None, False}
-    monkeypatch.setattr(defaults, "_MOST_KERNEL_ATOMS", 20)
-    monkeypatch.setattr(defaults, "_MOST_WALK_ENTRIES", 20)
+    monkeypatch.setattr(defaults, "_AUTO_BUDGET", Cost(20, 20, np.inf))
     assert (settings("method", A), settings("hops", A)) == ({"screen", "spread"}, {None})
 
 

@@ -17,23 +17,23 @@ CANDIDATES = [{"s": 5, "ridge": 1}, {"method": "lssvm"}, {"method": "spread", "r
 
 
 @seeds(5)
-def test_the_weights_minimise_the_penalised_loss(seed, monkeypatch):
-    for name, value in (("_ON_WEIGHTS", 1.0), ("_TOWARDS_EQUAL", 0.0), ("_ON_OFFSETS", 1.0)):
-        monkeypatch.setattr(stacking, name, value)
+def test_the_weights_minimise_the_penalised_loss(seed):
     rng = np.random.default_rng(seed)
-    y = rng.integers(3, size=80)
+    y, importance = rng.integers(3, size=80), rng.uniform(0.5, 2, 80)
     scores = rng.normal(size=(5, 80, 3)) + rng.normal(size=(5, 1, 1)) * np.eye(3)[y]
-    scores -= scores.mean(axis=2, keepdims=True)
-    scores /= np.sqrt((scores**2).sum(axis=2).mean(axis=1))[:, None, None]
+    scores *= rng.uniform(0.1, 10, (5, 1, 1))
+    spreads = np.sqrt(3 * scores.var(axis=2).mean(axis=1))
 
     def loss(x):
-        return (
-            x @ x / 2
-            - log_softmax(np.tensordot(x[:5], scores, 1) + x[5:], axis=1)[range(80), y].sum()
-        )
+        w, b = x[:5], x[5:]
+        logits = np.tensordot(w / spreads, scores, 1) + b
+        penalty = w @ w + 2 * 5 * w.var() + 5 * b @ b
+        return penalty / 2 - importance @ log_softmax(logits, axis=1)[range(80), y]
 
-    best = minimize(loss, np.zeros(8), bounds=[(0, None)] * 5 + [(None, None)] * 3, tol=1e-14).x
-    assert_allclose(np.concatenate(stacking.stack(scores.copy(), y, np.ones(80))), best, atol=1e-4)
+    bounds = [(0, None)] * 5 + [(None, None)] * 3
+    best = minimize(loss, np.ones(8), method="SLSQP", bounds=bounds, tol=1e-14).x
+    weights, offsets = stacking.stack(scores.copy(), y, importance)
+    assert_allclose([*weights * spreads, *offsets], best, atol=1e-4)
 
 
 def test_the_probabilities_are_the_softmax_of_the_weighted_members():

@@ -8,10 +8,11 @@ import pytest
 
 import fastsrc
 from fastsrc._evaluation import curves
-from fastsrc._inputs.training import plain_training
-from fastsrc._model_selection import candidates
+from fastsrc._inputs.targets import Classes
+from fastsrc._model_selection import selection
 from fastsrc._runtime import container, memory, scheduler
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
+from fastsrc._training.training import plain_training
 from tests.datasets import sparse_blockmodel
 from tests.helpers import ignore_advice, traced
 
@@ -107,7 +108,7 @@ def test_candidates_are_judged_on_a_sample_of_very_many_labels(method, monkeypat
     members = [{"method": "spread", "rule": "against", "steps": 1}, {"s": 3}]
     options = {"candidates": members, "n_jobs": 1}
     expected = fastsrc.evaluate(A, y, method, test=range(1000), **options)
-    monkeypatch.setattr(candidates, "PASSING_SCORES", 0)
+    monkeypatch.setattr(selection, "PASSING_SCORES", 0)
     result = fastsrc.evaluate(A, y, method, test=range(1000), **options)
     assert np.mean(result.predicted == expected.predicted) > 0.95
     many = np.arange(len(y)) % 300
@@ -116,10 +117,10 @@ def test_candidates_are_judged_on_a_sample_of_very_many_labels(method, monkeypat
 
 
 def test_a_balanced_sample_keeps_a_rare_class_and_its_share(monkeypatch):
-    monkeypatch.setattr(candidates, "PASSING_SCORES", 0)
+    monkeypatch.setattr(selection, "PASSING_SCORES", 0)
     y = (np.arange(50_000) < 20) * 1
-    data = plain_training(np.ones((len(y), 1)), y, np.arange(2), "features")
-    atoms, importance = fastsrc.Blend(metric="balanced")._judges(data, np.ones(len(y), bool), 1)
+    data = plain_training(np.ones((len(y), 1)), Classes(y, np.arange(2)), "features")
+    atoms, importance = fastsrc.Blend(metric="balanced")._validation_sample(data, 1)
     assert y[atoms].sum() == 20 < len(atoms) < 1000
     assert np.average(y[atoms], weights=importance) == pytest.approx(0.5, abs=0.05)
 

@@ -1,9 +1,9 @@
 """A Cholesky factor that atoms enter and leave, for the homotopy and for matching pursuit.
 
-A few atoms are *enrolled*, each in a column of U. The first k of them are *active*, and U has k
-rows with UᵀU = G[active, enrolled]. Carrying the inactive columns along means that an atom's
+The *working set* is a few atoms, each in a column of U. The first k are *active*, and U has k
+rows with UᵀU = G[active, working]. Carrying the inactive columns along means that an atom's
 pivot and rate are known before it enters. With z = U⁻ᵀt for the active atoms' targets t, the
-direction U⁻¹z solves G d = t, and every enrolled atom's rate G d is Uᵀz.
+direction U⁻¹z solves G d = t, and every working atom's rate G d is Uᵀz.
 """
 
 import math
@@ -24,7 +24,7 @@ from fastsrc._kernels.support.buffers import BLOCK, as_int, inner, new_matrix, r
 from fastsrc._kernels.support.simd import LANES, load, splat, store
 
 # Rows of ``state`` that move with their atom's column.
-SLOT = 0  # its number in order of enrolment
+SLOT = 0  # its number in order of arrival
 COEF, CORRELATION = 1, 2  # β, and the inner product with the residual
 DIRECTION, RATE = 3, 4  # how fast β rises and the correlation falls
 PIVOT = 5  # squared distance from the span of the active atoms
@@ -36,20 +36,14 @@ Z, INVERSE, SCALE, FIRST_REMOVED, SECOND_REMOVED, STEP = range(13, 19)
 _N_ROWS = 19
 
 _NOW = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("active", "enrolled", "events", "events_at_survey", "free_event")
-    ]
+    [(name, np.int64) for name in ("active", "working", "events", "events_at_scan", "free_event")]
     + [(name, np.float64) for name in ("lam", "first_lam", "squared_residual", "least_pivot")]
-    + [
-        (name, np.float64)
-        for name in ("survey_lam", "drift_rate", "horizon", "slack", "final_slack")
-    ]
+    + [(name, np.float64) for name in ("scan_lam", "drift_rate", "horizon", "slack", "final_slack")]
 )
 
 
 class ActiveSet(NamedTuple):
-    """One query's solver state. A register of zeros follows the enrolled columns."""
+    """One query's solver state. A register of zeros follows the working columns."""
 
     now: NDArray[Any]  # one record of scalars
     state: Matrix
@@ -74,14 +68,14 @@ def blank_active_set(room: int = 0) -> ActiveSet:
 
 @kernel
 def has_room(chosen: ActiveSet, count: int) -> bool:
-    """Whether ``count`` more atoms can be enrolled."""
-    return chosen.now[0]["enrolled"] + count + 2 * BLOCK <= len(chosen.atoms)
+    """Whether ``count`` more atoms fit in the working set."""
+    return chosen.now[0]["working"] + count + 2 * BLOCK <= len(chosen.atoms)
 
 
 @allocating_kernel
 def with_room(old: ActiveSet, count: int) -> ActiveSet:
     """A copy of the set with room for ``count`` more atoms, and some to spare."""
-    room = row_length(3 * (old.now[0]["enrolled"] + count) // 2 + 2 * BLOCK)
+    room = row_length(3 * (old.now[0]["working"] + count) // 2 + 2 * BLOCK)
     # Only the pages that are written take memory.
     U, gram = new_matrix(room, room), new_matrix(room, room)
     state, atoms = new_matrix(as_int(_N_ROWS), room), np.empty(room, np.uint32)
@@ -92,16 +86,16 @@ def with_room(old: ActiveSet, count: int) -> ActiveSet:
 
 @kernel
 def _move(old: ActiveSet, new: ActiveSet) -> None:
-    active, enrolled = old.now[0]["active"], old.now[0]["enrolled"]
+    active, working = old.now[0]["active"], old.now[0]["working"]
     for j in range(len(new.atoms)):
-        new.atoms[j] = old.atoms[j] if j < enrolled else np.uint32(0)
+        new.atoms[j] = old.atoms[j] if j < working else np.uint32(0)
         for field in range(_N_ROWS):
-            new.state[field, j] = old.state[field, j] if j < enrolled else 0.0
-    for i in range(enrolled):
+            new.state[field, j] = old.state[field, j] if j < working else 0.0
+    for i in range(working):
         for j in range(i + 1):
             new.gram[i, j] = old.gram[i, j]
     for i in range(active):
-        for j in range(i & -BLOCK, enrolled + BLOCK):
+        for j in range(i & -BLOCK, working + BLOCK):
             new.U[i, j] = old.U[i, j]
 
 
@@ -109,7 +103,7 @@ def _move(old: ActiveSet, new: ActiveSet) -> None:
 def start(chosen: ActiveSet, squared_norm: float) -> None:
     """Empty the set, for a query of this squared norm."""
     now = chosen.now[0]
-    now["active"] = now["enrolled"] = now["events"] = now["events_at_survey"] = 0
+    now["active"] = now["working"] = now["events"] = now["events_at_scan"] = 0
     now["squared_residual"], now["least_pivot"] = squared_norm, 1.0
 
 
@@ -121,7 +115,7 @@ def atom_at(chosen: ActiveSet, column: int) -> int:
 
 @kernel
 def add_column(chosen: ActiveSet, slot: int, atom: int, correlation: float, weight: float) -> None:
-    """Begin to enrol an atom; its row of ``gram`` and ``factor_new_columns`` must follow."""
+    """Begin to add an atom; its row of ``gram`` and ``factor_new_columns`` must follow."""
     for field in range(N_MOVING):
         chosen.state[field, slot] = 0.0
     chosen.atoms[slot], chosen.state[SLOT, slot] = atom, slot
@@ -130,10 +124,10 @@ def add_column(chosen: ActiveSet, slot: int, atom: int, correlation: float, weig
 
 @kernel
 def factor_new_columns(chosen: ActiveSet, stop: int) -> None:
-    """Finish enrolling the slots up to ``stop``, by one triangular solve for all of them."""
+    """Finish adding the slots up to ``stop``, by one triangular solve for all of them."""
     now, state, U, gram = chosen.now[0], chosen.state, chosen.U, chosen.gram
-    active, begin = now["active"], now["enrolled"]
-    now["enrolled"] = stop
+    active, begin = now["active"], now["working"]
+    now["working"] = stop
     for j in range(begin, stop):
         state[PIVOT, j] = gram[j, j]
     for field in range(N_MOVING):
@@ -186,22 +180,22 @@ def _count_row(state: Matrix, row: Vector, z: float, sign: float, begin: int, st
 def enter(chosen: ActiveSet, column: int, shortfall: float) -> None:
     """Make an atom active, with a target that is ``shortfall`` above its present rate."""
     now, state, U = chosen.now[0], chosen.state, chosen.U
-    k, enrolled = now["active"], now["enrolled"]
+    k, working = now["active"], now["working"]
     for field in range(N_MOVING):
         state[field, k], state[field, column] = state[field, column], state[field, k]
     for p in range(k):
         U[p, k], U[p, column] = U[p, column], U[p, k]
     row, own = U[k], int(state[SLOT, k])
     store(row, k & -LANES, splat(0.0))
-    for j in range(k, enrolled):
+    for j in range(k, working):
         other = int(state[SLOT, j])
         row[j] = chosen.gram[max(own, other), min(own, other)]
-    store(row, enrolled, splat(0.0))
+    store(row, working, splat(0.0))
     now["least_pivot"] = min(now["least_pivot"], state[PIVOT, k])
     state[INVERSE, k] = 1.0 / math.sqrt(state[PIVOT, k])
     state[Z, k] = shortfall * state[INVERSE, k]
-    _new_row(U, k, enrolled, state[INVERSE, k])
-    _count_row(state, U[k], state[Z, k], 1.0, k, enrolled)
+    _new_row(U, k, working, state[INVERSE, k])
+    _count_row(state, U[k], state[Z, k], 1.0, k, working)
     now["active"] = k + 1
     _solve_direction(chosen)
 
@@ -223,7 +217,7 @@ def _new_row(U: Matrix, k: int, stop: int, factor: float) -> None:
 def leave(chosen: ActiveSet, column: int) -> None:
     """Make an atom inactive: move its column last, and rotate U back into a triangle."""
     now, state, U = chosen.now[0], chosen.state, chosen.U
-    last, enrolled = now["active"] - 1, now["enrolled"]
+    last, working = now["active"] - 1, now["working"]
     for field in range(N_MOVING):
         _rotate_left(state[field], column, last, state[field, column])
     for p in range(last + 1):
@@ -233,13 +227,13 @@ def leave(chosen: ActiveSet, column: int) -> None:
         upper, lower = U[i], U[i + 1]
         state[INVERSE, i] = 1.0 / math.sqrt(upper[i] * upper[i] + lower[i] * lower[i])
         cos, sin = upper[i] * state[INVERSE, i], lower[i] * state[INVERSE, i]
-        for j in range(i, enrolled, LANES):
+        for j in range(i, working, LANES):
             above, below = load(upper, j), load(lower, j)
             store(upper, j, splat(cos) * above + splat(sin) * below)
             store(lower, j, splat(cos) * below - splat(sin) * above)
         z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]
     state[PIVOT, last] = 0.0
-    _count_row(state, U[last], z[last], -1.0, last, enrolled)
+    _count_row(state, U[last], z[last], -1.0, last, working)
     now["active"] = last
     _solve_direction(chosen)
 

@@ -1,4 +1,4 @@
-"""Survey every atom's correlation with an active set's residual, and its rate of change."""
+"""Scan every atom's correlation with an active set's residual, and its rate of change."""
 
 from typing import Any, NamedTuple
 
@@ -6,13 +6,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.active_set.cholesky_update import (
-    COEF,
-    DIRECTION,
-    ActiveSet,
-    atom_at,
-    start,
-)
+from fastsrc._kernels.active_set.cholesky_update import COEF, DIRECTION, ActiveSet, atom_at, start
 from fastsrc._kernels.dictionary.chains import Chains, clear_chains
 from fastsrc._kernels.dictionary.cosines import query_cosines
 from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
@@ -40,7 +34,7 @@ class _Terms(NamedTuple):
 def begin_query(
     atoms: Atoms, queries: Queries, query: Query, work: Workspace, chosen: ActiveSet
 ) -> None:
-    """Empty the set. Where a survey visits every atom, keep their cosines with the query."""
+    """Empty the set. Where a scan visits every atom, keep their cosines with the query."""
     start(chosen, 1.0 if query.scale > 0.0 else 0.0)
     if query.gram_kind != NO_GRAM:
         fill(work.products, 0.0)
@@ -51,20 +45,20 @@ def begin_query(
 @kernel
 def end_query(chosen: ActiveSet, chains: Chains, work: Workspace) -> None:
     """Put the workspace back as it was."""
-    for slot in range(chosen.now[0]["enrolled"]):
+    for slot in range(chosen.now[0]["working"]):
         work.slot_after[chosen.atoms[slot]] = 0
     clear_chains(chains)
 
 
 @kernel
-def survey(atoms: Atoms, rows: Sparse, query: Query, work: Workspace, chosen: ActiveSet) -> int:
+def scan(atoms: Atoms, rows: Sparse, query: Query, work: Workspace, chosen: ActiveSet) -> int:
     """List in ``work.found`` the atoms that can be correlated with the residual or direction.
 
     Their correlations go to ``work.cosines`` and their rates to ``work.rates``. Returns the
     length of the list. ``rows`` holds the query.
     """
     if query.gram_kind != NO_GRAM:
-        _survey_full_gram(atoms, work, chosen)
+        _scan_full_gram(atoms, work, chosen)
         return _list_reached(work, len(atoms.scale))
     # The residual and its motion, and the coordinates that they have.
     state, zero = chosen.state, as_int(0)
@@ -99,7 +93,7 @@ def _list_reached(work: Workspace, n_atoms: int) -> int:
 
 
 @kernel
-def _survey_full_gram(atoms: Atoms, work: Workspace, chosen: ActiveSet) -> None:
+def _scan_full_gram(atoms: Atoms, work: Workspace, chosen: ActiveSet) -> None:
     """Combine the active atoms' rows, and correct the sums once for what is held out."""
     active, state = chosen.now[0]["active"], chosen.state
     fits, rates = work.cosines, work.rates

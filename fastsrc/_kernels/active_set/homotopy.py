@@ -1,4 +1,4 @@
-"""The lasso path of ½‖x − Xβ‖² + λ Σ wⱼ|βⱼ|, one event at a time, on the enrolled atoms.
+"""The lasso path of ½‖x − Xβ‖² + λ Σ wⱼ|βⱼ|, one event at a time, on the working set.
 
 Active atoms have correlation c = σλw and the others |c| ≤ λw. As λ falls by a step, β rises by
 step × direction and c falls by step × rate, until an atom enters or leaves. On 0/1 data many
@@ -62,9 +62,9 @@ from fastsrc._kernels.support.simd import (
     total,
 )
 
-MOVING, NEEDS_SURVEY = -1, -2  # what ``advance`` returns besides the stops
+MOVING, NEEDS_SCAN = -1, -2  # what ``advance`` returns besides the stops
 
-# The step cap, per enrolled atom. Paths on real graphs take under a tenth of it.
+# The step cap, per atom of the working set. Paths on real graphs take under a tenth of it.
 EVENTS_PER_ATOM = 50
 
 
@@ -92,7 +92,7 @@ def advance(
 ) -> int:
     """Move to the next event and take it, or to a stop and return it."""
     now, state = chosen.now[0], chosen.state
-    active, enrolled = now["active"], now["enrolled"]
+    active, working = now["active"], now["working"]
     if now["lam"] <= lam and lam > 0.0:
         return AT_LAM
     if now["squared_residual"] <= eps * eps and eps > 0.0:
@@ -122,11 +122,11 @@ def advance(
     elif is_instant and column >= active:
         step = 0.0
     if now["events"] != now["free_event"] and not _is_safe(chosen, step):
-        return NEEDS_SURVEY
-    if now["events"] >= events_per_atom * (enrolled + 1):
+        return NEEDS_SCAN
+    if now["events"] >= events_per_atom * (working + 1):
         return STEP_CAP
 
-    _move(state, enrolled, step)
+    _move(state, working, step)
     now["squared_residual"] -= speed * step * (2.0 * now["lam"] - step)
     now["lam"] = now["lam"] - step if stop == MOVING else end
     if stop == MOVING:
@@ -138,7 +138,7 @@ def advance(
 def _next_event(chosen: ActiveSet, positive: bool) -> int:
     """The column whose event comes first, or -1; row STEP gets every column's step."""
     now, state = chosen.now[0], chosen.state
-    active, enrolled, lam, steps = now["active"], now["enrolled"], now["lam"], state[STEP]
+    active, working, lam, steps = now["active"], now["working"], now["lam"], state[STEP]
     shortest = splat(np.inf)
     for j in range(0, active, LANES):
         sign = load(state[SIGN], j)
@@ -146,16 +146,16 @@ def _next_event(chosen: ActiveSet, positive: bool) -> int:
         step = time_to_close(sign * load(state[COEF], j), shrinking, load(state[WEIGHT], j))
         store(steps, j, step)
         shortest = smaller(shortest, step)
-    for j in range(active, enrolled, LANES):
+    for j in range(active, working, LANES):
         c, rate = load(state[CORRELATION], j), load(state[RATE], j)
         step = entry_step(c, rate, load(state[WEIGHT], j), lam, positive)
         step = if_above(step, splat(1.0), load(state[BLOCKED], j))
         store(steps, j, step)
         shortest = smaller(shortest, step)
     first, limit = -1, min(least(shortest) + SAME_STEP * now["first_lam"], lam)
-    for j in range(0, enrolled, LANES):
+    for j in range(0, working, LANES):
         if least(load(steps, j)) <= limit:
-            for i in range(j, min(j + LANES, enrolled)):
+            for i in range(j, min(j + LANES, working)):
                 if steps[i] <= limit and (first < 0 or atom_at(chosen, i) < atom_at(chosen, first)):
                     first = i
     return first
@@ -175,9 +175,9 @@ def _support(state: Matrix, active: int) -> int:
 def _is_safe(chosen: ActiveSet, step: float) -> bool:
     """Whether no atom outside the set can reach its bound within the step; see safe_rule."""
     now, state = chosen.now[0], chosen.state
-    travelled = now["survey_lam"] - now["lam"] + step
+    travelled = now["scan_lam"] - now["lam"] + step
     squared_drift, move = splat(0.0), splat(step)
-    for j in range(0, now["enrolled"], LANES):
+    for j in range(0, now["working"], LANES):
         turn = load(state[DIRECTION], j) - load(state[OLD_DIRECTION], j)
         change = load(state[RATE], j) - load(state[OLD_RATE], j)
         coef = load(state[COEF_DRIFT], j) + move * turn
@@ -190,8 +190,8 @@ def _is_safe(chosen: ActiveSet, step: float) -> bool:
 
 
 @kernel
-def _move(state: Matrix, enrolled: int, step: float) -> None:
-    for j in range(0, enrolled, LANES):
+def _move(state: Matrix, working: int, step: float) -> None:
+    for j in range(0, working, LANES):
         direction, rate = load(state[DIRECTION], j), load(state[RATE], j)
         _shift(state[COEF], j, step, direction)
         _shift(state[CORRELATION], j, -step, rate)

@@ -4,10 +4,10 @@ from fastsrc._constants import NOT_CONVERGED, STEP_CAP
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point
 from fastsrc._kernels.active_set.cholesky_update import ActiveSet, has_room, with_room
-from fastsrc._kernels.active_set.correlations import begin_query, end_query, survey
-from fastsrc._kernels.active_set.homotopy import MOVING, NEEDS_SURVEY, advance
+from fastsrc._kernels.active_set.correlations import begin_query, end_query, scan
+from fastsrc._kernels.active_set.homotopy import MOVING, NEEDS_SCAN, advance
 from fastsrc._kernels.active_set.safe_rule import begin_path, pick_near, restart_drift
-from fastsrc._kernels.active_set.working_set import current_code, enrol
+from fastsrc._kernels.active_set.working_set import add_atoms, current_code
 from fastsrc._kernels.dictionary.chains import Chains
 from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
@@ -36,22 +36,22 @@ def lasso(
         query = hold_out(atoms, queries, position, work)
         begin_query(atoms, queries, query, work, chosen)
         now, norm = chosen.now[0], queries.norms[position]
-        stop, is_first = NEEDS_SURVEY, True
+        stop, is_first = NEEDS_SCAN, True
         for setting in range(len(limits.s)):
             s = limits.s[setting]
             eps, lam = limits.eps[setting] / norm, limits.lam[setting] / norm
-            while stop in (MOVING, NEEDS_SURVEY):
+            while stop in (MOVING, NEEDS_SCAN):
                 if out.cancelled[0]:
                     return len(chosen.atoms)
-                if stop == NEEDS_SURVEY:
-                    count = survey(atoms, queries.rows, query, work, chosen)
+                if stop == NEEDS_SCAN:
+                    count = scan(atoms, queries.rows, query, work, chosen)
                     if is_first:
                         begin_path(chosen, atoms, work, count, positive)
                     count = pick_near(chosen, atoms, work, count, positive)
                     if not has_room(chosen, count):
                         owned = with_room(owned, count)
                         chosen = borrowed(owned)
-                    enrol(atoms, query, work, chosen, chains, count)
+                    add_atoms(atoms, query, work, chosen, chains, count)
                     restart_drift(chosen)
                     is_first = False
                 stop = MOVING

@@ -18,9 +18,9 @@ from fastsrc._kernels.active_set.cholesky_update import (
     has_room,
     with_room,
 )
-from fastsrc._kernels.active_set.correlations import begin_query, end_query, survey
-from fastsrc._kernels.active_set.reach import Reach, clear_reach, survey_reach
-from fastsrc._kernels.active_set.working_set import current_code, enrol
+from fastsrc._kernels.active_set.correlations import begin_query, end_query, scan
+from fastsrc._kernels.active_set.reach import Reach, clear_reach, scan_reach
+from fastsrc._kernels.active_set.working_set import add_atoms, current_code
 from fastsrc._kernels.dictionary.chains import Chains
 from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
@@ -75,7 +75,7 @@ def pursue(
                     if not has_room(chosen, as_int(1)):
                         owned = with_room(owned, as_int(1))
                         chosen = borrowed(owned)
-                    enrol(atoms, query, work, chosen, chains, as_int(1))
+                    add_atoms(atoms, query, work, chosen, chains, as_int(1))
                     _refit(chosen)
                     continue
                 break
@@ -101,9 +101,9 @@ def _find_best(
     """Put first in the workspace the new atom most correlated with the residual, if any is."""
     found, correlations, zero = work.found, work.cosines, splat(0.0)
     if query.gram_kind == NO_GRAM and not atoms.is_table:
-        found, count = reach.atoms, survey_reach(reach, chains, atoms, rows, query, work, chosen)
+        found, count = reach.atoms, scan_reach(reach, chains, atoms, rows, query, work, chosen)
     else:
-        count = survey(atoms, rows, query, work, chosen)
+        count = scan(atoms, rows, query, work, chosen)
         for i in range(count):
             correlations[i] *= work.slot_after[found[i]] == 0
     store(correlations, count, zero)
@@ -130,7 +130,7 @@ def _find_best(
 def _refit(chosen: ActiveSet) -> None:
     """Let the newest atom enter. With the cosines as targets, the direction is the fit itself."""
     now, state = chosen.now[0], chosen.state
-    newest = now["enrolled"] - 1
+    newest = now["working"] - 1
     if state[PIVOT, newest] <= _constants.ZERO_PIVOT:
         return
     enter(chosen, newest, state[CORRELATION, newest])

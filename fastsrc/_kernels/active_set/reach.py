@@ -1,6 +1,6 @@
 """The correlations of sparse atoms with a residual whose code only grows, as in OMP.
 
-Every entry that the residual can reach is copied once into a flat list. Each later survey is then
+Every entry that the residual can reach is copied once into a flat list. Each later scan is then
 two loops with no branch to mispredict, where walking short rows and columns has one at each end.
 """
 
@@ -20,7 +20,7 @@ _ATOMS, _COORDINATES, _ENTRIES, _CHAINED = range(4)  # what ``sizes`` counts
 
 
 class Reach(NamedTuple):
-    """The columns of the coordinates that the query or an enrolled atom has."""
+    """The columns of the coordinates that the query or a working atom has."""
 
     sizes: Integers
     atoms: Indices  # those with an entry here
@@ -41,7 +41,7 @@ def new_reach(n_atoms: int, n_coordinates: int, n_entries: int) -> Reach:
 
 
 @kernel
-def survey_reach(
+def scan_reach(
     reach: Reach,
     chains: Chains,
     atoms: Atoms,
@@ -50,7 +50,7 @@ def survey_reach(
     work: Workspace,
     chosen: ActiveSet,
 ) -> int:
-    """As `survey`, but without rates, and with a correlation of 0 for the enrolled atoms."""
+    """As `scan`, but without rates, and with a correlation of 0 for the working set."""
     state, now, residual = chosen.state, chosen.now[0], work.residual
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         c = as_int(rows.indices[p])
@@ -62,7 +62,7 @@ def survey_reach(
     reach.sizes[_CHAINED] = chains.size[0]
 
     coef, correlations, count = work.rates, work.cosines, reach.sizes[_ATOMS]
-    for column in range(now["enrolled"]):
+    for column in range(now["working"]):
         coef[int(state[SLOT, column])] = state[COEF, column]
     for entry in range(1, chains.size[0] + 1):
         residual[chains.coordinates[entry]] -= coef[chains.slots[entry]] * chains.values[entry]
@@ -71,7 +71,7 @@ def survey_reach(
     for entry in range(reach.sizes[_ENTRIES]):
         product = reach.entry_values[entry] * residual[reach.entry_coordinates[entry]]
         correlations[reach.entry_places[entry]] += product
-    for slot in range(now["enrolled"]):
+    for slot in range(now["working"]):
         correlations[reach.place_after[chosen.atoms[slot]] - 1] = 0.0
     for i in range(reach.sizes[_COORDINATES]):
         residual[reach.coordinates[i]] = 0.0

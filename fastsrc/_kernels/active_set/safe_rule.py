@@ -1,11 +1,11 @@
 """Choose the few atoms that the lasso path must watch, with proof that the rest stay out.
 
-A survey gives every atom's correlation and rate, and so predicts them along a straight line.
+A scan gives every atom's correlation and rate, and so predicts them along a straight line.
 Later events bend the path. If the residual has drifted a distance δ from its predicted value,
 no unit atom's correlation is further than δ from its own prediction. So an atom whose predicted
 *slack*, λw − |c|, exceeds δ cannot enter. The least slack is concave in the step, so its values
-at the survey and at a *horizon* bound it in between. The homotopy tracks δ² as the product of
-the coefficients' and the correlations' drifts, and asks for a new survey before the bound fails.
+at the scan and at a *horizon* bound it in between. The homotopy tracks δ² as the product of
+the coefficients' and the correlations' drifts, and asks for a new scan before the bound fails.
 The path is exactly the one that watching every atom would give.
 """
 
@@ -40,16 +40,16 @@ from fastsrc._kernels.support.simd import (
     store,
 )
 
-# Sets only the speed: watching more atoms makes steps dearer and surveys rarer.
+# Sets only the speed: watching more atoms makes steps dearer and scans rarer.
 _WATCHED = 56
-_CROWD = 400  # enrolling more at once, as a star's tied leaves, would cost their number squared
+_CROWD = 400  # adding more at once, as a star's tied leaves, would cost their number squared
 
 
 @kernel
 def begin_path(
     chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, positive: bool
 ) -> None:
-    """Set λ to the largest at which the code is not zero, from the first survey."""
+    """Set λ to the largest at which the code is not zero, from the first scan."""
     lam = 0.0
     for i in range(count):
         c = work.cosines[i] if positive else abs(work.cosines[i])
@@ -61,19 +61,19 @@ def begin_path(
 
 @kernel
 def pick_near(chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, positive: bool) -> int:
-    """Move the atoms to enrol to the front of the survey's list, and bound the others."""
+    """Move the atoms to add to the front of the scan's list, and bound the others."""
     now = chosen.now[0]
     keys, nearness, weights = work.partition.keys, work.nearness, work.weights
     for i in range(0, count + 1, LANES):
         store(weights, i, splat(1.0))
     for i in range(count if atoms.has_lengths else 0):
         weights[i] = weight_of(atoms, as_int(work.found[i]))
-    # The padding stands for the atoms that the survey did not reach.
+    # The padding stands for the atoms that the scan did not reach.
     store(work.cosines, count, splat(0.0))
     store(work.rates, count, splat(0.0))
 
     # Nearness is the step at which a drift like the last round's would use up the slack. Atoms
-    # that are already at their bound are always enrolled, and do not count as watched.
+    # that are already at their bound are always added, and do not count as watched.
     lam, same = now["lam"], SAME_STEP * now["first_lam"]
     drift_rate, zero = splat(min(now["drift_rate"] + 0.05, 3.0)), splat(0.0)
     for i in range(0, count, LANES):
@@ -90,14 +90,14 @@ def pick_near(chosen: ActiveSet, atoms: Atoms, work: Workspace, count: int, posi
         cut = same - kth_largest(keys, count, as_int(_WATCHED), work.partition)
     _bound_the_rest(chosen, work, count, cut, positive)
 
-    # Where rounds are short, enrol the first atom to enter too. The next segment then needs no
+    # Where rounds are short, add the first atom to enter too. The next segment then needs no
     # bound, so the path always gets further.
     is_crowded = count > _CROWD and _count_near(work, count, cut) > _CROWD
-    if is_crowded:  # watch none of them, and survey again after each event
+    if is_crowded:  # watch none of them, and scan again after each event
         for i in range(0, count, LANES):
             store(nearness, i, splat(np.inf))
         cut, now["slack"], now["final_slack"] = 0.0, -1.0, -1.0
-    if is_crowded or now["events"] - now["events_at_survey"] <= 2:
+    if is_crowded or now["events"] - now["events_at_scan"] <= 2:
         _mark_first_entry(chosen, work, count, positive)
         now["free_event"] = now["events"]
     store(nearness, count, splat(np.inf))
@@ -170,8 +170,8 @@ def _mark_first_entry(chosen: ActiveSet, work: Workspace, count: int, positive: 
 def restart_drift(chosen: ActiveSet) -> None:
     """Measure the drift from the present point and direction."""
     now, state = chosen.now[0], chosen.state
-    now["survey_lam"], now["events_at_survey"] = now["lam"], now["events"]
-    for j in range(0, now["enrolled"], LANES):
+    now["scan_lam"], now["events_at_scan"] = now["lam"], now["events"]
+    for j in range(0, now["working"], LANES):
         store(state[OLD_DIRECTION], j, load(state[DIRECTION], j))
         store(state[OLD_RATE], j, load(state[RATE], j))
         store(state[COEF_DRIFT], j, splat(0.0))

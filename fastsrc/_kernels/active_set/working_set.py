@@ -1,4 +1,4 @@
-"""Enrol atoms in the working set, which the active ones are part of, and read the code out."""
+"""Add atoms to the working set, which the active ones are part of, and read the code out."""
 
 import numpy as np
 
@@ -39,11 +39,11 @@ def weight_of(atoms: Atoms, j: int) -> float:
 
 
 @kernel
-def enrol(
+def add_atoms(
     atoms: Atoms, query: Query, work: Workspace, chosen: ActiveSet, chains: Chains, count: int
 ) -> None:
-    """Enrol the first ``count`` atoms of the survey's list, for which the set has room."""
-    begin, state = chosen.now[0]["enrolled"], chosen.state
+    """Add the first ``count`` atoms of the scan's list, for which the set has room."""
+    begin, state = chosen.now[0]["working"], chosen.state
     by_slot = Chosen(chosen.atoms, state[SCALE], state[FIRST_REMOVED], state[SECOND_REMOVED])
     for slot in range(begin, begin + count):
         j = as_int(work.found[slot - begin])
@@ -74,10 +74,10 @@ def _copy_code(
     chosen: ActiveSet, work: Workspace, slots: Indices, gram: Matrix, coef: Vector
 ) -> int:
     state, column_of, size = chosen.state, work.partition.keys, 0
-    for column in range(chosen.now[0]["enrolled"]):
+    for column in range(chosen.now[0]["working"]):
         column_of[int(state[SLOT, column])] = column
     # Falling slots turn the lower triangle of the set's Gram matrix into an upper one.
-    for slot in range(chosen.now[0]["enrolled"] - 1, -1, -1):
+    for slot in range(chosen.now[0]["working"] - 1, -1, -1):
         column = int(column_of[slot])
         if state[SIGN, column] * state[COEF, column] > ZERO_COEF:
             slots[size], work.found[size] = slot, chosen.atoms[slot]

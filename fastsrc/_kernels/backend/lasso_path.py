@@ -1,4 +1,4 @@
-"""The homotopy on a plain Gram matrix, with every atom enrolled from the start."""
+"""The homotopy on a plain Gram matrix, with every atom in the working set."""
 
 import math
 
@@ -64,7 +64,7 @@ def knots(
         scale[j] = 1.0 / math.sqrt(gram[j, j]) if gram[j, j] > 0.0 else 0.0
         longest = max(longest, math.sqrt(gram[j, j]))
     longest = longest if longest > 0.0 else 1.0
-    chosen = _enrol_all(gram, products, scale, norm, longest, positive)
+    chosen = _whole_working_set(gram, products, scale, norm, longest, positive)
     now, unit = chosen.now[0], norm * longest
 
     rows, count, stop = np.empty((2, size + 1), np.float64), 0, MOVING
@@ -88,7 +88,7 @@ def knots(
 
 
 @allocating_kernel
-def _enrol_all(
+def _whole_working_set(
     gram: Matrix, products: Vector, scale: Vector, norm: float, longest: float, positive: bool
 ) -> ActiveSet:
     chosen = new_active_set()

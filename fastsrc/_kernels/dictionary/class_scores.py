@@ -1,9 +1,7 @@
 """Class scores from a code: the angle or the distance between the query and a class's fit."""
 
 import math
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from fastsrc._constants import (
     COSINE,
@@ -31,7 +29,7 @@ class ClassFits(NamedTuple):
 
 @kernel
 def class_fits(
-    gram: NDArray[Any], products: Vector, coef: Vector, labels: Vector, size: int, fits: ClassFits
+    gram: Matrix, products: Vector, coef: Vector, labels: Vector, size: int, fits: ClassFits
 ) -> None:
     """Add each class's product with the query and its squared norm to ``fits``.
 
@@ -43,24 +41,6 @@ def class_fits(
             sums += load(row, b) * load(coef, b) * equal(load(labels, b), label)
         fits.products[int(labels[a])] += coef[a] * products[a]
         fits.squares[int(labels[a])] += coef[a] * (coef[a] * row[a] + 2.0 * total(sums))
-
-
-@allocating_kernel
-def chosen_fits(
-    atoms: Atoms,
-    work: Workspace,
-    gram: NDArray[Any],
-    products: Vector,
-    coef: Vector,
-    size: int,
-    fits: ClassFits,
-) -> None:
-    """`class_fits` for the atoms ``work.found[:size]``. A call for codes has no classes."""
-    if len(fits.products) > 0:
-        labels = zeros(size)
-        for a in range(size):
-            labels[a] = atoms.labels[work.found[a]]
-        class_fits(gram, products, coef, labels, size, fits)
 
 
 @kernel
@@ -93,7 +73,11 @@ def report(
 ) -> None:
     """Write the scores and the code, as wanted, for ``coef`` on the atoms ``work.found[:size]``."""
     fits = empty_fits(out.scores.shape[1])
-    chosen_fits(atoms, work, gram, work.cosines, coef, size, fits)
+    if len(fits.products) > 0:  # a call for codes has no classes
+        labels = zeros(size)
+        for a in range(size):
+            labels[a] = atoms.labels[work.found[a]]
+        class_fits(gram, work.cosines, coef, labels, size, fits)
     report_fits(atoms, queries, query, work, fits, coef, size, by_angle, out, entry)
 
 
@@ -131,14 +115,14 @@ def report_fits(
     out.concentration[entry] = largest / l1_norm if has_evidence and l1_norm > 0.0 else 0.0
 
     blur = ROUNDING * l1_norm / out.least_pivot[entry]  # of each class's fit
-    out.doubt[entry] = 0.0 if by_angle else 2.0 * blur
+    out.error_bound[entry] = 0.0 if by_angle else 2.0 * blur
     for k in range(len(fits.products)):
         if by_angle:
             out.scores[entry, k] = principal_cosine(fits.products[k], fits.squares[k])
             if fits.l1_norms[k] > 0.0:  # a short fit turns further
                 length = math.sqrt(abs(fits.squares[k]))
                 if length + blur > ZERO_FIT:
-                    out.doubt[entry] = max(out.doubt[entry], 2.0 * blur / length)
+                    out.error_bound[entry] = max(out.error_bound[entry], 2.0 * blur / length)
             continue
         squared = (query.scale > 0.0) - 2.0 * fits.products[k] + fits.squares[k]
         if squared < SMALL_SQUARED_RESIDUAL * l1_norm * l1_norm:

@@ -24,15 +24,7 @@ from fastsrc._kernels.support.buffers import (
     prefetch_through,
     zeros,
 )
-from fastsrc._kernels.support.simd import (
-    LANES,
-    load,
-    pick,
-    prefetch,
-    repeat,
-    splat,
-    store,
-)
+from fastsrc._kernels.support.simd import LANES, load, pick, prefetch, repeat, splat, store
 
 
 class Chosen(NamedTuple):
@@ -49,15 +41,6 @@ def choose(chosen: Chosen, a: int, j: int, work: Workspace) -> None:
     """Put atom j in place a."""
     chosen.atoms[a], chosen.scale[a] = j, work.scale[j]
     chosen.first[a], chosen.second[a] = work.removed[0, j], work.removed[1, j]
-
-
-@kernel
-def choose_found(chosen: Chosen, work: Workspace, size: int) -> None:
-    """Put ``work.found[:size]`` in order, and zero the padding."""
-    for a in range(size):
-        choose(chosen, a, as_int(work.found[a]), work)
-    for a in range(size, len(chosen.scale)):
-        chosen.atoms[a], chosen.scale[a], chosen.first[a], chosen.second[a] = 0, 0.0, 0.0, 0.0
 
 
 @allocating_kernel
@@ -98,7 +81,10 @@ def gram_row(
 def _from_full_gram(
     atoms: Atoms, query: Query, work: Workspace, chosen: Chosen, size: int, gram: Matrix
 ) -> None:
-    choose_found(chosen, work, size)
+    for a in range(size):
+        choose(chosen, a, as_int(work.found[a]), work)
+    for a in range(size, len(chosen.scale)):
+        chosen.atoms[a], chosen.scale[a], chosen.first[a], chosen.second[a] = 0, 0.0, 0.0, 0.0
     for a in range(len(gram)):
         _full_gram_row(atoms, query, chosen, a, a & -BLOCK, gram.shape[1], gram[a])
 
@@ -108,14 +94,14 @@ def _full_gram_row(
     atoms: Atoms, query: Query, chosen: Chosen, a: int, start: int, stop: int, out: Vector
 ) -> None:
     if query.gram_kind == COUNT_GRAM:
-        corrected_row(atoms.counts, chosen, a, start, stop, out)
+        _corrected_row(atoms.counts, chosen, a, start, stop, out)
     else:
-        corrected_row(atoms.gram, chosen, a, start, stop, out)
+        _corrected_row(atoms.gram, chosen, a, start, stop, out)
 
 
 @kernel
-def corrected_row(
-    products: NDArray[Any], chosen: Chosen, a: int, start: int, stop: int, out: NDArray[Any]
+def _corrected_row(
+    products: NDArray[Any], chosen: Chosen, a: int, start: int, stop: int, out: Vector
 ) -> None:
     """Holding out a coordinate is a rank-one correction of the products that all queries share."""
     atoms, scale, first, second = chosen.atoms, chosen.scale, chosen.first, chosen.second
@@ -186,12 +172,7 @@ def chosen_columns(
 
 @kernel
 def _transpose(
-    rows: Sparse,
-    held_out: Pair,
-    work: Workspace,
-    size: int,
-    out: Sparse,
-    private: Vector,
+    rows: Sparse, held_out: Pair, work: Workspace, size: int, out: Sparse, private: Vector
 ) -> int:
     """A counting sort of the shared coordinates; returns their number.
 

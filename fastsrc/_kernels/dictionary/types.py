@@ -97,7 +97,7 @@ class Output(NamedTuple):
     scores: Matrix
     concentration: Vector  # the largest class's share of the code's l1 norm
     least_pivot: Vector  # of the solve, which tells how well it is conditioned
-    doubt: Vector  # how far rounding may have moved the difference of two scores
+    error_bound: Vector  # how far rounding may have moved the difference of two scores
     sizes: Integers  # atoms in the code
     atoms: Indices
     coef: Matrix

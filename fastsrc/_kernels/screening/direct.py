@@ -4,26 +4,13 @@ import numpy as np
 
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point
-from fastsrc._kernels.dictionary.class_scores import chosen_fits, empty_fits, report_fits
+from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.sub_gram import chosen_gram, stretch
 from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Workspace
 from fastsrc._kernels.linalg.min_norm import minimum_norm
-from fastsrc._kernels.screening.routes import (
-    SOLVED,
-    TO_ITERATE,
-    UNDECIDED,
-    Routing,
-    should_iterate,
-)
-from fastsrc._kernels.screening.selection import (
-    Displaced,
-    Screening,
-    pose,
-    select,
-    unpose,
-)
-from fastsrc._kernels.screening.tight_system import may_be_tight, solve_if_tight
+from fastsrc._kernels.screening.routes import SOLVED, TO_ITERATE, UNDECIDED, Routing, should_iterate
+from fastsrc._kernels.screening.selection import SavedEntries, Screening, augment, restore, select
 from fastsrc._kernels.support.buffers import grown, square_in
 
 
@@ -40,7 +27,7 @@ def screen(
     """Select, factor and score a chunk's unsolved queries, or route them TO_ITERATE."""
     atoms, queries, work, out = borrowed((atoms, queries, work, out))
     gram_buffer = factor_buffer = np.empty(0, np.float64)
-    routes, saved = routing.routes, Displaced(work.partition.above, work.partition.below)
+    routes, saved = routing.routes, SavedEntries(work.partition.above, work.partition.below)
     for entry in range(len(queries.row)):
         if routes[entry] == SOLVED or out.cancelled[0]:
             continue
@@ -52,23 +39,18 @@ def screen(
             continue
 
         gram_buffer, factor_buffer = grown(gram_buffer, size), grown(factor_buffer, size)
-        fits, pivot = empty_fits(out.scores.shape[1]), 0.0
-        if may_be_tight(atoms, query, size):
-            coef, pivot = solve_if_tight(atoms, work, size, options.ridge, gram_buffer, fits)
-        if pivot == 0.0:
-            gram, factor = square_in(gram_buffer, size), square_in(factor_buffer, size)
-            if size > 0:
-                chosen_gram(atoms, query, work, size, gram, factor)
-            if atoms.has_lengths:
-                stretch(atoms.lengths, work.found, size, gram, work.cosines)
-            pose(gram, size, work.cosines, options.ridge, saved)
-            coef, pivot = minimum_norm(gram, size, factor)
-            unpose(gram, size, saved)
-            for a in range(size if atoms.has_lengths else 0):
-                coef[a] *= atoms.lengths[work.found[a]]
-            chosen_fits(atoms, work, gram, work.cosines, coef, size, fits)
+        gram, factor = square_in(gram_buffer, size), square_in(factor_buffer, size)
+        if size > 0:
+            chosen_gram(atoms, query, work, size, gram, factor)
+        if atoms.has_lengths:
+            stretch(atoms.lengths, work.found, size, gram, work.cosines)
+        augment(gram, size, work.cosines, options.ridge, saved)
+        coef, pivot = minimum_norm(gram, size, factor)
+        restore(gram, size, saved)
+        for a in range(size if atoms.has_lengths else 0):
+            coef[a] *= atoms.lengths[work.found[a]]
 
         out.least_pivot[entry] = pivot
-        report_fits(atoms, queries, query, work, fits, coef, size, options.by_angle, out, entry)
+        report(atoms, queries, query, work, gram, coef, size, options.by_angle, out, entry)
         routes[entry] = SOLVED
         put_back(atoms, query, work)

@@ -15,11 +15,11 @@ from fastsrc._kernels.linalg.cholesky import factor_in_order, least_pivot
 from fastsrc._kernels.linalg.min_norm import minimum_norm, solve_factored
 from fastsrc._kernels.linalg.top_k import keep_top, sort_best_first
 from fastsrc._kernels.screening.selection import (
-    Displaced,
+    SavedEntries,
     Screening,
+    augment,
     n_mixed_best,
-    pose,
-    unpose,
+    restore,
 )
 from fastsrc._kernels.support.buffers import grown, square_in, zeros
 
@@ -37,7 +37,7 @@ def screen_nested(
     atoms, queries, work, out = borrowed((atoms, queries, work, out))
     gram_buffer = factor_buffer = spare_buffer = np.empty(0, np.float64)
     ridge, pad, by_angle = options.ridge, options.pad, options.by_angle
-    saved = Displaced(work.partition.above, work.partition.below)
+    saved = SavedEntries(work.partition.above, work.partition.below)
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
         count = query_cosines(
@@ -52,9 +52,9 @@ def screen_nested(
         if most > 0:
             chosen_gram(atoms, query, work, most, gram, factor)
         inverse = zeros(most)
-        pose(gram, most, work.cosines, ridge, saved)
+        augment(gram, most, work.cosines, ridge, saved)
         n_safe = factor_in_order(gram, most, factor, inverse)
-        unpose(gram, most, saved)
+        restore(gram, most, saved)
 
         for level in range(len(levels)):
             size, entry = min(levels[level], most), position * len(levels) + level
@@ -63,11 +63,11 @@ def screen_nested(
                 out.least_pivot[entry] = least_pivot(inverse, size)
             else:
                 spare_buffer = grown(spare_buffer, size)
-                pose(gram, size, work.cosines, ridge, saved)
+                augment(gram, size, work.cosines, ridge, saved)
                 coef, out.least_pivot[entry] = minimum_norm(
                     gram, size, square_in(spare_buffer, size)
                 )
-                unpose(gram, size, saved)
+                restore(gram, size, saved)
             if crowd > levels[level]:
                 out.status[entry] = TIE
             report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)

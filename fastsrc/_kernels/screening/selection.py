@@ -1,4 +1,4 @@
-"""Choose the atoms most similar to a query, and pose their least-squares system."""
+"""Choose the atoms most similar to a query, and set up their least-squares system."""
 
 from typing import NamedTuple
 
@@ -20,8 +20,8 @@ class Screening(NamedTuple):
     by_angle: bool
 
 
-class Displaced(NamedTuple):
-    """The entries of a Gram matrix that ``pose`` overwrites."""
+class SavedEntries(NamedTuple):
+    """The entries of a Gram matrix that ``augment`` overwrites."""
 
     diagonal: Vector
     column: Vector
@@ -56,7 +56,7 @@ def n_mixed_best(labels: Integers, work: Workspace, count: int) -> int:
 
 
 @kernel
-def pose(gram: Matrix, size: int, cosines: Vector, ridge: float, saved: Displaced) -> None:
+def augment(gram: Matrix, size: int, cosines: Vector, ridge: float, saved: SavedEntries) -> None:
     """Add the ridge and the right-hand side to the leading ``size`` rows."""
     for a in range(size):
         saved.diagonal[a], saved.column[a] = gram[a, a], gram[a, size]
@@ -64,7 +64,7 @@ def pose(gram: Matrix, size: int, cosines: Vector, ridge: float, saved: Displace
 
 
 @kernel
-def unpose(gram: Matrix, size: int, saved: Displaced) -> None:
-    """Undo ``pose``."""
+def restore(gram: Matrix, size: int, saved: SavedEntries) -> None:
+    """Undo ``augment``."""
     for a in range(size):
         gram[a, a], gram[a, size] = saved.diagonal[a], saved.column[a]

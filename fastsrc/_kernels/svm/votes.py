@@ -9,7 +9,7 @@ from fastsrc._jit.decorators import entry_point, kernel
 from fastsrc._kernels.support.buffers import fill
 
 
-class Voters(NamedTuple):
+class PairMachines(NamedTuple):
     """A machine for every two classes a < b, whose decision is positive for a."""
 
     weights: Matrix  # atoms × classes: β in the machine against that class
@@ -22,7 +22,12 @@ class Voters(NamedTuple):
 
 @entry_point
 def count_votes(
-    voters: Voters, values: Matrix, own: Integers, refitted: Matrix, votes: Matrix, sums: Matrix
+    pairs: PairMachines,
+    values: Matrix,
+    own: Integers,
+    refitted: Matrix,
+    votes: Matrix,
+    sums: Matrix,
 ) -> None:
     """Add to each class's ``votes`` and ``sums`` of decisions, with a column for each query.
 
@@ -31,12 +36,12 @@ def count_votes(
     Both are empty for queries that are not held out.
     """
     decisions = np.empty(values.shape[1], np.float64)
-    for i in range(len(voters.classes)):
-        for j in range(i + 1, len(voters.classes)):
-            a, b = voters.classes[i], voters.classes[j]
-            fill(decisions, voters.offsets[a, b])
-            _add_terms(decisions, voters, values, a, b)
-            _add_terms(decisions, voters, values, b, a)
+    for i in range(len(pairs.classes)):
+        for j in range(i + 1, len(pairs.classes)):
+            a, b = pairs.classes[i], pairs.classes[j]
+            fill(decisions, pairs.offsets[a, b])
+            _add_terms(decisions, pairs, values, a, b)
+            _add_terms(decisions, pairs, values, b, a)
             for q in range(len(own)):
                 if own[q] == a or own[q] == b:
                     decisions[q] = refitted[q, a + b - own[q]]
@@ -44,9 +49,11 @@ def count_votes(
 
 
 @kernel
-def _add_terms(decisions: Vector, voters: Voters, values: Matrix, side: int, other: int) -> None:
-    for place in voters.by_class[voters.starts[side] : voters.starts[side + 1]]:
-        weight, row = voters.weights[voters.support[place], other], values[place]
+def _add_terms(
+    decisions: Vector, pairs: PairMachines, values: Matrix, side: int, other: int
+) -> None:
+    for place in pairs.by_class[pairs.starts[side] : pairs.starts[side + 1]]:
+        weight, row = pairs.weights[pairs.support[place], other], values[place]
         if weight != 0.0:
             for q in range(len(decisions)):
                 decisions[q] += weight * row[q]

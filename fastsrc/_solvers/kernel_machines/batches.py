@@ -1,4 +1,4 @@
-"""Pose a tile's two-class problems, and drive the SMO kernel through them."""
+"""Set up a tile's two-class problems, and drive the SMO kernel through them."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -39,7 +39,7 @@ class OpenTile(NamedTuple):
     members: Integers  # what the source calls each of the tile's atoms
     atom_of: Integers  # and from those names back to the atoms
 
-    def pose(self, first_costs: Vector, second_costs: Vector) -> Batch:
+    def problems(self, first_costs: Vector, second_costs: Vector) -> Batch:
         """Each pair's problem at β = 0, given every atom's C on either side of a pair."""
         (starts, other_starts), (sizes, other_sizes) = self.tile.starts, self.tile.sizes
         totals = sizes + other_sizes

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from fastsrc._checks import check_choice, check_count, check_number
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select
-from fastsrc._kernels.svm.rbf import rbf_exponents
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import blocks, require_memory, runs
 from fastsrc._runtime.scheduler import Running
@@ -39,7 +38,7 @@ class Kernel:
     gamma: float = 1.0
     degree: int = 1
     coef0: float = 0.0
-    shift: NDArray[np.float64] | None = None  # an origin that changes no decision
+    shift: Any = None  # an origin that changes no decision
 
     def points(self, rows: Rows, wanted: NDArray[np.int64] | None = None) -> Points:
         """Prepare some rows, and refuse them if their kernel would overflow."""
@@ -71,6 +70,8 @@ class Kernel:
         values = np.ascontiguousarray(as_dense(product(left.rows, right.rows.T)))
         if self.name != "rbf":
             return self._of_products(values)
+        from fastsrc._kernels.svm.rbf import rbf_exponents
+
         with np.errstate(over="ignore", under="ignore"):
             for strip in runs(len(values), _STRIP_ITEMS // (values.shape[1] + 1) + 1):
                 rbf_exponents(values[strip], left.squares[strip], right.squares, self.gamma)

@@ -34,7 +34,7 @@ class Task(NamedTuple):
 
     def solve(self, opened: OpenTile, first_costs: Vector, second_costs: Vector) -> Batch:
         """A tile's pairs, from β = 0."""
-        batch = opened.pose(first_costs, second_costs)
+        batch = opened.problems(first_costs, second_costs)
         return batches.solve(batch, opened.source, self.tol, self.cap)
 
 
@@ -48,7 +48,7 @@ class Machines(NamedTuple):
     unconverged: Flags
 
 
-class Sequel(Protocol):
+class TileRefits(Protocol):
     """More work on each tile, done before its problems are dropped."""
 
     def seconds(self, bands: Bands, tiles: Integers) -> Vector:
@@ -65,7 +65,7 @@ def require_room(n_atoms: int, n_classes: int, n_queries: int = 0) -> None:
     require_memory(needed, what, 'use method="screen", or merge rare classes')
 
 
-def fit_pairs(task: Task, running: Running, sequel: Sequel | None = None) -> Machines:
+def fit_pairs(task: Task, running: Running, refits: TileRefits | None = None) -> Machines:
     """Solve for every two classes."""
     require_room(len(task.labels), task.n_classes)
     bands, square = Bands(task.labels), (task.n_classes, task.n_classes)
@@ -76,18 +76,18 @@ def fit_pairs(task: Task, running: Running, sequel: Sequel | None = None) -> Mac
     )
 
     def fit(tile: Integers, within: Running) -> float:
-        opened = kernels.open(bands.tile(*tile), lazily=sequel is None)
+        opened = kernels.open(bands.tile(*tile), lazily=refits is None)
         solved = task.solve(opened, task.costs, task.costs)
         _record(machines, opened, solved, task.labels)
-        if sequel is not None:
-            sequel(opened, solved, within)
+        if refits is not None:
+            refits(opened, solved, within)
         return abs(solved.state[:, BETA]).sum(axis=1).max()
 
     tiles, running = bands.tiles(), kernels.running
     seconds = 3e-4 + 2e-9 * bands.sizes[tiles].sum(axis=0) ** 2
-    is_long = np.zeros(len(seconds), bool)  # so long that the threads should share its sequel
-    if sequel is not None:
-        seconds += sequel.seconds(bands, tiles)
+    is_long = np.zeros(len(seconds), bool)  # so long that the threads should share its refits
+    if refits is not None:
+        seconds += refits.seconds(bands, tiles)
         is_long = seconds > seconds.sum() / (4 * running.n_threads)
     totals = [fit(tile, running) for tile in tiles.T[is_long]]
     if not is_long.all():

@@ -11,9 +11,9 @@ from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines import batches
 from fastsrc._solvers.kernel_machines.batches import OpenTile
-from fastsrc._solvers.kernel_machines.election import Election
 from fastsrc._solvers.kernel_machines.one_against_one import Task, fit_pairs
 from fastsrc._solvers.kernel_machines.tiles import Bands
+from fastsrc._solvers.kernel_machines.voting import PairVoting
 
 _BATCH_MEMBERS = 2**13  # of all the refits that a thread holds at once
 
@@ -35,15 +35,15 @@ def hold_out(
     whole.scores[entries] = np.nan  # an atom that is alone in its class leaves no machine
     refits = _Refits(task, own_costs, whole.scores, atoms, entries)
     machines = fit_pairs(task, running, refits)
-    election, own = Election(task.kernel, task.atoms, task.labels, machines), task.labels[atoms]
+    voting, own = PairVoting(task.kernel, task.atoms, task.labels, machines), task.labels[atoms]
     repeats = refits.entry_of[atoms] != entries
     whole.scores[entries[repeats]] = whole.scores[refits.entry_of[atoms[repeats]]]
 
     def fill(chunk: slice) -> None:
         queries, refitted = task.atoms.take(atoms[chunk]), whole.scores[entries[chunk]]
-        whole.scores[entries[chunk]] = election.held_out(queries, own[chunk], refitted)
+        whole.scores[entries[chunk]] = voting.held_out(queries, own[chunk], refitted)
 
-    running.quiet().run(fill, blocks(len(atoms), election.width))
+    running.quiet().run(fill, blocks(len(atoms), voting.width))
     whole.gaps[entries] = np.maximum(refits.gaps[atoms], _largest_without(machines.gaps)[own])
     whole.unconverged[entries] = (
         refits.unconverged[atoms] | _largest_without(machines.unconverged)[own]
@@ -110,7 +110,7 @@ class _Refits:
         if not has_converged.all():
             # That start knows the label, and the whole cap for each vertex would never end.
             steps = task.max_iter or task.cap // len(task.labels)
-            without_each(opened.pose(*costs), np.flatnonzero(~has_converged), steps)
+            without_each(opened.problems(*costs), np.flatnonzero(~has_converged), steps)
 
     def _record(
         self, opened: OpenTile, pairs: Integers, batch: Batch, problems: Integers, places: Integers

@@ -95,7 +95,7 @@ def new_output(count: int, n_classes: int | None, s: int) -> Output:
         scores=np.empty((count, n_classes or 0)),
         concentration=np.empty(count),
         least_pivot=np.empty(count),
-        doubt=np.empty(count),
+        error_bound=np.empty(count),
         sizes=np.zeros(count, np.int64),
         atoms=np.empty((count, s * wants_codes), np.uint32),
         coef=np.empty((count, s * wants_codes)),

@@ -8,12 +8,12 @@ from scipy import sparse
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
-from fastsrc._inputs.requests import Request
-from fastsrc._inputs.training import Training
 from fastsrc._kernels.dictionary.layout import count_paths, measure, transpose
 from fastsrc._kernels.dictionary.types import FLOAT_GRAM, NO_GRAM, Atoms, Queries
 from fastsrc._kernels.support.buffers import Sparse
 from fastsrc._runtime.blas import product
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
 
 DENSE = 0.1  # from this density on, BLAS beats sparse products
 
@@ -23,7 +23,7 @@ _NO_COUNTS = np.empty((0, 0), np.uint16)
 _NO_LINES = Sparse(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0))
 
 
-class Census(NamedTuple):
+class AtomStatistics(NamedTuple):
     """What decides how the atoms' inner products are made and kept."""
 
     paths: float  # the products that a sparse multiplication would form
@@ -32,10 +32,10 @@ class Census(NamedTuple):
     is_moderate: bool
 
 
-def lay_out_atoms(data: Training) -> tuple[Atoms, Census]:
+def lay_out_atoms(data: Training) -> tuple[Atoms, AtomStatistics]:
     """The labelled rows, as yet without their inner products."""
     rows = select(data.rows, data.atom_rows)
-    is_table = data.kind == "features" and density(rows) >= DENSE
+    is_table = not data.own_offsets and density(rows) >= DENSE
     table, columns, paths = _unit_table(rows) if is_table else _NO_MATRIX, _NO_LINES, np.inf
     lines = _table_lines(table) if is_table else as_lines(rows := as_sparse(rows))
     scale = np.empty(rows.shape[0])
@@ -58,9 +58,9 @@ def lay_out_atoms(data: Training) -> tuple[Atoms, Census]:
         gram=_NO_MATRIX,
         scale=scale,
         lengths=np.empty(0),
-        labels=data.labels,
+        labels=data.targets.labels,
     )
-    return atoms, Census(paths, largest, longest, _are_moderate(least, largest))
+    return atoms, AtomStatistics(paths, largest, longest, _are_moderate(least, largest))
 
 
 def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
@@ -68,10 +68,10 @@ def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
     own_atoms, count = request.own_atoms(data), len(request.rows)
     if request.held_out:
         lines, row = atoms.rows, own_atoms
-    elif atoms.is_table:
-        lines, row = _table_lines(_unit_table(request.queries(data))), np.arange(count)
     else:
-        lines, row = as_lines(_centred(as_sparse(request.queries(data)))), np.arange(count)
+        rows, row = request.queries(data, data.description), np.arange(count)
+        is_table = atoms.is_table
+        lines = _table_lines(_unit_table(rows)) if is_table else as_lines(_centred(as_sparse(rows)))
     return Queries(
         lines, row, own_atoms, own_coordinates(data, request.rows), np.ones(count), _NO_MATRIX
     )

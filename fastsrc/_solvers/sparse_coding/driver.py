@@ -36,7 +36,7 @@ def score_all(
     def receive(chunk: slice, part: Output) -> None:
         rows = slice(chunk.start * n_limits, chunk.stop * n_limits)
         whole.scores[rows], whole.status[rows] = part.scores, part.status
-        whole.concentration[rows], whole.doubt[rows] = part.concentration, part.doubt
+        whole.concentration[rows], whole.error_bound[rows] = part.concentration, part.error_bound
 
     _run(Job(solver, atoms, queries, limits, n_classes), n_classes * n_limits, receive, running)
     return whole

@@ -12,35 +12,35 @@ from fastsrc._kernels.support.buffers import row_length
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.sparse_coding import dictionary
-from fastsrc._solvers.sparse_coding.dictionary import Census
+from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics
 
 SHARED_BYTES = 256 * 2**20  # the largest atoms × atoms matrix, unless the rows take as much
 
 
-def gram_pays(atoms: Atoms, census: Census, n_queries: float) -> bool:
+def gram_pays(atoms: Atoms, stats: AtomStatistics, n_queries: float) -> bool:
     """Whether enough queries will read enough of the atoms × atoms matrix to repay making it."""
     count = len(atoms.scale)
     if 30 * n_queries < count:
         return False
-    return 12 * census.paths >= count**2
+    return 12 * stats.paths >= count**2
 
 
-def with_full_gram(atoms: Atoms, census: Census, running: Running) -> Atoms:
+def with_full_gram(atoms: Atoms, stats: AtomStatistics, running: Running) -> Atoms:
     """The atoms with all their inner products, unless those would be too large or overflow."""
     count, values = len(atoms.scale), atoms.rows.values
     room = max(SHARED_BYTES, 24 * len(values))
-    if not atoms.is_table and 2 * count**2 <= room and census.largest_count < 2**16 - 1:
-        return atoms._replace(gram_kind=COUNT_GRAM, counts=_counts(atoms, census, running))
-    if 8 * count**2 <= room and (atoms.is_table or census.is_moderate):
-        return atoms._replace(gram_kind=FLOAT_GRAM, gram=_products(atoms, census, running))
+    if not atoms.is_table and 2 * count**2 <= room and stats.largest_count < 2**16 - 1:
+        return atoms._replace(gram_kind=COUNT_GRAM, counts=_counts(atoms, stats, running))
+    if 8 * count**2 <= room and (atoms.is_table or stats.is_moderate):
+        return atoms._replace(gram_kind=FLOAT_GRAM, gram=_products(atoms, stats, running))
     return atoms
 
 
-def _counts(atoms: Atoms, census: Census, running: Running) -> NDArray[np.uint16]:
-    count, paths = len(atoms.scale), census.paths
+def _counts(atoms: Atoms, stats: AtomStatistics, running: Running) -> NDArray[np.uint16]:
+    count, paths = len(atoms.scale), stats.paths
     counts = np.zeros((count, row_length(count)), np.uint16)
     words = 4 * -(-dictionary.width(atoms) // 256)
-    if count**2 * words < 4 * paths and census.largest_weight == 1:
+    if count**2 * words < 4 * paths and stats.largest_weight == 1:
         bits = np.zeros((words, count), np.uint64)
         full_gram.pack_bits(atoms.rows, bits)
         _fill(counts, running, 3e-10 * bits.size, full_gram.count_common_bits, bits)
@@ -51,14 +51,14 @@ def _counts(atoms: Atoms, census: Census, running: Running) -> NDArray[np.uint16
     return counts
 
 
-def _products(atoms: Atoms, census: Census, running: Running) -> Matrix:
+def _products(atoms: Atoms, stats: AtomStatistics, running: Running) -> Matrix:
     count = len(atoms.scale)
     gram = np.zeros((count, row_length(count)))
     if len(atoms.rows.values) >= dictionary.DENSE * count * dictionary.width(atoms):
         table = dictionary.dense_rows(atoms)
         _fill(gram, running, 5e-11 * table.size, _dense_products, table)
     else:
-        seconds = 1e-9 * census.paths / count
+        seconds = 1e-9 * stats.paths / count
         _fill(gram, running, seconds, full_gram.add_products, atoms.rows, atoms.columns)
     return gram
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from fastsrc._checks import listed
 from fastsrc._constants import Flags, Integers
+from fastsrc._features.base import NewRows, Transformer
 from fastsrc._inputs.matrices import Rows, check_same_width, select
-from fastsrc._inputs.training import Training
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids
+from fastsrc._training.training import Training
 
 
 class Request(NamedTuple):
@@ -19,11 +20,11 @@ class Request(NamedTuple):
     held_out: bool = False  # each is an atom, to be left out
     table: Rows | None = None
 
-    def queries(self, data: Training) -> Rows:
-        """The queries themselves, read as the training data are."""
+    def queries(self, data: Training, transformer: Transformer) -> Rows:
+        """The queries, in the form that this gives the training data."""
         if self.table is None:
-            return select(data.rows, self.rows)
-        return data.reading.rows(select(self.table, self.rows))
+            return select(data.features.rows(transformer), self.rows)
+        return data.features.transform(transformer, NewRows(select(self.table, self.rows)))
 
     def own_atoms(self, data: Training) -> Integers:
         """For each query, the atom that is left out, or -1."""
@@ -44,7 +45,7 @@ def whole_table(table: Rows) -> Request:
 def held_out(data: Training, vertices: Any = None) -> Request:
     """The labelled vertices, or those named, each to be predicted from the others."""
     remedy = "with no label; use predict_vertices"
-    rows = _named_rows(vertices, data.observations.ids, data.numbers >= 0, remedy)
+    rows = _named_rows(vertices, data.observations.ids, data.targets.is_known, remedy)
     if len(rows) == 0:
         raise ValueError("vertices is empty; name at least one labelled vertex, or omit it")
     if len(data.atom_rows) < 2:
@@ -65,7 +66,7 @@ def trial(data: Training, vertices: Any = None, test: Any = None) -> Trial:
     if test is not None:
         return split(data, test, vertices)
     request = held_out(data, vertices)
-    return Trial(data, request, data.numbers[request.rows])
+    return Trial(data, request, data.targets.numbers[request.rows])
 
 
 def split(data: Training, test: Any, vertices: Any = None) -> Trial:
@@ -73,19 +74,19 @@ def split(data: Training, test: Any, vertices: Any = None) -> Trial:
     if vertices is not None or test is None:
         raise TypeError("test names the vertices to evaluate; pass it, and omit vertices")
     remedy = "with no label to score against; leave those out"
-    rows = _named_rows(test, data.observations.ids, data.numbers >= 0, remedy, "test")
-    counts = np.bincount(rows, minlength=len(data.numbers))
+    rows = _named_rows(test, data.observations.ids, data.targets.is_known, remedy, "test")
+    counts = np.bincount(rows, minlength=data.n_rows)
     if counts.max() != 1 or len(rows) == len(data.atom_rows):
         raise ValueError(
             "test must name some labelled vertices once each, and leave some to learn from"
         )
-    return Trial(data.hiding(counts > 0), Request(rows), data.numbers[rows])
+    return Trial(data.hiding(counts > 0), Request(rows), data.targets.numbers[rows])
 
 
 def unlabelled(data: Training, vertices: Any = None) -> Request:
     """The unlabelled vertices, or those named."""
     ids = data.observations.ids
-    return Request(_named_rows(vertices, ids, data.numbers < 0, "with a label; use loo"))
+    return Request(_named_rows(vertices, ids, ~data.targets.is_known, "with a label; use loo"))
 
 
 def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, Ids]:

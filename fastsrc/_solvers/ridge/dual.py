@@ -1,19 +1,23 @@
-"""Solve the LS-SVM's system.
+"""The dual form, which is the LS-SVM's system: a weight for each atom.
 
 Let P map targets T to the α of (K + I/C)α + b = T with Σα = 0. Leaving atom i out gives it the
 scores Tᵢ − αᵢ / Pᵢᵢ exactly, so leave-one-out needs only the diagonal of P beyond one fit.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fastsrc._checks import warn
-from fastsrc._constants import Matrix, Vector
+from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._inputs.matrices import Rows
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.kernel_machines.cholesky_inverse import inverse_factor
+from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
+from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
+from fastsrc._solvers.ridge.problem import Ridge, Solution
 
 _EPS = float(np.finfo(float).eps)
 _CHOLESKY_ERROR = 1e-8  # the largest bound on rounding error at which Cholesky is trusted
@@ -21,22 +25,37 @@ _NOTABLE_ERROR = 1e-4
 _SAFETY = 30  # the bound is for one rounding
 
 
-class Fit(NamedTuple):
-    """The scores of x are k(x, atoms) @ alpha + offset."""
+@dataclass
+class Dual(Ridge):
+    """The centres are the atoms themselves."""
 
-    alpha: Matrix
-    offset: Vector
-    held_out: Matrix  # each atom's scores when it is left out
-    error: float = 0.0  # how far rounding may move a score of about 1
+    centres: SupportVectors
+
+    def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
+        return _solve(self._kernel(running), self.T, ridges, running)
+
+    def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
+        assert solution.held_out is not None
+        return solution.held_out[atoms]
+
+    def influences(self, solution: Solution, query: Rows, running: Running) -> Vector:
+        # The scores are a weighted mean of the targets, and the weights solve the same system.
+        K = self._kernel(running)
+        similar = (self.basis(query) - K.mean(axis=1)).T
+        return 1 / len(K) + _solve(K, similar, [solution.ridge], running)[0].weights[:, 0]
+
+    def _kernel(self, running: Running) -> Matrix:
+        _require_room(len(self.targets.rows), 2)
+        return self.centres.kernel.square(self.centres.points, running)
 
 
-def require_room(n_atoms: int, copies: int) -> None:
+def _require_room(n_atoms: int, copies: int) -> None:
     """Refuse a kernel of which this many copies do not fit."""
     what = f"the LS-SVM's kernel for {n_atoms} atoms"
     require_memory(8 * copies * n_atoms**2, what, 'use method="svm" or "screen", or fewer labels')
 
 
-def solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list[Fit]:
+def _solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list[Solution]:
     """A fit for each 1/C, which for a single fit may differ by atom. K is overwritten."""
     size = abs(K.diagonal()).sum()
     if len(ridges) == 1 and _EPS * size < _CHOLESKY_ERROR * np.min(ridges[0]):
@@ -45,7 +64,7 @@ def solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list
             return [fit._replace(error=_SAFETY * _EPS * size / np.min(ridges[0]))]
         except np.linalg.LinAlgError:  # an indefinite kernel
             pass
-    require_room(len(K), 5)
+    _require_room(len(K), 5)
     if np.ndim(ridges[0]):
         K[np.diag_indices(len(K))] += ridges[0] - np.min(ridges[0])
         ridges = [np.min(ridges[0])]
@@ -58,7 +77,7 @@ def solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list
     return fits
 
 
-def _by_cholesky(K: Matrix, T: Matrix, ridge: Any) -> Fit:
+def _by_cholesky(K: Matrix, T: Matrix, ridge: Any) -> Solution:
     system = K.copy()
     system[np.diag_indices(len(K))] += ridge
     W = inverse_factor(system)  # WᵀW is the system's inverse
@@ -70,10 +89,10 @@ def _by_cholesky(K: Matrix, T: Matrix, ridge: Any) -> Fit:
         offset[part] = solved.sum(axis=0) / ones.sum()
         alpha[:, part] = solved - np.outer(ones, offset[part])
         held_out[:, part] = _held_out(T[:, part], alpha[:, part], diagonal)
-    return Fit(alpha, offset, held_out)
+    return Solution(ridge, alpha, offset, held_out=held_out)
 
 
-def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> list[Fit]:
+def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> list[Solution]:
     """One decomposition of the centred kernel for every C."""
     t, means = len(K), K.mean(axis=0)
     noise = _EPS * max(abs(K.diagonal()).sum(), abs(K).max())
@@ -95,7 +114,8 @@ def _by_eigenvectors(K: Matrix, T: Matrix, ridges: Sequence[float]) -> list[Fit]
         # The kernel's null space holds most of α when C is large, and adds only rounding error.
         keeps_all = values.min(initial=0) < 0 or error < 10 * _CHOLESKY_ERROR
         alpha = V @ (weights * ((values != 0) | keeps_all)[:, None])
-        fits.append(Fit(alpha, T.mean(axis=0) - means @ alpha, held_out, _SAFETY * error))
+        offset = T.mean(axis=0) - means @ alpha
+        fits.append(Solution(ridge, alpha, offset, error=_SAFETY * error, held_out=held_out))
     return fits
 
 

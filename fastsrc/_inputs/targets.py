@@ -1,24 +1,47 @@
-"""Labels of any sortable type become class numbers from 0, with -1 for unlabelled."""
+"""What is to be predicted: a class for some of the rows, from labels of any sortable type."""
 
 import sys
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import listed, warn
+from fastsrc._constants import Flags, Integers, Vector
+from fastsrc._inputs.narrowing import narrowed
 from fastsrc._inputs.vertices import Ids, is_instance, value_array
 
 
-class Labels(NamedTuple):
-    """Row i is of class ``classes[numbers[i]]``, unless that number is -1."""
+class Classes:
+    """Row i is of the class ``names[numbers[i]]``, or unlabelled where that number is -1."""
 
-    numbers: NDArray[np.int64]
-    classes: NDArray[Any]
+    def __init__(self, numbers: Integers, names: NDArray[Any], weights: Vector | None = None):
+        self.numbers, self.names = np.asarray(numbers, np.int64), names
+        self.count = len(names)  # a class with every label hidden is still one
+        self.weights = weights  # each labelled row counts as this many copies
+        self.is_known = self.numbers >= 0
+        self.rows = np.flatnonzero(self.is_known)
+        self.labels = self.numbers[self.rows]
+        self.sizes = np.bincount(self.labels, weights, self.count)
+
+    def hiding(self, hidden: Flags) -> "Classes":
+        """The same without the labels of some rows."""
+        return Classes(np.where(hidden, -1, self.numbers), self.names)
+
+    def to_fit(self) -> NDArray[Any]:
+        """What least squares fits: for each labelled row, 1 for its class and −1 for the others."""
+        return np.where(self.labels[:, None] == np.arange(self.count), np.int8(1), np.int8(-1))
+
+    def losses(self, rows: Integers, predicted: Integers) -> Flags:
+        """Whether each prediction is wrong."""
+        return predicted != self.numbers[rows]
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Classes, (narrowed(self.numbers), self.names, self.weights)
 
 
-def checked_labels(y: Any, ids: Ids, unlabeled: Any) -> Labels:
+def checked_classes(y: Any, ids: Ids, unlabeled: Any) -> Classes:
     """Read a sequence in row order, or a dict or Series keyed by id."""
     if isinstance(y, Mapping) or is_instance(y, "pandas", "Series"):
         rows = ids.rows(y.keys(), "y")
@@ -40,7 +63,7 @@ def checked_labels(y: Any, ids: Ids, unlabeled: Any) -> Labels:
     numbers = np.full(ids.count, -1, np.int64)
     classes, numbers[rows[known]] = _numbered(values[known])
     _warn_of_markers(classes, unlabeled)
-    return Labels(numbers, classes)
+    return Classes(numbers, classes)
 
 
 def _warn_if_shuffled(rows: NDArray[np.int64], count: int) -> None:

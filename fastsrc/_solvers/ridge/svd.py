@@ -1,41 +1,16 @@
-"""Least squares with an offset, and its exact leave-one-out, from one SVD."""
-
-from typing import Any, NamedTuple
+"""The primal form's SVD, for features that may be of any scale and rank, and for a ridge of 0."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Matrix, Vector
-from fastsrc._inputs.matrices import Rows
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.threads import stop_if_cancelled
-
-Targets = NDArray[Any]  # ±1, in a byte each
+from fastsrc._solvers.ridge.problem import Solution
 
 _EPS = float(np.finfo(float).eps)
 _SAFETY = 1e3  # a small singular value also makes the scores of other rows large
 _HIGH_LEVERAGE = 1e-5  # 1 − leverage loses too many digits below this
-
-
-def targets(labels: NDArray[np.int64], n_classes: int) -> Targets:
-    """Atoms × classes: 1 for an atom's own class and −1 for the others."""
-    return np.where(labels[:, None] == np.arange(n_classes), np.int8(1), np.int8(-1))
-
-
-class Plane(NamedTuple):
-    """The scores of x are (x − mean) @ weights + level."""
-
-    mean: Vector
-    weights: Matrix
-    level: Vector
-    error: float  # how far rounding may move a score of about 1
-
-    def at(self, Q: Rows) -> Matrix:
-        """The scores of some queries."""
-        is_dense = isinstance(Q, np.ndarray)
-        scores = (Q - self.mean if is_dense else Q) @ self.weights
-        scores += self.level if is_dense else self.level - self.mean @ self.weights
-        return scores
 
 
 class Decomposed:
@@ -44,7 +19,7 @@ class Decomposed:
     Centring keeps a large mean from hiding the features' own variation.
     """
 
-    def __init__(self, X: Matrix, T: Targets) -> None:
+    def __init__(self, X: Matrix, T: Matrix) -> None:
         self.X, self.T, self.mean = X, T, X.mean(axis=0)
         centred = X - self.mean
         centred -= centred.mean(axis=0)
@@ -57,13 +32,13 @@ class Decomposed:
         # Weights along this part of μ are a second way to make the offset.
         self.spare = (self.mean - self.Vt.T @ (self.Vt @ self.mean)) * (rank < X.shape[1])
 
-    def plane(self, ridge: float) -> Plane:
+    def solution(self, ridge: float) -> Solution:
         """The fit at one ridge."""
         weights = self.Vt.T @ (self.projected / (self.S + ridge / self.S)[:, None])
         offset = self.level - self.mean @ weights
         if ridge == 0:  # the shortest split of the offset between b and the spare weights
             weights += np.outer(self.spare, offset) / (1 + self.spare @ self.spare)
-        return Plane(self.mean, weights, self.level, self.error(ridge))
+        return Solution(ridge, weights, self.level, self.mean, self.error(ridge))
 
     def influences(self, x: Vector, ridge: float) -> Vector:
         """The weights of the atoms' targets in the scores of x."""
@@ -116,5 +91,5 @@ class Decomposed:
             stop_if_cancelled()
             others = np.arange(t) != atoms[entry]
             refit = Decomposed(self.X[others], self.T[others])
-            scores[entry] = refit.plane(ridge).at(self.X[[atoms[entry]]])[0]
+            scores[entry] = refit.solution(ridge).at(self.X[[atoms[entry]]])[0]
         return scores

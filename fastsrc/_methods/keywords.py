@@ -1,23 +1,17 @@
 """Sort a call's keywords into the method's, the reading's and the run's."""
 
-from dataclasses import fields
-from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from fastsrc._checks import check_choice, listed
-from fastsrc._inputs.graphs import Reading
-from fastsrc._inputs.training import Training, checked_training
+from fastsrc._features.base import Features
+from fastsrc._inputs.observations import checked_data
+from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Method
 from fastsrc._methods.names import METHODS
+from fastsrc._options import names_of
 from fastsrc._runtime.scheduler import Running
-
-
-@cache
-def names_of(kind: Any) -> tuple[str, ...]:
-    """The field names of a dataclass."""
-    return tuple(field.name for field in fields(kind))
-
+from fastsrc._training.training import Training
 
 GENERAL = (*names_of(Reading), "features", "unlabeled", *names_of(Running), "vertices")
 
@@ -35,7 +29,8 @@ class Call(NamedTuple):
 
     def training(self, A: Any, y: Any, name: str = "A") -> Training:
         """The checked data of this call."""
-        return checked_training(A, y, self.reading, self.given, self.unlabeled, name, self.features)
+        given, targets = checked_data(A, y, self.reading, self.unlabeled, name, self.features)
+        return Training(Features(given), targets, self.reading, self.given)
 
 
 def split_options(method: Any, keywords: dict[str, Any]) -> Call:
@@ -63,7 +58,7 @@ def check_client(method: Method, running: Running) -> None:
 def build_method(method: Any, options: dict[str, Any], general: tuple[str, ...] = ()) -> Method:
     """A method from its name and options; ``general`` are the call's other keywords."""
     is_instance = isinstance(method, Method)
-    kind: Any = type(method) if is_instance else _class_named(method)
+    kind: Any = type(method) if is_instance else class_named(method)
     unknown = [name for name in options if name not in names_of(kind)]
     if not unknown and not (is_instance and options):
         return method if is_instance else kind(**options)
@@ -73,7 +68,8 @@ def build_method(method: Any, options: dict[str, Any], general: tuple[str, ...] 
     raise TypeError(f"pass {listed(options)} inside {kind.__name__}(), not beside it; {valid}")
 
 
-def _class_named(name: Any) -> Any:
+def class_named(name: Any) -> Any:
+    """The class of the method of this name."""
     if not isinstance(name, str):
         raise TypeError(
             f"method must be one of {listed(METHODS)} or an instance such as Screen(s=10), "
@@ -81,4 +77,4 @@ def _class_named(name: Any) -> Any:
         )
     check_choice("method", name, METHODS)
     module, class_name = METHODS[name]
-    return getattr(import_module(f"fastsrc.{module}"), class_name)
+    return getattr(import_module(module), class_name)

@@ -1,0 +1,1 @@
+"""Every description of a vertex that needs no label."""

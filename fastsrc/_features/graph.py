@@ -1,0 +1,123 @@
+"""Vertices described by their edges: direction, weights, loops, hubs and hops."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._constants import Vector
+from fastsrc._features.adjacency import damped, mean_weights, undirected, walks, with_loops
+from fastsrc._features.base import Features, NewRows, Transformer
+from fastsrc._inputs.matrices import Rows, as_sparse, edges_only, unit_rows
+
+
+@dataclass(unsafe_hash=True)
+class Edges(Transformer):
+    """The adjacency matrix in one direction. A new vertex has no column, and so no loop."""
+
+    direction: str = "out"
+    weighted: bool = True
+    loops: str = "keep"
+
+    def fit(self, features: Features) -> Rows:
+        edges = as_sparse(features.observations.matrix)
+        if self.direction != "out":
+            edges = edges.T.tocsr() if self.direction == "in" else undirected(edges)
+        return with_loops(edges if self.weighted else edges_only(edges), self.loops)
+
+    def transform(self, new: NewRows, features: Features) -> Rows:
+        edges, back = as_sparse(new.matrix), as_sparse(_reversed(new).matrix)
+        if self.direction != "out":
+            edges = back if self.direction == "in" else undirected(edges, back)
+        return edges if self.weighted else edges_only(edges)
+
+
+class Step(Transformer):
+    """A square matrix, each multiplication by which moves values one edge further."""
+
+    def step(self, new: NewRows, features: Features) -> tuple[sparse.csr_array, Vector]:
+        """The new vertices' rows of it, and their loops."""
+        raise NotImplementedError
+
+    def transform(self, new: NewRows, features: Features) -> Rows:
+        return self.step(new, features)[0]
+
+
+@dataclass(unsafe_hash=True)
+class Hubs(Step):
+    """The edges, with those of hubs weakened if ``damp``."""
+
+    edges: Transformer
+    damp: bool = True
+
+    def fit(self, features: Features) -> Rows:
+        edges = as_sparse(features.rows(self.edges))
+        if not self.damp:
+            return edges
+        self.received = abs(edges).sum(axis=0)
+        return damped(edges, abs(edges).sum(axis=1), self.received)
+
+    def step(self, new: NewRows, features: Features) -> tuple[sparse.csr_array, Vector]:
+        out, back = _both_ways(self.edges, new, features)
+        loop = mean_weights(out) * (isinstance(self.edges, Edges) and self.edges.loops == "add")
+        if not self.damp:
+            return out, loop
+        sent, received = (abs(each).sum(axis=1) + loop for each in (out, back))
+        return damped(out, sent, self.received), loop / np.sqrt(sent * received + (loop == 0))
+
+
+@dataclass(unsafe_hash=True)
+class NeighboursMean(Step):
+    """The weights that average over each vertex's neighbours."""
+
+    edges: Edges
+
+    def fit(self, features: Features) -> Rows:
+        return _shares(features.rows(self.edges))
+
+    def step(self, new: NewRows, features: Features) -> tuple[sparse.csr_array, Vector]:
+        return _shares(features.transform(self.edges, new)), np.zeros(new.matrix.shape[0])
+
+
+@dataclass(unsafe_hash=True)
+class Walks(Transformer):
+    """The total weight of the walks of this many edges to each vertex."""
+
+    source: Step
+    hops: int
+
+    def fit(self, features: Features) -> Rows:
+        return walks(as_sparse(features.rows(self.source)), self.hops)
+
+    def transform(self, new: NewRows, features: Features) -> Rows:
+        rows = first = (step := features.fitted(self.source).step(new, features))[0]
+        for loops in range(1, self.hops):  # a walk may first stay on the new vertex's loop
+            rows = rows @ features.rows(self.source) + sparse.diags_array(step[1] ** loops) @ first
+        return rows.sorted_indices()
+
+
+@dataclass(unsafe_hash=True)
+class Undirected(Transformer):
+    """A square matrix with the larger of each edge's two directions."""
+
+    source: Transformer
+
+    def fit(self, features: Features) -> Rows:
+        return undirected(as_sparse(features.rows(self.source)))
+
+    def transform(self, new: NewRows, features: Features) -> Rows:
+        return undirected(*_both_ways(self.source, new, features))
+
+
+def _both_ways(edges: Transformer, new: NewRows, features: Features) -> list[sparse.csr_array]:
+    return [as_sparse(features.transform(edges, each)) for each in (new, _reversed(new))]
+
+
+def _reversed(new: NewRows) -> NewRows:
+    return new if new.incoming is None else new._replace(matrix=new.incoming, incoming=new.matrix)
+
+
+def _shares(edges: Rows) -> sparse.csr_array:
+    unit = as_sparse(abs(unit_rows(edges)[0]))
+    totals = np.repeat(unit.sum(axis=1), np.diff(unit.indptr))
+    return sparse.csr_array((unit.data / totals, unit.indices, unit.indptr), unit.shape)

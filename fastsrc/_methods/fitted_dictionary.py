@@ -1,0 +1,95 @@
+"""A sparse method, fitted: its atoms are the dictionary that queries are coded over."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fastsrc._checks import warn
+from fastsrc._kernels.dictionary.types import Atoms, Limits, Queries
+from fastsrc._methods.base import Fitted, Reasons, Scored
+from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.sparse_coding import full_gram
+from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics, lay_out_atoms, lay_out_queries
+from fastsrc._solvers.sparse_coding.driver import Coded, code_all, score_all
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
+
+_MANY_PAIRS = 1e8
+
+
+class FittedDictionary(Fitted[Any]):
+    """The atoms, laid out for the kernels."""
+
+    method: SparseMethod
+    expects_many = False  # queries; if so, the full Gram matrix may pay even for a small request
+    has_advised = False
+
+    def prepare(self, running: Running) -> None:
+        self.expects_many = True
+        self._limits([self.method], len(self.data.atom_rows))
+        self._atoms(0, running)
+
+    def score(self, request: Request, running: Running) -> Scored:
+        return self.score_nested([self.method], request, running)[0]
+
+    def score_nested(
+        self, variants: Sequence[SparseMethod], request: Request, running: Running
+    ) -> list[Scored]:
+        """The scores of methods that differ in one limit, from one solve for each query."""
+        limits = self._limits(variants, request.n_atoms(self.data))
+        order = np.lexsort([limits.s, -limits.eps, -limits.lam])
+        in_order = Limits(limits.s[order], limits.eps[order], limits.lam[order])
+        arrays, n_classes = self.lay_out(request, running), self.data.targets.count
+        out = score_all(self.method._solver(), *arrays, in_order, n_classes, running)
+        rows = [slice(place, None, len(order)) for place in np.argsort(order)]
+        scores, status, share, bound = out.scores, out.status, out.concentration, out.error_bound
+        return [Scored(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
+
+    def code(
+        self, request: Request, running: Running, arrays: tuple[Atoms, Queries] | None = None
+    ) -> Coded:
+        """The queries' codes; ``arrays`` stand in for those of `lay_out`."""
+        limits = self._limits([self.method], request.n_atoms(self.data))
+        atoms, queries = arrays or self.lay_out(request, running)
+        return code_all(self.method._solver(), atoms, queries, limits, running)
+
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+        return Reasons(self.code(request, running).coef.toarray()[0])
+
+    def lay_out(self, request: Request, running: Running) -> tuple[Atoms, Queries]:
+        """What the kernels read."""
+        atoms = self._atoms(len(request.rows), running)
+        return atoms, lay_out_queries(atoms, self.data, request)
+
+    def _atoms(self, n_queries: int, running: Running) -> Atoms:
+        atoms, stats = self.memo.recall("atoms", lambda: lay_out_atoms(self.data))
+        if self.data.observations.attributes is not None:
+            _warn_if_quadratic(stats, len(atoms.scale), n_queries, self.data)
+        if not full_gram.gram_pays(atoms, stats, math.inf if self.expects_many else n_queries):
+            return atoms
+        return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, stats, running))
+
+    def _limits(self, variants: Sequence[SparseMethod], n_atoms: int) -> Limits:
+        limits = Limits(
+            s=np.array([each._sparsity(n_atoms, self.data.n_features) for each in variants]),
+            eps=np.array([getattr(each, "eps", 0) for each in variants], np.float64),
+            lam=np.array([getattr(each, "lam", 0) for each in variants], np.float64),
+        )
+        if not self.has_advised:
+            self.method._advise(self.data, int(limits.s.max()))
+            self.has_advised = True
+        return limits
+
+
+def _warn_if_quadratic(stats: AtomStatistics, n_atoms: int, n_queries: int, data: Training) -> None:
+    """An attribute that most vertices have makes each resemble all the others."""
+    is_dense = stats.paths > n_atoms**2 / 10
+    if is_dense and data.reading.feature_weight > 0 and n_atoms * n_queries > _MANY_PAIRS:
+        warn(
+            f"with these attributes each of {n_queries:,} vertices is compared with all "
+            f'{n_atoms:,} labelled ones, which is slow; use method="blend", or pass a small s '
+            "and vertices="
+        )

@@ -1,0 +1,102 @@
+"""The SVM, fitted."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._constants import NOT_CONVERGED, Vector
+from fastsrc._methods.base import Fitted, Scored
+from fastsrc._methods.svm import SVM
+from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.batches import InseparableError
+from fastsrc._solvers.kernel_machines.one_against_one import Machines, Task, fit_pairs, require_room
+from fastsrc._solvers.kernel_machines.refits import HeldOut, hold_out
+from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors, kernel_and_atoms
+from fastsrc._solvers.kernel_machines.voting import PairVoting
+from fastsrc._training.requests import Request
+
+
+class FittedSVM(Fitted[SVM]):
+    """A machine for every two classes. Their solution is no cache, and stays in a pickle."""
+
+    solution: Machines | None = None
+
+    def prepare(self, running: Running) -> None:
+        self._voting(running)
+
+    def machines(self, running: Running) -> Machines:
+        """The solution, found now if it is not yet known."""
+        if self.solution is None:
+            sizes = self.data.targets.sizes
+            self.solution = fit_pairs(self._task(sizes.sum() / np.count_nonzero(sizes)), running)
+        return self.solution
+
+    def score(self, request: Request, running: Running) -> Scored:
+        require_room(len(self.data.atom_rows), self.data.targets.count, len(request.rows))
+        if request.held_out:
+            with suppress(InseparableError):  # the classes may overlap only at the vertex held out
+                return self._score_held_out(request, running)
+            return self._score_by_new_fits(request, running)
+        machines, voting, count = self.machines(running), self._voting(running), len(request.rows)
+        queries, scores = self._points(request), np.empty((count, self.data.targets.count))
+
+        def fill(chunk: slice) -> None:
+            scores[chunk] = voting(queries.take(chunk))
+
+        running.run(fill, blocks(count, voting.width))
+        status = np.full(count, NOT_CONVERGED * machines.unconverged.any(), np.int8)
+        return Scored(scores, status, duality_gap=np.full(count, machines.gaps.max()))
+
+    def _atoms(self) -> SupportVectors:
+        return self.memo.recall("atoms", lambda: kernel_and_atoms(self.data, self.method))
+
+    def _points(self, request: Request) -> Any:
+        return self._atoms().kernel.points(request.queries(self.data, self.data.unit_description))
+
+    def _voting(self, running: Running) -> PairVoting:
+        parts = *self._atoms(), self.data.targets.labels, self.machines(running)
+        return self.memo.recall("voting", lambda: PairVoting(*parts))
+
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        """Each support vector's term in the decisions between this class and the others."""
+        weights, is_own = self.machines(running).weights, self.data.targets.labels == label
+        coef = abs(weights[:, label])
+        coef[is_own] = abs(weights[is_own]).sum(axis=1)
+        return coef * self._atoms().values(self._points(request))[:, 0]
+
+    def _score_held_out(self, request: Request, running: Running) -> Scored:
+        data, own, sizes = self.data, request.own_atoms(self.data), self.data.targets.sizes
+        scores = np.empty((len(own), data.targets.count))
+        whole = HeldOut(own, scores, np.empty(len(own)), np.empty(len(own), bool))
+        mean_sizes = np.ones(len(own))
+        if self.method.class_weight == "balanced":  # hiding a class's only atom raises the mean
+            classes_left = np.count_nonzero(sizes) - (sizes[data.targets.labels[own]] == 1)
+            mean_sizes = (sizes.sum() - 1) / classes_left
+        for mean_size in np.unique(mean_sizes):
+            entries = np.flatnonzero(mean_sizes == mean_size)
+            own_costs = self._atom_costs(sizes - 1, mean_size)
+            hold_out(self._task(mean_size), own_costs, whole, entries, running)
+        status = (NOT_CONVERGED * whole.unconverged).astype(np.int8)
+        return Scored(scores, status, duality_gap=whole.gaps)
+
+    def _score_by_new_fits(self, request: Request, running: Running) -> Scored:
+        parts = []
+        for row in request.rows:
+            part = self._without(row).score(Request(np.array([row])), running.quiet())
+            parts.append((part.scores, part.status, part.duality_gap))
+        scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
+        return Scored(scores, status, duality_gap=gaps)
+
+    def _atom_costs(self, sizes: NDArray[Any], mean_size: float) -> Vector:
+        costs = self.method._costs(sizes, mean_size, self.data.targets.names)[
+            self.data.targets.labels
+        ]
+        return costs if self.data.targets.weights is None else costs * self.data.targets.weights
+
+    def _task(self, mean_size: float) -> Task:
+        data, tol, max_iter = self.data, float(self.method.tol), self.method.max_iter
+        costs = self._atom_costs(data.targets.sizes, mean_size)
+        return Task(*self._atoms(), data.targets.labels, data.targets.count, costs, tol, max_iter)

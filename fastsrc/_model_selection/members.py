@@ -1,0 +1,51 @@
+"""A *member* is one of the methods inside "auto" or "blend", with its own reading of the data."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastsrc._checks import listed
+from fastsrc._constants import NO_EVIDENCE
+from fastsrc._methods.base import Fitted, Scored
+from fastsrc._methods.costs import Cost
+from fastsrc._methods.keywords import split_options
+from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
+
+Candidate = dict[str, Any]  # how callers write a member: as call keywords
+
+OF_THE_CALL = {"kind", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
+
+
+class Member:
+    """A candidate, checked, with the reading options that the call itself was ``given``."""
+
+    def __init__(self, candidate: Mapping[str, Any], given: Mapping[str, Any] = {}) -> None:
+        if shared := candidate.keys() & OF_THE_CALL:
+            raise TypeError(f"a candidate cannot set {listed(shared)}; pass it to the call")
+        self.keywords = {**candidate, **given}
+        options = dict(self.keywords)
+        call = split_options(options.pop("method", "screen"), options)
+        self.method, self._reading = call.method, call.reading
+        if self.method._has_candidates:
+            raise ValueError(f'a candidate cannot itself be "{self.method._name}"; name a method')
+
+    def fit(self, data: Training) -> Fitted[Any]:
+        """The method, on the data as this member reads them."""
+        return self.method._fit(self._read(data))
+
+    def cost(self, data: Training) -> Cost:
+        return self.method._cost(self._read(data))
+
+    def _read(self, data: Training) -> Training:
+        return Training(data.features, data.targets, replace(self._reading, kind=data.reading.kind))
+
+
+def score_member(fitted: Fitted[Any], request: Request, running: Running) -> Scored:
+    """A kernel machine answers every vertex, which must not pass for better coverage."""
+    scored, is_guess = fitted.score(request, running), fitted.lacks_evidence(request)
+    scored.status[is_guess] = np.maximum(scored.status[is_guess], NO_EVIDENCE)
+    return scored

@@ -1,0 +1,144 @@
+"""What the methods that are made of other methods share."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from fastsrc._constants import Integers, Vector
+from fastsrc._methods.base import Fitted, Method, Reasons, Scored, example_graphs
+from fastsrc._model_selection.folds import Folds
+from fastsrc._model_selection.members import OF_THE_CALL, Member
+from fastsrc._options import option
+from fastsrc._runtime.memory import PASSING_SCORES
+from fastsrc._runtime.progress import Advance, progress_bar
+from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
+
+_SMALLEST_SAMPLE = 1000
+
+
+class Rule(Protocol):
+    """A choice or a mixture of the members. It answers as a `Fitted` does."""
+
+    def prepare(self, running: Running) -> None: ...
+    def score(self, request: Request, running: Running) -> Scored: ...
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(Method):
+    """A method whose parts are other methods."""
+
+    _uses_clusters = True  # for its sparse candidates
+    _has_candidates = True
+
+    candidates: Sequence[Mapping[str, Any]] | None = None
+    metric: str = option("error", "balanced serves rare classes", choices=("error", "balanced"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.candidates is None:
+            return
+        is_list = isinstance(self.candidates, Sequence)
+        if not is_list or not all(isinstance(each, Mapping) for each in self.candidates):
+            raise TypeError('candidates must be a list of dicts, such as [{"method": "l1"}]')
+        if not self.candidates:
+            raise ValueError("candidates is empty; list at least one, or omit it")
+        for candidate in self.candidates:
+            Member(candidate)
+
+    @abstractmethod
+    def _defaults(self, data: Training) -> list[Member]:
+        """The members that suit these data."""
+
+    @abstractmethod
+    def _learn(
+        self, fitted: "FittedSelection", data: Training, running: Running, advance: Advance
+    ) -> Rule:
+        """Choose or weigh the members by the labels in ``data``."""
+
+    @abstractmethod
+    def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
+        """The fields of a result, from those of each fold or None."""
+
+    def _fit(self, data: Training) -> "FittedSelection":
+        return FittedSelection(self, data)
+
+    def _with_members(self, data: Training) -> tuple[Self, list[Member]]:
+        """The method with its candidates filled in, and the members that they stand for."""
+        if self.candidates is not None:
+            return self, [Member(candidate, data.given) for candidate in self.candidates]
+        members = self._defaults(data)
+        own = [{k: v for k, v in m.keywords.items() if k not in OF_THE_CALL} for m in members]
+        return replace(self, candidates=own), members
+
+    def _validation_sample(self, data: Training, tables: int) -> tuple[Integers, Vector]:
+        """The atoms on which the members are scored, and what each counts for in the metric.
+
+        They are a sample where this many tables of all their scores would be too large.
+        """
+        labels, sizes = data.targets.labels, data.targets.sizes
+        # The only atom of a class cannot be predicted from the others, and teaches a blend nothing.
+        atoms = np.flatnonzero(sizes[labels] > self._gives_probabilities)
+        importance = np.ones(len(atoms))
+        if self.metric == "balanced":
+            importance *= len(labels) / np.count_nonzero(sizes) / sizes[labels[atoms]]
+        most = max(PASSING_SCORES // (tables * len(sizes)), _SMALLEST_SAMPLE)
+        if len(atoms) <= most:
+            return atoms, importance
+        chance = np.minimum(most * importance / importance.sum(), 1)  # a rare class is kept whole
+        kept = np.random.default_rng(0).random(len(atoms)) < chance
+        importance = (importance / chance)[kept]
+        return atoms[kept], importance / importance.mean()
+
+    def _compile(self) -> None:
+        members = self._with_members(example_graphs()[0])[1]
+        for method in {each.method._name: each.method for each in members}.values():
+            method._compile()
+
+
+class FittedSelection(Fitted[Any]):
+    """A rule from all the labels and, for held-out vertices, one without each fold's."""
+
+    rule: Any = None
+
+    def __init__(self, method: Selection, data: Training) -> None:
+        filled, self.members = method._with_members(data)
+        super().__init__(filled, data)
+
+    def prepare(self, running: Running) -> None:
+        self._on_all(running).prepare(running)
+
+    def score(self, request: Request, running: Running) -> Scored:
+        if not request.held_out:
+            return self._on_all(running).score(request, running)
+        folds = Folds(self.data)
+        total = len(folds.among(request)) * len(self.members)
+        with progress_bar(running.progress, total) as advance:
+
+            def score_fold(fold: int, queries: Request) -> Scored:
+                rule = self.method._learn(self, folds.without(fold), running, advance)
+                if len(request.rows) == 1:  # its reasons may be asked for next
+                    self.memo["fold"] = {fold: rule}
+                return rule.score(queries, running.quiet())
+
+            scored, abouts = folds.score(request, score_fold)
+        return scored._replace(about={**scored.about, **self.method._about_folds(abouts)})
+
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+        if not request.held_out:
+            return self._on_all(running).reasons(request, label, running)
+        (fold,) = Folds(self.data).among(request)
+        if fold not in self.memo.get("fold", {}):
+            self.score(request, running)
+        return self.memo["fold"][fold].reasons(request, label, running)
+
+    def _on_all(self, running: Running) -> Rule:
+        if self.rule is None:
+            with progress_bar(running.progress, len(self.members)) as advance:
+                self.rule = self.method._learn(self, self.data, running, advance)
+        return self.rule

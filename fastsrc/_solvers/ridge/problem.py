@@ -1,0 +1,80 @@
+"""What the two forms share: the solution, and how it scores new rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._inputs.matrices import Rows
+from fastsrc._inputs.targets import Classes
+from fastsrc._runtime.blas import product
+from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
+
+
+class Solution(NamedTuple):
+    """The scores at basis values φ are (φ − mean) @ weights + level."""
+
+    ridge: Any  # a number, or one for each atom
+    weights: Matrix
+    level: Vector
+    mean: Any = None  # a vector, in the primal form
+    error: float = 0.0  # how far rounding may move a score of about 1
+    root: Matrix | None = None  # rootᵀ root is the inverse of the primal system
+    held_out: Matrix | None = None  # each atom's scores without it, which the dual gets free
+
+    def at(self, values: Rows) -> Matrix:
+        """The scores at some basis values."""
+        level = self.level
+        if self.mean is not None and isinstance(values, np.ndarray):
+            values = values - self.mean
+        elif self.mean is not None:
+            level = level - product(self.mean, self.weights)
+        scores = product(values, self.weights)
+        scores += level
+        return scores
+
+
+@dataclass
+class Ridge(ABC):
+    """Minimise ‖T − Φw − b‖² + ridge ‖w‖² over the labelled rows."""
+
+    rows: Rows  # of every observation
+    targets: Classes
+    centres: SupportVectors | None  # Φ is the kernel with these or, without them, the rows
+
+    @abstractmethod
+    def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
+        """A solution for each ridge."""
+
+    @abstractmethod
+    def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
+        """The scores that some atoms get when each is left out."""
+
+    @abstractmethod
+    def influences(self, solution: Solution, query: Rows, running: Running) -> Vector:
+        """The weights of the atoms' targets in one query's scores."""
+
+    @cached_property
+    def T(self) -> Matrix:
+        return self.targets.to_fit()
+
+    def basis(self, rows: Rows) -> Rows:
+        """Φ at some rows."""
+        centres = self.centres
+        return rows if centres is None else centres.values(centres.kernel.points(rows)).T
+
+    def scores(self, solution: Solution, queries: Rows, running: Running) -> Matrix:
+        """The scores of rows that are not held out."""
+        scores = np.empty((queries.shape[0], len(solution.level)))
+
+        def fill(chunk: slice) -> None:
+            scores[chunk] = solution.at(self.basis(queries[chunk]))
+
+        running.run(fill, blocks(len(scores), max(solution.weights.shape)))
+        return scores

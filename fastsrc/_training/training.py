@@ -1,0 +1,77 @@
+"""The data that a method is fitted to. Its labelled rows are the *atoms*."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from fastsrc._constants import Flags, Integers
+from fastsrc._features.base import Features, Transformer, UnitRows
+from fastsrc._features.descriptions import description
+from fastsrc._inputs.matrices import Rows
+from fastsrc._inputs.observations import Observations
+from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.vertices import Ids
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The features of some observations under one reading, and the targets that are known."""
+
+    features: Features
+    targets: Classes
+    reading: Reading
+    given: dict[str, Any] = field(default_factory=dict)  # the reading options that the caller named
+
+    @property
+    def observations(self) -> Observations:
+        return self.features.observations
+
+    @property
+    def atom_rows(self) -> Integers:
+        return self.targets.rows
+
+    @property
+    def n_rows(self) -> int:
+        return self.observations.ids.count
+
+    @cached_property
+    def description(self) -> Transformer:
+        """What makes `rows`."""
+        return description(self.reading, self.observations)
+
+    @property
+    def unit_description(self) -> Transformer:
+        """The same as a kernel machine sees it: a vertex's edges at unit norm."""
+        return UnitRows(self.description) if self.own_offsets else self.description
+
+    @property
+    def rows(self) -> Rows:
+        """A row per observation, labelled or not."""
+        return self.features.rows(self.description)
+
+    @cached_property
+    def own_offsets(self) -> tuple[int, ...]:
+        """Vertex i's own columns of `rows` are i plus each of these. A table has none."""
+        has_attributes = self.observations.attributes is not None
+        if self.reading.kind != "graph" or (has_attributes and self.reading.feature_weight == 1):
+            return ()
+        return (0, self.n_rows) if self.reading.direction == "both" else (0,)
+
+    @property
+    def n_features(self) -> int:
+        """The columns that are left after holding out."""
+        return self.rows.shape[1] - len(self.own_offsets)
+
+    def hiding(self, hidden: Flags) -> "Training":
+        """The same data without the targets of some rows."""
+        return replace(self, targets=self.targets.hiding(hidden))
+
+    def afresh(self) -> "Training":
+        """The same data, with no features made yet."""
+        return replace(self, features=Features(self.observations))
+
+
+def plain_training(rows: Rows, targets: Classes, kind: str) -> Training:
+    """Training data from rows that are checked already, and taken as they are."""
+    return Training(Features(Observations(rows, Ids(rows.shape[0]))), targets, Reading(kind=kind))
