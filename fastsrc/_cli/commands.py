@@ -18,6 +18,8 @@ from fastsrc._display.drawing import new_figure
 from fastsrc._display.tables import describe, text_table
 from fastsrc._evaluation.comparisons import wilson_interval
 from fastsrc._evaluation.reports import baseline_clause
+from fastsrc._methods.keywords import split_options
+from fastsrc._training.shift import warn_of_shift
 
 _PREVIEW = 10
 _MOST_REPORTED = 50  # classes
@@ -142,6 +144,7 @@ def _predict(inputs: Inputs, arguments: Namespace) -> _Outcome:
 
     def estimate() -> Said:
         if len(y) > 1 and not arguments.no_estimate:
+            warn_of_shift(split_options(arguments.method, options).training(graph, y))
             return _error(held_out())
         reason = "skipped" if arguments.no_estimate else "needs two labelled vertices"
         return [f"Leave-one-out error: {reason}"], {"error": None, "interval": None}

@@ -16,11 +16,6 @@ from fastsrc._training.training import Training
 _NEAREST = 5
 
 
-def largest_class(data: Training, request: Request) -> Scored:
-    """Every class ties, and a tie goes to the largest."""
-    return Scored.from_solve(np.zeros((len(request.rows), data.targets.count)))
-
-
 def neighbour_vote(data: Training, request: Request) -> Scored:
     """A vote for each labelled neighbour; without a graph, for the five nearest atoms."""
     membership = sparse.eye_array(data.targets.count, format="csr")[data.targets.labels]

@@ -15,14 +15,14 @@ from fastsrc._checks import listed, silenced
 from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import data_frame, text_table
 from fastsrc._evaluation import foreign
-from fastsrc._evaluation.baselines import largest_class, neighbour_vote
+from fastsrc._evaluation.baselines import neighbour_vote
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import answer, decide
 from fastsrc._methods.keywords import GENERAL, Call, split_options
 from fastsrc._methods.spread import Spread, affordable_steps
 from fastsrc._training.requests import Trial, trial
 
-_BASELINES = {"largest_class": largest_class, "neighbour_vote": neighbour_vote}
+_BASELINES = {"largest_class": None, "neighbour_vote": neighbour_vote}
 _Z = 1.959963984540054  # the normal quantile for 95%
 
 
@@ -45,7 +45,7 @@ class Comparison:
     --------
     >>> import numpy as np, fastsrc
     >>> fastsrc.compare(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"), ["screen"]).errors
-    {'screen': 0.0, 'largest_class': 1.0, 'neighbour_vote': 0.0, 'spread': 0.0}
+    {'screen': 0.0, 'largest_class': 0.5, 'neighbour_vote': 0.0, 'spread': 0.0}
     """
 
     errors: dict[str, float]
@@ -161,7 +161,9 @@ def compare(A: Any, y: Any, methods: Any, *, test: Any = None, **options: Any) -
 
 def _run(entrant: Any, contest: Trial, shared: Call) -> tuple[NDArray[np.int64], float]:
     """The predictions of a call, an estimator or a baseline, and their coverage."""
-    data, request, _ = contest
+    data, request, truth = contest
+    if entrant is None:  # the largest class among the entries, as in a report
+        return np.full(len(truth), np.bincount(truth).argmax()), 1.0
     if foreign.is_estimator(entrant):
         return foreign.predictions(entrant, contest, shared.running), 1.0
     if isinstance(entrant, Call):

@@ -136,7 +136,7 @@ def explain(
     own = data.targets.numbers[row]
     request = held_out(data, [vertex]) if own >= 0 else Request(np.array([row]))
     fitted, running = method._fit(data), call.running.quiet()
-    decided = decide(data, request, fitted.score(request, running))
+    decided = decide(data, request, fitted.score_with_status(request, running))
     coef, about = fitted.reasons(request, int(decided.predicted[0]), running)
     used = np.flatnonzero(coef)
     order = used[np.argsort(-abs(coef[used]).round(12), kind="stable")]

@@ -113,7 +113,8 @@ class Suspects:
         The best of the other classes.
     strength : ndarray
         For "blend", the probability of any other class than the given one; otherwise, how far
-        the likelier class scores above it. It is at most 0 where there is no evidence.
+        the likelier class scores above it. It is at most 0 where there is no evidence, or no
+        other label of the class.
     n_mistakes : int
         How many entries were predicted to be of another class.
 
@@ -148,8 +149,9 @@ class Suspects:
 
     def __repr__(self) -> str:
         count = self.n_mistakes
-        columns = (column[: min(count, _SHOWN)] for column in self._columns().values())
+        shown = min(count, _SHOWN, int(np.count_nonzero(self.strength > 0)))
+        columns = (column[:shown] for column in self._columns().values())
         rows = [(*cells, f"{strength:.3f}") for *cells, strength in zip(*columns, strict=True)]
         title = f"{count} of {len(self.vertices)} labels differ from their predictions"
         table = text_table(list(self._columns()), rows)
-        return f"{title}. The most suspect:\n{table}" if count else title
+        return f"{title}. The most suspect:\n{table}" if shown else title

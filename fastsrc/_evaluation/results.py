@@ -229,7 +229,12 @@ class LOOResult(Result):
         strength = others[entries, likelier] - self.scores[entries, truth]
         if self.probabilities is not None:  # this finds more than the likelier class's lead does
             strength = 1 - self.probabilities[entries, truth]
-        strength = np.where(self.status == "no_evidence", np.minimum(strength, 0), strength)
+        # Without another label of its class, a vertex could not have been predicted right.
+        is_unchecked = self.scores[entries, truth] == -np.inf
+        if self.probabilities is not None:
+            is_unchecked |= self.probabilities[entries, truth] == 0
+        is_unchecked |= self.status == "no_evidence"
+        strength = np.where(is_unchecked, np.minimum(strength, 0), strength)
         order = np.argsort(-strength, kind="stable")
         return Suspects(
             vertices=self.vertices[order],

@@ -16,8 +16,8 @@ from fastsrc._files.tables import (
     is_pandas_default,
     key,
 )
+from fastsrc._inputs.vertices import ID_NAME as ID_NAME
 
-ID_NAME = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
 LABEL_NAME = re.compile("(class)?label|(modularity)?class|category|group|community|y")
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import listed
 from fastsrc._constants import Flags, Integers, Vector
+from fastsrc._inputs.vertices import key as key
 
 _MOST_TITLE_ROWS = 10
 
@@ -189,11 +190,6 @@ class Table:
                     "this may be a comment or a vertex; pass comments=True to skip such lines, "
                     "or comments=False to read them",
                 )
-
-
-def key(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def is_name(column: Column) -> bool:

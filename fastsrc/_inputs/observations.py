@@ -1,8 +1,12 @@
 """The caller's data, checked once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from fastsrc._checks import listed, warn
 from fastsrc._inputs.attributes import checked_attributes
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.narrowing import packed, unpacked
@@ -48,6 +52,8 @@ def checked_data(
     if is_instance(A, "pandas", "DataFrame"):
         columns = (A.index if reading.kind == "kernel" else A.columns).copy(deep=True)
     targets = checked_classes(y, ids, unlabeled)
+    if is_instance(A, "networkx", "Graph"):
+        _warn_of_node_order(ids, y=y, features=features)
     attributes = None
     if features is not None:
         if reading.kind != "graph":
@@ -58,3 +64,22 @@ def checked_data(
             "feature_weight and smooth apply to attributes; pass features=, or omit them"
         )
     return Observations(matrix, ids, columns, attributes), targets
+
+
+def _warn_of_node_order(ids: Ids, **given: Any) -> None:
+    """networkx keeps its nodes as they were added, where an array often follows their numbers."""
+    by_position = [
+        name
+        for name, each in given.items()
+        if not (each is None or hasattr(each, "iloc") or isinstance(each, Mapping))
+    ]
+    assert ids.names is not None
+    nodes = ids.names
+    if nodes.dtype.kind == "U" and np.char.isdecimal(nodes).all():
+        nodes = nodes.astype(np.float64)
+    if by_position and nodes.dtype.kind in "iuf" and (nodes[1:] < nodes[:-1]).any():
+        warn(
+            f"the graph's nodes are numbers out of order ({listed(ids.names, 3)}), and "
+            f"{by_position[0]} is taken in that order, not by number; to match by node, "
+            "pass a dict of labels and a DataFrame of attributes"
+        )

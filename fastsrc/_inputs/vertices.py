@@ -1,5 +1,6 @@
 """The caller's names for the rows of a matrix."""
 
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import listed
+from fastsrc._checks import listed, warn
 from fastsrc._inputs.matrices import Rows, checked_matrix, real_array
 from fastsrc._memo import Memo
 
+ID_NAME = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
 FROM_EDGES = "pass fastsrc.io.from_edges(edges)"
 
 
@@ -29,14 +31,20 @@ class Ids:
         """The ids of some rows."""
         return rows if self.names is None else self.names[rows]
 
-    def rows(self, ids: Iterable[Any], where: str) -> NDArray[np.int64]:
-        """The rows of some ids; ``where`` names the argument that holds them."""
-        ids = list(ids)
+    def find(self, ids: list[Any], loosely: bool = True) -> NDArray[np.int64]:
+        """The rows of some ids, or -1. ``loosely``, the number 7 or 7.0 finds the text "7"."""
         if self.names is None:
-            rows = np.fromiter(map(self._position, ids), np.int64, len(ids))
-        else:
-            row_of = self.memo.recall("rows", self._row_by_name)
-            rows = np.fromiter((row_of.get(key, -1) for key in ids), np.int64, len(ids))
+            return np.fromiter(map(self._position, ids), np.int64, len(ids))
+        row_of = self.memo.recall("rows", self._row_by_name)
+        if loosely and self.names.dtype.kind == "U":  # pandas reads a file's ids as numbers
+            ids = [
+                str(each) if str(each) in row_of else str(each).removesuffix(".0") for each in ids
+            ]
+        return np.fromiter((row_of.get(each, -1) for each in ids), np.int64, len(ids))
+
+    def rows(self, ids: Iterable[Any], where: str, loosely: bool = False) -> NDArray[np.int64]:
+        """The rows of some ids; ``where`` names the argument that holds them."""
+        rows = self.find(ids := list(ids), loosely)
         if (rows < 0).any():
             strangers = [ids[i] for i in np.flatnonzero(rows < 0)]
             examples = listed(self.of(np.arange(min(self.count, 4))), 3)
@@ -114,6 +122,11 @@ def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
                 f'{name} has shape {A.shape}, but kind="graph" needs a square matrix; for a list '
                 f'of edges, {FROM_EDGES}, and for a table of observations, kind="features"'
             )
+        elif named := [each for each in A.columns if ID_NAME.fullmatch(key(str(each)))]:
+            warn(
+                f"the column {named[0]!r} of {name} is used as a feature; "
+                f"if it holds the ids, pass {name}.set_index({named[0]!r})"
+            )
     elif kind == "graph" and _lists_named_edges(A):
         raise TypeError(f"{name} must be a matrix of numbers; for a list of edges, {FROM_EDGES}")
     matrix = checked_matrix(A, name)
@@ -140,6 +153,11 @@ def _lists_named_edges(A: Any) -> bool:
     first = A[0] if isinstance(A, list | np.ndarray) and np.iterable(A) and len(A) else None
     is_pair = isinstance(first, list | tuple | np.ndarray) and np.iterable(first) and len(first) > 1
     return is_pair and isinstance(first[0], str)  # type: ignore[index]
+
+
+def key(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def is_instance(value: Any, module: str, class_name: str) -> bool:

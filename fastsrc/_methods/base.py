@@ -1,18 +1,19 @@
 """What every method provides. Only fitting loads Numba, so that ``--help`` answers at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from fastsrc._constants import Flags, Marks, Matrix, Vector
-from fastsrc._features.base import Transformer
-from fastsrc._inputs.matrices import edges_only
+from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Marks, Matrix, Vector
+from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.targets import Classes
 from fastsrc._memo import Memo
+from fastsrc._methods import evidence
 from fastsrc._methods.costs import Cost, cost_of_comparing_rows
 from fastsrc._options import Options
 from fastsrc._runtime.scheduler import Running
@@ -59,9 +60,26 @@ class Method(Options, ABC):
         """What a fit would take, by which "auto" and "blend" leave out what is too slow."""
         return cost_of_comparing_rows(data)
 
-    def _evidence(self, data: Training) -> Transformer | None:
-        """Rows such that a query that shares no column with an atom can only be guessed."""
-        return data.description if data.own_offsets else None
+    def _prior_weight(self, reading: Reading) -> float:
+        """Its share of a blend that has too few labels to weigh the members by.
+
+        Few labels are far apart, so the members that reach further count for more.
+        """
+        return reading.hops
+
+    def _guesses(self, data: Training, held_out: bool) -> Flags | None:
+        """For each vertex, whether its scores rest on no label; None if its status says so.
+
+        By default that is a vertex that shares no column with an atom and is adjacent to none.
+        """
+        reads_attributes = (
+            data.observations.attributes is not None and data.reading.feature_weight > 0
+        )
+        is_stranded = evidence.is_stranded(data, reads_attributes)
+        if not data.own_offsets:
+            return is_stranded
+        is_near = evidence.shares_a_column(data, data.description, held_out)
+        return is_stranded | ~(is_near | evidence.has_labelled_neighbour(data))
 
     @abstractmethod
     def _fit(self, data: Training) -> "Fitted[Self]":
@@ -104,16 +122,21 @@ class Fitted(ABC, Generic[Kind]):
     def score(self, request: Request, running: Running) -> Scored:
         """Score every class for each query, in arrays that the caller may overwrite."""
 
-    def lacks_evidence(self, request: Request) -> Flags:
-        """Which queries can only be guessed, whatever `score` says of them."""
-        if (evidence := self.method._evidence(self.data)) is None:
-            return np.zeros(len(request.rows), bool)
+    def score_with_status(self, request: Request, running: Running) -> Scored:
+        """`score`, with the status "no_evidence" where the scores are a guess."""
+        scored, held_out = self.score(request, running), request.held_out
+        if self.data.reading.kind == "graph":
+            find = partial(self.method._guesses, self.data, held_out)
+            if (guesses := self.memo.recall(("guesses", held_out), find)) is not None:
+                np.maximum(scored.status, NO_EVIDENCE * guesses[request.rows], out=scored.status)
+        return scored
 
-        def find() -> Flags:
-            pattern = edges_only(self.data.features.rows(evidence))
-            return pattern @ (self.data.targets.is_known @ pattern > request.held_out) == 0
+    def refitter(self, queries: Integers, running: Running) -> "Refit":
+        """A function that fits the method again to some of its targets.
 
-        return self.memo.recall(("alone", request.held_out), find)[request.rows]
+        Such fits may share work. They will be asked for hidden atoms, and for these ``queries``.
+        """
+        return lambda targets: self.method._fit(replace(self.data, targets=targets))
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Why one of the training data's own rows has the class ``label``."""
@@ -129,6 +152,9 @@ class Fitted(ABC, Generic[Kind]):
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
         """What each atom's label counts for one unlabelled row, unless `reasons` is overridden."""
         raise NotImplementedError
+
+
+Refit = Callable[[Classes], Fitted[Any]]
 
 
 def example_graphs() -> list[Training]:

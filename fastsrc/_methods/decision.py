@@ -32,7 +32,7 @@ class Decided(NamedTuple):
 def answer(fitted: Fitted[Any], request: Request, running: Running) -> Decided:
     """Score, decide, and warn of the entries that cannot be trusted."""
     require_room_for_scores(len(request.rows), fitted.data.targets.count)
-    decided = decide(fitted.data, request, fitted.score(request, running))
+    decided = decide(fitted.data, request, fitted.score_with_status(request, running))
     _warn_of_status(decided.scored.status, fitted)
     return decided
 

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from fastsrc._checks import check_count, check_flag, check_number, check_positive
-from fastsrc._constants import Matrix
+from fastsrc._constants import Flags, Matrix
 from fastsrc._features.base import Table, Transformer
 from fastsrc._features.descriptions import VIEWS, WIDE, view
+from fastsrc._inputs.reading import Reading
 from fastsrc._methods.costs import Cost
+from fastsrc._methods.evidence import is_stranded
 from fastsrc._methods.ridge import FittedRidge, RidgeMethod
 from fastsrc._options import option
 from fastsrc._runtime.memory import blocks
@@ -76,9 +78,12 @@ class Regression(RidgeMethod):
         n, width = data.features.rows(Table()).shape
         return Cost(len(data.atom_rows) * (width > _MOST_PRIMAL), n * width * (self.depth > 0))
 
-    def _evidence(self, data: Training) -> Transformer | None:
+    def _prior_weight(self, reading: Reading) -> float:
+        return 0 if self.view == "degrees" else 1 + self.depth
+
+    def _guesses(self, data: Training, held_out: bool) -> Flags:
         reads_attributes = self.view != "degrees" and data.observations.attributes is not None
-        return None if reads_attributes else super()._evidence(data)
+        return is_stranded(data, reads_attributes)
 
     def _transformer(self, data: Training) -> Transformer:
         return view(self.view, self.depth, data.reading, data.features)

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
-from fastsrc._constants import Matrix, Vector
+from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
-from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.base import Fitted, Method, Refit, Scored
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.ridge.problem import Ridge, Solution
+from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -50,10 +51,18 @@ class FittedRidge(Fitted[Any]):
     method: RidgeMethod
     solution: Solution | None = None
 
+    def __init__(self, method: RidgeMethod, data: Training, shared: Subproblems | None = None):
+        super().__init__(method, data)
+        self.memo["shared"] = shared
+
     def prepare(self, running: Running) -> None:
         self._solved(self.method._problem(self), running)
 
     def score(self, request: Request, running: Running) -> Scored:
+        if (shared := self.memo.get("shared")) is not None and not request.held_out:
+            if (scores := shared.scores(self.data.targets, request.rows, running)) is not None:
+                self.method._adjust(scores, self.data, request)
+                return Scored.from_solve(scores)
         problem = self.method._problem(self)
         return self.scored(problem, self._solved(problem, running), request, running)
 
@@ -69,6 +78,11 @@ class FittedRidge(Fitted[Any]):
             scores = problem.scores(solution, queries, running)
         self.method._adjust(scores, data, request)
         return Scored.from_solve(scores, solution.error)
+
+    def refitter(self, queries: Integers, running: Running) -> Refit:
+        problem = self.method._problem(self)
+        shared = problem.without_some(self.method._ridge(self.data), queries, running)
+        return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
         problem = self.method._problem(self)

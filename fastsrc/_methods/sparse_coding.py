@@ -46,6 +46,9 @@ class SparseMethod(Method):
             return max(min(int(t / math.log(t)), m, t), 1)
         return min(int(self.s), t)
 
+    def _guesses(self, data: Training, held_out: bool) -> None:
+        """The kernels report a query that resembles no atom."""
+
     def _advise(self, data: Training, s: int) -> None:
         """Warn if the options make little sense for the data."""
 

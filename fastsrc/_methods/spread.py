@@ -11,6 +11,7 @@ from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, 
 from fastsrc._features.descriptions import edge_description
 from fastsrc._features.graph import Hubs, Undirected
 from fastsrc._inputs.matrices import as_sparse, edges_only
+from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Fitted, Method, Scored
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
@@ -61,8 +62,11 @@ class Spread(Method):
     def _cost(self, data: Training) -> Cost:
         return Cost()
 
-    def _evidence(self, data: Training) -> None:
-        """Its scores tell which vertices no label reaches."""
+    def _prior_weight(self, reading: Reading) -> float:
+        return 0 if self.rule == "against" else (self.steps / 5) ** 0.5
+
+    def _guesses(self, data: Training, held_out: bool) -> None:
+        """Its scores are 0 where no label arrives."""
 
     def _fit(self, data: Training) -> "FittedSpread":
         if data.reading.kind != "graph":

@@ -1,4 +1,4 @@
-"""Choose a method and a reading of the graph by leave-one-out error."""
+"""Choose a method and a reading of the graph by their held-out error."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsrc._checks import silenced
-from fastsrc._constants import Vector
+from fastsrc._constants import NO_EVIDENCE, TIE, Integers, Vector
+from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.decision import decide
+from fastsrc._methods.evidence import has_labelled_neighbour
 from fastsrc._model_selection.defaults import auto_members
-from fastsrc._model_selection.members import Member, score_member
-from fastsrc._model_selection.selection import FittedSelection, Selection
+from fastsrc._model_selection.members import Member, MemberFits
+from fastsrc._model_selection.selection import Selection
 from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.progress import Advance
 from fastsrc._runtime.scheduler import Running
@@ -21,7 +23,7 @@ from fastsrc._training.training import Training
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Selection):
-    """Use whichever candidate has the least leave-one-out error; the first, if several do.
+    """Use whichever candidate errs least in stratified cross-validation; the first, on a tie.
 
     In `loo`, each vertex's candidate is chosen with the labels of its whole fold hidden, so the
     error is not flattered by the choice.
@@ -50,22 +52,24 @@ class Auto(Selection):
     def _defaults(self, data: Training) -> list[Member]:
         return auto_members(data, self.metric == "balanced")
 
-    def _learn(
-        self, fitted: FittedSelection, data: Training, running: Running, advance: Advance
-    ) -> "_Choice":
-        errors = np.full(len(fitted.members), np.nan)
-        atoms, importance = self._validation_sample(data, 2)
-        request = Request(data.atom_rows[atoms], held_out=True)
-        require_room_for_scores(len(atoms), data.targets.count)
-        for number, member in enumerate(fitted.members if len(atoms) > 1 else ()):
+    def _learn(self, fits: MemberFits, targets: Classes, advance: Advance) -> "_Choice":
+        errors, validation = np.full(len(fits.members), np.nan), self._validation(targets, 2)
+        require_room_for_scores(len(validation.rows), targets.count)
+
+        def predicted(fitted: Fitted[Any], request: Request) -> Integers:
+            return decide(fitted.data, request, fitted.score(request, fits.running)).predicted
+
+        for number in range(len(errors) if validation.folds else 0):
             with silenced():
-                scored = member.fit(data).score(request, running.quiet())
-            losses = data.targets.losses(request.rows, decide(data, request, scored).predicted)
-            errors[number] = np.mean(losses * importance)
-            del scored  # before the next member's table is made
+                refit = fits.refit(number, validation.rows)
+                parts = [
+                    predicted(refit(rest), Request(rows)) for rest, rows in validation.splits()
+                ]
+            losses = targets.losses(validation.rows, np.concatenate(parts))
+            errors[number] = np.mean(losses * validation.importance)
             advance(1)
-        best = fitted.members[np.nan_to_num(errors).argmin()]
-        return _Choice(best, fitted.memo.recall(best, lambda: best.fit(fitted.data)), errors)
+        best = int(np.nan_to_num(errors).argmin())
+        return _Choice(fits.members[best], fits.whole(best), errors)
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         errors = np.mean([each["candidate_errors"] for each in abouts if each], axis=0)
@@ -84,7 +88,11 @@ class _Choice(NamedTuple):
 
     def score(self, request: Request, running: Running) -> Scored:
         about = {"chosen": dict(self.member.keywords), "candidate_errors": self.errors.copy()}
-        return score_member(self.winner, request, running)._replace(about=about)
+        scored, data = self.winner.score_with_status(request, running), self.winner.data
+        if data.reading.kind == "graph":  # a sparse winner sees no class ahead for some of these
+            is_adjacent = has_labelled_neighbour(data)[request.rows]
+            scored.status[is_adjacent & (scored.status == NO_EVIDENCE)] = TIE
+        return scored._replace(about=about)
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         coef = self.winner.reasons(request, label, running).coef

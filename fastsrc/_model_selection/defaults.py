@@ -37,13 +37,17 @@ _BLEND_ON_GRAPHS: list[Candidate] = [
     {**_RIDGE, "s": 100},
     {**_RBF},
     {**_LINEAR, **_DAMPED},
-    {**_LINEAR, **_DAMPED, "hops": 2},
+    {**_LINEAR, **_DAMPED, "C": 30},
+    {**_RBF, **_DAMPED, "C": 10, "hops": 2},
     {**_LINEAR, **_DAMPED, "hops": 4},
+    {**_LINEAR, "hubs": "damp", "hops": 4},
     {**_SPREAD, "steps": 1},
     {**_SPREAD, "steps": 1, "rule": "share"},
     {**_SPREAD, "steps": 1, "rule": "against"},
     {**_SPREAD, "steps": 2, "rule": "against"},
     {**_SPREAD, "steps": 2, "rule": "log"},
+    {**_SPREAD, "rule": "log"},
+    {**_SPREAD, "alpha": 1, "steps": 30, "rule": "share"},
 ]
 _ON_NARROW: list[Candidate] = [
     {**_FIT, "gamma": 1},
@@ -77,7 +81,10 @@ def auto_members(data: Training, balanced: bool) -> list[Member]:
     if data.reading.kind == "graph":
         variants = _variants(data)
         listing = [each | variant for variant in variants for each in _AUTO_ON_GRAPHS]
-        listing += [{"method": "screen"}, _far_spread(data) | variants[0]]
+        listing += [
+            {"method": "screen"},
+            {**_SPREAD, "steps": affordable_steps(data)} | variants[0],
+        ]
         listing = _with_attributes(listing, data)
     else:
         listing = _ON_KERNELS if data.reading.kind == "kernel" else _AUTO_ON_TABLES
@@ -92,9 +99,7 @@ def blend_members(data: Training) -> list[Member]:
     """The same for a blend."""
     if data.reading.kind == "graph":
         first, *others = _variants(data)
-        listing = [
-            each | first for each in (*_BLEND_ON_GRAPHS, _far_spread(data) | {"rule": "log"})
-        ]
+        listing = [each | first for each in _BLEND_ON_GRAPHS]
         listing += [each | variant for variant in others for each in _BLEND_ON_GRAPHS[:4]]
         listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data)
     elif data.reading.kind == "kernel":
@@ -104,10 +109,6 @@ def blend_members(data: Training) -> list[Member]:
         is_dense = data.n_features <= WIDE or density(data.rows) > 0.1
         listing = (_BLEND_ON_TABLES if is_dense else _BLEND_ON_TABLES[:2]) + words
     return _affordable(listing, data, _BLEND_BUDGET)
-
-
-def _far_spread(data: Training) -> Candidate:
-    return {**_SPREAD, "steps": affordable_steps(data)}
 
 
 def _variants(data: Training) -> list[Candidate]:

@@ -5,26 +5,38 @@ from typing import Any
 
 import numpy as np
 
+from fastsrc._constants import Flags, Integers
+from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
 N_FOLDS = 10
+_SEED = 0x5F01D5  # no small one, with which callers may have shuffled their own rows
+
+
+def in_fixed_order(is_wanted: Flags) -> Integers:
+    """Some rows, in a pseudo-random order that depends only on how many rows there are."""
+    order = np.random.default_rng(_SEED).permutation(len(is_wanted))
+    return order[is_wanted[order]]
 
 
 class Folds:
-    """A fold for each row: its position mod ten."""
+    """The labelled rows, dealt to ten folds in an order that sees no label's value."""
 
     def __init__(self, data: Training) -> None:
-        self.data, self.of_row = data, np.arange(data.n_rows) % N_FOLDS
+        self.data, self.of_row = data, np.full(data.n_rows, -1)
+        self.of_row[in_fixed_order(data.targets.is_known)] = (
+            np.arange(len(data.atom_rows)) % N_FOLDS
+        )
 
     def among(self, request: Request) -> list[int]:
         """The folds that have a query."""
         return np.unique(self.of_row[request.rows]).tolist()
 
-    def without(self, fold: int) -> Training:
-        """The data with a fold's labels hidden."""
-        return self.data.hiding(self.of_row == fold)
+    def without(self, fold: int) -> Classes:
+        """The targets with a fold hidden."""
+        return self.data.targets.hiding(self.of_row == fold)
 
     def score(
         self, request: Request, score_fold: Callable[[int, Request], Scored]

@@ -7,10 +7,11 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from fastsrc._constants import Integers, Vector
+from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Method, Reasons, Scored, example_graphs
 from fastsrc._model_selection.folds import Folds
-from fastsrc._model_selection.members import OF_THE_CALL, Member
+from fastsrc._model_selection.members import OF_THE_CALL, Member, MemberFits
+from fastsrc._model_selection.validation import Validation
 from fastsrc._options import option
 from fastsrc._runtime.memory import PASSING_SCORES
 from fastsrc._runtime.progress import Advance, progress_bar
@@ -18,7 +19,7 @@ from fastsrc._runtime.scheduler import Running
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
-_SMALLEST_SAMPLE = 1000
+_FEWEST_LABELS, _MOST_LABELS = 1000, 10_000  # of a sample; more would change the weights little
 
 
 class Rule(Protocol):
@@ -56,10 +57,8 @@ class Selection(Method):
         """The members that suit these data."""
 
     @abstractmethod
-    def _learn(
-        self, fitted: "FittedSelection", data: Training, running: Running, advance: Advance
-    ) -> Rule:
-        """Choose or weigh the members by the labels in ``data``."""
+    def _learn(self, fits: MemberFits, targets: Classes, advance: Advance) -> Rule:
+        """Choose or weigh the members by these targets."""
 
     @abstractmethod
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
@@ -76,24 +75,10 @@ class Selection(Method):
         own = [{k: v for k, v in m.keywords.items() if k not in OF_THE_CALL} for m in members]
         return replace(self, candidates=own), members
 
-    def _validation_sample(self, data: Training, tables: int) -> tuple[Integers, Vector]:
-        """The atoms on which the members are scored, and what each counts for in the metric.
-
-        They are a sample where this many tables of all their scores would be too large.
-        """
-        labels, sizes = data.targets.labels, data.targets.sizes
-        # The only atom of a class cannot be predicted from the others, and teaches a blend nothing.
-        atoms = np.flatnonzero(sizes[labels] > self._gives_probabilities)
-        importance = np.ones(len(atoms))
-        if self.metric == "balanced":
-            importance *= len(labels) / np.count_nonzero(sizes) / sizes[labels[atoms]]
-        most = max(PASSING_SCORES // (tables * len(sizes)), _SMALLEST_SAMPLE)
-        if len(atoms) <= most:
-            return atoms, importance
-        chance = np.minimum(most * importance / importance.sum(), 1)  # a rare class is kept whole
-        kept = np.random.default_rng(0).random(len(atoms)) < chance
-        importance = (importance / chance)[kept]
-        return atoms[kept], importance / importance.mean()
+    def _validation(self, targets: Classes, tables: int) -> Validation:
+        """All the labels, or a sample where this many tables of their scores would be too large."""
+        most = np.clip(PASSING_SCORES // (tables * targets.count), _FEWEST_LABELS, _MOST_LABELS)
+        return Validation(targets, self.metric == "balanced", most)
 
     def _compile(self) -> None:
         members = self._with_members(example_graphs()[0])[1]
@@ -116,14 +101,12 @@ class FittedSelection(Fitted[Any]):
     def score(self, request: Request, running: Running) -> Scored:
         if not request.held_out:
             return self._on_all(running).score(request, running)
-        folds = Folds(self.data)
+        folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
         total = len(folds.among(request)) * len(self.members)
         with progress_bar(running.progress, total) as advance:
 
             def score_fold(fold: int, queries: Request) -> Scored:
-                rule = self.method._learn(self, folds.without(fold), running, advance)
-                if len(request.rows) == 1:  # its reasons may be asked for next
-                    self.memo["fold"] = {fold: rule}
+                rule = self.method._learn(fits, folds.without(fold), advance)
                 return rule.score(queries, running.quiet())
 
             scored, abouts = folds.score(request, score_fold)
@@ -132,13 +115,13 @@ class FittedSelection(Fitted[Any]):
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         if not request.held_out:
             return self._on_all(running).reasons(request, label, running)
-        (fold,) = Folds(self.data).among(request)
-        if fold not in self.memo.get("fold", {}):
-            self.score(request, running)
-        return self.memo["fold"][fold].reasons(request, label, running)
+        folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
+        rule = self.method._learn(fits, folds.without(folds.among(request)[0]), lambda _: None)
+        return rule.reasons(request, label, running)
 
     def _on_all(self, running: Running) -> Rule:
         if self.rule is None:
             with progress_bar(running.progress, len(self.members)) as advance:
-                self.rule = self.method._learn(self, self.data, running, advance)
+                fits = MemberFits(self.members, self.data, running, shared=False)
+                self.rule = self.method._learn(fits, self.data.targets, advance)
         return self.rule

@@ -1,15 +1,17 @@
 """What a fitted method is asked to score."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsrc._checks import listed
+from fastsrc._checks import listed, warn
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows, Transformer
 from fastsrc._inputs.matrices import Rows, check_same_width, select
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids
+from fastsrc._training.shift import warn_of_shift
 from fastsrc._training.training import Training
 
 
@@ -66,6 +68,8 @@ def trial(data: Training, vertices: Any = None, test: Any = None) -> Trial:
     if test is not None:
         return split(data, test, vertices)
     request = held_out(data, vertices)
+    if vertices is None:
+        warn_of_shift(data)
     return Trial(data, request, data.targets.numbers[request.rows])
 
 
@@ -107,13 +111,30 @@ def _named_rows(
         return np.flatnonzero(allowed)
     if isinstance(vertices, str) or not isinstance(vertices, Iterable):
         raise TypeError(f"{name} must be a list of vertex ids, such as [{vertices!r}]")
-    vertices = list(vertices)
-    if vertices and all(isinstance(each, bool | np.bool_) for each in vertices):
-        raise TypeError(f"{name} must list vertex ids; for a mask, pass np.flatnonzero(mask)")
-    rows = ids.rows(vertices, name)
+    is_series, values = is_instance(vertices, "pandas", "Series"), list(vertices)
+    if _is_mask(values, ids.count, name):
+        rows = np.flatnonzero(values)
+        if is_series:
+            rows = ids.rows(vertices.index[rows], f"the index of {name}")  # type: ignore[attr-defined]
+    else:
+        rows = ids.rows(values, name)
     if not allowed[rows].all():
         raise ValueError(f"{name} names {listed(ids.of(rows[~allowed[rows]]), 5)}, {otherwise}")
     return rows
+
+
+def _is_mask(values: list[Any], count: int, name: str) -> bool:
+    if values and all(isinstance(each, bool | np.bool_) for each in values):
+        if len(values) != count:
+            raise TypeError(
+                f"{name} is a mask of {len(values)} items for {count} vertices; "
+                "give each vertex one, or list the ids"
+            )
+        return True
+    if len(values) == count > 2 and all(isinstance(v, Real) and v in (0, 1) for v in values):
+        warn(f"{name} has a 0 or a 1 for each vertex, so it is read as a mask; pass booleans")
+        return True
+    return False
 
 
 def _with_columns(frame: Any, columns: Any) -> Any:

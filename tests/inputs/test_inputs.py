@@ -133,7 +133,7 @@ def malformed(part, position, value):
         (TRIANGLES, Y, {"n_jobs": 0}, ValueError, "n_jobs"),
         (TRIANGLES, Y, {"vertices": [-1]}, ValueError, "no such vertex"),
         (TRIANGLES, Y, {"vertices": []}, ValueError, "empty"),
-        (TRIANGLES, Y, {"vertices": np.ones(6, bool)}, TypeError, "flatnonzero"),
+        (TRIANGLES, Y, {"vertices": np.ones(5, bool)}, TypeError, "mask of 5"),
         (TRIANGLES, [*Y[:5], None], {"vertices": [5]}, ValueError, "predict_vertices"),
     ],
 )
@@ -152,11 +152,6 @@ def test_predict_equals_predict_vertices_on_features():
     y = [*LABELS[:15], *[None] * 5]
     expected = fastsrc.predict_vertices(GRAPH, y, kind="features")
     assert_same(fastsrc.predict(GRAPH[:15], y[:15], sparse.csr_array(GRAPH[15:])), expected)
-
-
-def test_a_list_of_booleans_is_no_list_of_ids():
-    with pytest.raises(TypeError, match="flatnonzero"):
-        fastsrc.loo(np.ones((3, 3)), [0, 0, 1], vertices=[True, False, True])
 
 
 def test_missing_strings_are_unlabelled():

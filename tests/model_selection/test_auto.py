@@ -4,8 +4,10 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import fastsrc
+from fastsrc._inputs.targets import Classes
 from fastsrc._methods.costs import Cost
 from fastsrc._model_selection import defaults
+from fastsrc._model_selection.validation import Validation
 from tests.datasets import load_graph
 from tests.helpers import assert_same, ignore_advice
 
@@ -18,15 +20,24 @@ def test_auto_uses_the_candidate_with_the_least_error():
     A, y = load_graph("sbm_90")
     known = dict(enumerate(y[:70]))
     result = fastsrc.predict_vertices(A, known, "auto", candidates=CANDIDATES, direction="both")
-    errors = [fastsrc.loo_error(A, known, direction="both", **each) for each in CANDIDATES]
-    assert result.candidate_errors.tolist() == errors
+    folds = Validation(Classes(np.where(np.arange(90) < 70, y, -1), np.arange(3)), False, 70).folds
+    errors = [
+        sum(
+            len(f) * fastsrc.evaluate(A, known, test=f, direction="both", **each).error
+            for f in folds
+        )
+        / 70
+        for each in CANDIDATES
+    ]
+    assert_allclose(result.candidate_errors, errors)
     assert result.chosen == {**CANDIDATES[np.argmin(errors)], "direction": "both"}
     assert_same(result, fastsrc.predict_vertices(A, known, **result.chosen))
 
 
 def test_auto_chooses_for_each_fold_with_its_labels_hidden():
     A, y = load_graph("sbm_50")
-    result, fold = fastsrc.loo(A, y, "auto", candidates=CANDIDATES), np.arange(50) % 10
+    result = fastsrc.loo(A, y, "auto", candidates=CANDIDATES)
+    fold = result.folds
     assert len({str(each) for each in result.chosen}) > 1
     for k, chosen in enumerate(result.chosen):
         hidden = np.where(fold == k, np.nan, y)

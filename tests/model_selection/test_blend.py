@@ -21,19 +21,17 @@ def test_the_weights_minimise_the_penalised_loss(seed):
     rng = np.random.default_rng(seed)
     y, importance = rng.integers(3, size=80), rng.uniform(0.5, 2, 80)
     scores = rng.normal(size=(5, 80, 3)) + rng.normal(size=(5, 1, 1)) * np.eye(3)[y]
-    scores *= rng.uniform(0.1, 10, (5, 1, 1))
-    spreads = np.sqrt(3 * scores.var(axis=2).mean(axis=1))
+    prior = np.array([0, 1, 1, 4, 4])
 
     def loss(x):
         w, b = x[:5], x[5:]
-        logits = np.tensordot(w / spreads, scores, 1) + b
-        penalty = w @ w + 2 * 5 * w.var() + 5 * b @ b
+        logits = np.tensordot(w, scores, 1) + b
+        penalty = ((w - 2.5 * prior / 10) ** 2).sum() + 3 * b @ b
         return penalty / 2 - importance @ log_softmax(logits, axis=1)[range(80), y]
 
     bounds = [(0, None)] * 5 + [(None, None)] * 3
     best = minimize(loss, np.ones(8), method="SLSQP", bounds=bounds, tol=1e-14).x
-    weights, offsets = stacking.stack(scores.copy(), y, importance)
-    assert_allclose([*weights * spreads, *offsets], best, atol=1e-4)
+    assert_allclose(np.concatenate(stacking.stack(scores, y, importance, prior)), best, atol=1e-3)
 
 
 def test_the_probabilities_are_the_softmax_of_the_weighted_members():
@@ -49,7 +47,8 @@ def test_the_probabilities_are_the_softmax_of_the_weighted_members():
 
 def test_loo_hides_whole_folds():
     A, y = load_graph("sbm_50")
-    result, fold = fastsrc.loo(A, y, "blend", vertices=range(3, 50, 10)), np.arange(50) % 10 == 3
+    fold = fastsrc.loo(A, y, "blend", candidates=[{"s": 1}]).folds == 3
+    result = fastsrc.loo(A, y, "blend", vertices=np.flatnonzero(fold))
     hidden = fastsrc.predict_vertices(A, np.where(fold, np.nan, y), "blend")
     assert_allclose(result.probabilities, hidden.probabilities, atol=1e-10)
     assert_allclose(result.weights[3], hidden.weights)
@@ -90,7 +89,7 @@ def test_attributes_are_used_and_a_rare_class_can_count_in_full(method):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "least"), [("cora", 0.82), ("citeseer", 0.69)])
+@pytest.mark.parametrize(("name", "least"), [("cora", 0.83), ("citeseer", 0.71)])
 def test_the_published_splits(name, least):
     A, X, y, masks = load_attributed(name)
     (train,), (test,) = masks["train"], masks["test"]

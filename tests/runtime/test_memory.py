@@ -12,7 +12,6 @@ from fastsrc._inputs.targets import Classes
 from fastsrc._model_selection import selection
 from fastsrc._runtime import container, memory, scheduler
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
-from fastsrc._training.training import plain_training
 from tests.datasets import sparse_blockmodel
 from tests.helpers import ignore_advice, traced
 
@@ -119,10 +118,9 @@ def test_candidates_are_judged_on_a_sample_of_very_many_labels(method, monkeypat
 def test_a_balanced_sample_keeps_a_rare_class_and_its_share(monkeypatch):
     monkeypatch.setattr(selection, "PASSING_SCORES", 0)
     y = (np.arange(50_000) < 20) * 1
-    data = plain_training(np.ones((len(y), 1)), Classes(y, np.arange(2)), "features")
-    atoms, importance = fastsrc.Blend(metric="balanced")._validation_sample(data, 1)
-    assert y[atoms].sum() == 20 < len(atoms) < 1000
-    assert np.average(y[atoms], weights=importance) == pytest.approx(0.5, abs=0.05)
+    sample = fastsrc.Blend(metric="balanced")._validation(Classes(y, np.arange(2)), 1)
+    assert y[sample.rows].sum() == 20 < len(sample.rows) < 1000
+    assert np.average(y[sample.rows], weights=sample.importance) == pytest.approx(0.5)
 
 
 @ignore_advice

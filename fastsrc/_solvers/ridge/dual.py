@@ -9,19 +9,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from fastsrc._checks import warn
-from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows
+from fastsrc._inputs.targets import Classes
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
-from fastsrc._solvers.ridge.problem import Ridge, Solution
+from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
 
 _EPS = float(np.finfo(float).eps)
 _CHOLESKY_ERROR = 1e-8  # the largest bound on rounding error at which Cholesky is trusted
 _NOTABLE_ERROR = 1e-4
+_FEW_ROWS = 600
 _SAFETY = 30  # the bound is for one rounding
 
 
@@ -44,9 +47,61 @@ class Dual(Ridge):
         similar = (self.basis(query) - K.mean(axis=1)).T
         return 1 / len(K) + _solve(K, similar, [solution.ridge], running)[0].weights[:, 0]
 
+    def without_some(self, ridge: Any, queries: Integers, running: Running) -> Subproblems | None:
+        kernel, rows = self.centres.kernel, np.union1d(self.targets.rows, queries)
+        if kernel.name == "given" or kernel.coef0 < 0:  # these may be indefinite
+            return None
+        _require_room(len(rows), 3)
+        system = kernel.square(kernel.points(self.rows, rows), running)
+        if _EPS * abs(system.diagonal()).sum() >= _CHOLESKY_ERROR * ridge:
+            return None
+        system[np.diag_indices(len(rows))] += ridge
+        return _Blocks(rows, system)
+
     def _kernel(self, running: Running) -> Matrix:
         _require_room(len(self.targets.rows), 2)
         return self.centres.kernel.square(self.centres.points, running)
+
+
+class _Blocks:
+    """With the atoms R kept and the rows H hidden, the scores of H are −P_HH⁻¹ P_HR T.
+
+    That costs |H|³ after one inverse, where solving R's own system costs |R|³.
+    """
+
+    def __init__(self, rows: Integers, system: Matrix) -> None:
+        self.rows, self.system = rows, system
+        self.P: Any = None
+
+    def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
+        if not len(rows):
+            return np.empty((0, targets.count))
+        is_kept, places = targets.is_known[self.rows], self.rows.searchsorted(rows)
+        if (self.rows.take(places, mode="clip") != rows).any() or is_kept[places].any():
+            return None
+        solve = self._directly if len(self.rows) <= _FEW_ROWS else self._from_inverse
+        work = len(self.rows) ** 3 * (self.P is None)
+        return running.algebra(lambda: solve(is_kept, targets.to_fit(), places), work)
+
+    def _directly(self, is_kept: Flags, T: Matrix, places: Integers) -> Matrix:
+        kept = self.system[is_kept]
+        solved = _solved(kept[:, is_kept], np.column_stack([T, np.ones(len(T))]))
+        offset = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
+        return kept[:, places].T @ (solved[:, :-1] - np.outer(solved[:, -1], offset)) + offset
+
+    def _from_inverse(self, is_kept: Flags, T: Matrix, places: Integers) -> Matrix:
+        if self.P is None:
+            W = inverse_factor(self.system)
+            self.P = self.system = W.T @ W
+            ones = self.P.sum(axis=1)
+            self.P -= np.outer(ones, ones / ones.sum())
+        hidden, padded = np.flatnonzero(~is_kept), np.zeros((len(is_kept), T.shape[1]))
+        padded[is_kept], rows = T, self.P[hidden]
+        return -_solved(rows[:, hidden], rows @ padded)[hidden.searchsorted(places)]
+
+
+def _solved(system: Matrix, right: Matrix) -> Matrix:
+    return lapack.dposv(system.T, right, overwrite_a=True)[1]
 
 
 def _require_room(n_atoms: int, copies: int) -> None:

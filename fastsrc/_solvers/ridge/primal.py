@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, select
+from fastsrc._inputs.targets import Classes
 from fastsrc._runtime.blas import on_one_blas_thread, product
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
-from fastsrc._solvers.ridge.problem import Ridge, Solution
+from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
 from fastsrc._solvers.ridge.svd import Decomposed
 
 _LANDMARKS = 700
@@ -33,33 +34,47 @@ def landmarks(rows: Rows, gamma: float) -> tuple[SupportVectors, Matrix]:
 class Primal(Ridge):
     """Scaled features go through Cholesky's factor, and any others through the safer SVD."""
 
-    penalty: Matrix | None = None  # on the weights; given where the features are scaled
+    penalty: Any = None  # on the weights; given where the features are scaled
     svd: Decomposed | None = None
 
     def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
         if self.penalty is None:
             svd = self._decomposed(running)
             return [on_one_blas_thread(svd.solution, ridge) for ridge in ridges]
-        atoms, T = self.targets.rows, self.T
-        width, level = len(self.penalty), T.mean(axis=0)
-        sums = np.zeros((width + 1 + T.shape[1], width))
+        moments = self.moments(self.targets.rows, self.T, running)
+        return [self.solution(moments, ridge) for ridge in ridges]
 
-        def moments(chunk: slice) -> Matrix:
-            values = self._of_atoms(chunk)
-            others = np.column_stack([np.ones(len(values)), T[chunk] - level])
-            return np.vstack([product(values.T, values), product(others.T, values)])
+    def moments(self, rows: Integers, T: Matrix, running: Running) -> Matrix:
+        """[Φ, 1, T]ᵀ [Φ, 1], summed over some rows."""
+        width = len(self.penalty) + 1
+        sums, chunks = (
+            np.zeros((width + T.shape[1], width)),
+            blocks(len(rows), max(width, T.shape[1])),
+        )
 
-        chunks, solutions = blocks(len(atoms), max(width, T.shape[1])), []
+        def of(chunk: slice) -> Matrix:
+            values = np.column_stack([self._at(rows[chunk]), np.ones(len(rows[chunk]))])
+            return np.vstack([product(values.T, values), product(T[chunk].T, values)])
+
         for first in range(0, len(chunks), 16):  # in a fixed order, so that threads change no digit
-            for part in running.quiet().run(moments, chunks[first : first + 16]):
+            for part in running.quiet().run(of, chunks[first : first + 16]):
                 sums += part
-        mean = sums[width] / len(atoms)
-        for ridge in ridges:
-            scatter = sums[:width] - len(atoms) * np.outer(mean, mean) + ridge * self.penalty
-            root = on_one_blas_thread(inverse_factor, scatter)
-            weights = product(root.T, product(root, sums[width + 1 :].T))
-            solutions.append(Solution(ridge, weights, level, mean, root=root))
-        return solutions
+        return sums
+
+    def solution(self, moments: Matrix, ridge: float) -> Solution:
+        """The solution from its normal equations."""
+        m = moments.shape[1] - 1
+        count, sums = moments[m, m], moments[m, :m]
+        mean, level = sums / count, moments[m + 1 :, m] / count
+        scatter = moments[:m, :m] - np.outer(sums, mean) + ridge * self.penalty
+        root = on_one_blas_thread(inverse_factor, scatter)
+        right = moments[m + 1 :, :m].T - np.outer(sums, level)
+        return Solution(ridge, product(root.T, product(root, right)), level, mean, root=root)
+
+    def without_some(self, ridge: Any, queries: Integers, running: Running) -> Subproblems | None:
+        if self.penalty is None:
+            return None
+        return _Downdates(self, ridge, self.moments(self.targets.rows, self.T, running))
 
     def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
         T, root, scores = self.T, solution.root, np.empty((len(atoms), self.targets.count))
@@ -67,7 +82,7 @@ class Primal(Ridge):
             return on_one_blas_thread(self._decomposed(running).held_out, atoms, solution.ridge)
 
         def fill(chunk: slice) -> None:
-            values, own = self._of_atoms(atoms[chunk]), T[atoms[chunk]]
+            values, own = self._at(self.targets.rows[atoms[chunk]]), T[atoms[chunk]]
             whitened = product(values - solution.mean, root.T)
             slack = 1 - 1 / len(T) - np.einsum("ij,ij->i", whitened, whitened)
             scores[chunk] = own - (own - solution.at(values)) / slack[:, None]
@@ -80,11 +95,14 @@ class Primal(Ridge):
         if root is None:
             return on_one_blas_thread(self._decomposed(running).influences, values, solution.ridge)
         pull = product(root.T, product(root, values - solution.mean))
-        parts = [product(self._of_atoms(c) - solution.mean, pull) for c in blocks(t, len(pull))]
+        parts = [
+            product(self._at(self.targets.rows[c]) - solution.mean, pull)
+            for c in blocks(t, len(pull))
+        ]
         return 1 / t + np.concatenate(parts)
 
-    def _of_atoms(self, atoms: Any) -> Matrix:
-        return as_dense(self.basis(self.rows[self.targets.rows[atoms]]))
+    def _at(self, rows: Integers) -> Matrix:
+        return as_dense(self.basis(self.rows[rows]))
 
     def _decomposed(self, running: Running) -> Decomposed:
         if self.svd is None:
@@ -94,3 +112,18 @@ class Primal(Ridge):
             work = t * m * min(t, m)
             self.svd = running.algebra(lambda: Decomposed(as_dense(rows), self.T), work)
         return self.svd
+
+
+class _Downdates(NamedTuple):
+    """The moments of all the atoms, less those of the hidden ones."""
+
+    problem: Primal
+    ridge: float
+    moments: Matrix
+
+    def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
+        problem = self.problem
+        is_hidden = ~targets.is_known[problem.targets.rows]
+        hidden = problem.moments(problem.targets.rows[is_hidden], problem.T[is_hidden], running)
+        solution = problem.solution(self.moments - hidden, self.ridge)
+        return problem.scores(solution, problem.rows[rows], running)

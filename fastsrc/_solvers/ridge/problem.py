@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -40,6 +40,13 @@ class Solution(NamedTuple):
         return scores
 
 
+class Subproblems(Protocol):
+    """One problem, solved for any subset of its atoms."""
+
+    def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
+        """The scores of some rows under these targets, or None if they need a fit of their own."""
+
+
 @dataclass
 class Ridge(ABC):
     """Minimise ‖T − Φw − b‖² + ridge ‖w‖² over the labelled rows."""
@@ -59,6 +66,10 @@ class Ridge(ABC):
     @abstractmethod
     def influences(self, solution: Solution, query: Rows, running: Running) -> Vector:
         """The weights of the atoms' targets in one query's scores."""
+
+    def without_some(self, ridge: Any, queries: Integers, running: Running) -> "Subproblems | None":
+        """The work that fits to some of the atoms can share, if any."""
+        return None
 
     @cached_property
     def T(self) -> Matrix:

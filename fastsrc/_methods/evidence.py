@@ -1,0 +1,44 @@
+"""Which vertices a method can only guess, although it gives them scores."""
+
+import numpy as np
+
+from fastsrc._constants import Flags
+from fastsrc._features.base import Table, Transformer
+from fastsrc._features.graph import Edges
+from fastsrc._inputs.matrices import edges_only
+from fastsrc._training.training import Training
+
+_NEIGHBOURS = Edges("undirected", False, "drop")
+
+
+def shares_a_column(data: Training, transformer: Transformer, held_out: bool) -> Flags:
+    """For each vertex, whether an atom other than itself has an entry in one of its columns."""
+    pattern = edges_only(data.features.rows(transformer))
+    return pattern @ (data.targets.is_known @ pattern > held_out) > 0
+
+
+def has_labelled_neighbour(data: Training) -> Flags:
+    """For each vertex, whether an edge in either direction joins it to a labelled one."""
+    return data.features.rows(_NEIGHBOURS) @ data.targets.is_known > 0
+
+
+def has_attributes(data: Training) -> Flags:
+    """For each vertex, whether it has any. A row of zeros has none, unless it is one number."""
+    table = data.features.rows(Table())
+    return data.features.memo.recall(
+        "has attributes", lambda: ((table != 0).sum(axis=1) > 0) | (table.shape[1] == 1)
+    )
+
+
+def is_stranded(data: Training, with_attributes: bool) -> Flags:
+    """For each vertex, whether no path leads from it to another label, or to any attribute."""
+    from scipy.sparse.csgraph import connected_components
+
+    island = data.features.memo.recall(
+        "islands", lambda: connected_components(data.features.rows(_NEIGHBOURS), False)[1]
+    )
+    is_known = data.targets.is_known
+    evidence = np.bincount(island, is_known)[island] - is_known
+    if with_attributes:
+        evidence += np.bincount(island, has_attributes(data))[island]
+    return evidence == 0

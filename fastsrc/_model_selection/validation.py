@@ -1,0 +1,47 @@
+"""The folds on which members are chosen and weighed.
+
+Holding out one vertex leaves its class a label short. On a dense graph that alone can tell the
+class, so a member would be judged by a clue that no real query has. Each of these folds hides as
+large a share of every class.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastsrc._constants import Integers
+from fastsrc._inputs.targets import Classes
+from fastsrc._model_selection.folds import in_fixed_order
+
+_MOST_FOLDS = 5
+
+
+class Validation:
+    """About ``most`` labelled rows in stratified folds. A class's only label is in none."""
+
+    def __init__(self, targets: Classes, is_balanced: bool, most: int) -> None:
+        self.targets, sizes = targets, targets.sizes
+        worth = 1 / np.maximum(sizes, 1) if is_balanced else np.ones(len(sizes))
+        wanted = np.ceil(most * worth * sizes / (worth @ sizes or 1))  # a rare class is kept whole
+        taken = np.minimum(wanted, sizes) * (sizes > 1)
+        # A sample needs fewer folds, and so fewer fits.
+        shares = taken / np.maximum(sizes, 1)
+        n_folds = max(int(np.ceil(_MOST_FOLDS * shares.max())), 1)
+
+        rows = in_fixed_order(targets.is_known)
+        rows = rows[np.argsort(targets.numbers[rows], kind="stable")]
+        labels = targets.numbers[rows]
+        place = np.arange(len(rows)) - np.searchsorted(labels, labels)
+        fold = np.where(place < taken[labels], place % n_folds, -1)
+        self.folds = [np.sort(rows[fold == each]) for each in range(fold.max(initial=-1) + 1)]
+        self.rows = np.concatenate([*self.folds, rows[:0]])
+        self.labels = targets.numbers[self.rows]
+        importance = (worth / np.where(shares > 0, shares, 1))[self.labels]
+        self.importance = importance * len(importance) / (importance.sum() or 1)  # in the metric
+
+    def splits(self) -> Iterator[tuple[Classes, Integers]]:
+        """For each fold, the targets without it, and its rows."""
+        for rows in self.folds:
+            is_hidden = np.zeros(len(self.targets.numbers), bool)
+            is_hidden[rows] = True
+            yield self.targets.hiding(is_hidden), rows
