@@ -44,6 +44,7 @@ if _TYPE_CHECKING:
     from fastsrc._methods.screen import Screen as Screen
     from fastsrc._methods.spread import Spread as Spread
     from fastsrc._methods.svm import SVM as SVM
+    from fastsrc._methods.trees import Trees as Trees
     from fastsrc._model_selection.auto import Auto as Auto
     from fastsrc._model_selection.blend import Blend as Blend
 

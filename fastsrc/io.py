@@ -1,17 +1,20 @@
 """Read a graph and its labels from files."""
 
 import os
+from collections.abc import Collection as _Collection
 from pathlib import Path
 from typing import Any
 
 from fastsrc import _checks
+from fastsrc._files import attribute_tables as _attribute_tables
 from fastsrc._files import edge_columns as _edge_columns
 from fastsrc._files import edge_frames as _edge_frames
 from fastsrc._files import edges as _edges
 from fastsrc._files import reading as _reading
+from fastsrc._inputs.tables import Attributes
 from fastsrc._inputs.vertices import Graph
 
-__all__ = ["Graph", "from_edges", "read_graph"]
+__all__ = ["Attributes", "Graph", "from_edges", "read_graph", "read_table"]
 
 
 def read_graph(
@@ -34,7 +37,8 @@ def read_graph(
     ----------
     path : path
         Its ending names the format: .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat.
-        Anything else is an edge list or an adjacency table. Any may end in .gz as well.
+        A .parquet file or any other is an edge list or an adjacency table.
+        Any may end in .gz as well.
     labels : path, optional
         A table of ids and labels, or one label a line. A blank label means unlabelled.
     label_field : str or int, optional
@@ -86,6 +90,51 @@ def read_graph(
         matrix=matrix,
         comments=comments,
     )
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    id_field: str | int | None = None,
+    ids: _Collection[str] | None = None,
+    header: bool | None = None,
+    comments: bool | None = None,
+) -> Attributes:
+    """Read a table of attributes by vertex id, as ``--features`` does. Ids are text.
+
+    Parameters
+    ----------
+    path : path
+        Delimited text, or Parquet if it ends in .parquet.
+    id_field : str or int, optional
+        The column of the ids, by name or by number from 1. By default, the one called "id" or the
+        like, or else a first column of names or row numbers. Without one, the rows count from 1.
+    ids : collection of str, optional
+        A graph's ids. The column of the ids is then the one that holds them.
+    header : bool, optional
+        Whether the file starts with column names.
+    comments : bool, optional
+        As for `read_graph`.
+
+    Returns
+    -------
+    Attributes
+        It serves as ``features``, and as a table of observations.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fastsrc.io import read_table
+    >>> _ = Path("people.csv").write_text("id;age;town\\nann;31,5;Lyon\\nbo;;Turin\\n")
+    >>> table = read_table("people.csv")
+    >>> table, table.columns[0].tolist()
+    (<Attributes: 2 rows; 'age', 'town'>, [31.5, nan])
+    """
+    for name, flag in (("header", header), ("comments", comments)):
+        if flag is not None:
+            _checks.check_flag(name, flag)
+    known = None if ids is None else set(map(str, ids))
+    return _attribute_tables.read_attributes(Path(path), known, id_field, header, comments)
 
 
 def from_edges(

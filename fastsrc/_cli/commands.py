@@ -55,7 +55,8 @@ def run(arguments: Namespace) -> None:
     lines, summary = outcome.afterwards()
     if arguments.json:
         graph, y = inputs.graph, inputs.y
-        about = {"vertices": len(graph.ids), "labelled": len(y), "read_as": graph.description}
+        read_as = getattr(graph, "description", "a table")
+        about = {"vertices": len(graph.ids), "labelled": len(y), "read_as": read_as}
         print(as_json({"graph": about, **outcome.summary, **summary}, outcome.columns))
     elif lines:
         print(*lines, sep="\n")
@@ -73,7 +74,7 @@ def _entries(result: "fastsrc.Result", with_scores: bool) -> _Outcome:
     method = {"name": result.method._name, **asdict(result.method)}  # type: ignore[call-overload]
     status = dict(Counter(columns["status"]).most_common())
     summary = {"method": method, "chosen": result.chosen, "coverage": result.coverage}
-    summary["status"] = status
+    summary |= {"status": status, "preparation": result.preparation}
     how = fastsrc.Result._how(result)
     if result.chosen is not None:
         how = f"auto, which chose {'; '.join(map(describe, result._choices()))}"
@@ -135,7 +136,8 @@ def _predict(inputs: Inputs, arguments: Namespace) -> _Outcome:
         raise ValueError("--plot draws a graph's edges; omit it for a table")
     result = fastsrc.predict_vertices(graph, y, arguments.method, **options, **subset)
     lines, summary, columns, *_ = _entries(result, arguments.scores)
-    everyone = y | dict(zip(columns["vertex"], columns["predicted"], strict=True))
+    guesses = dict(zip(columns["vertex"], columns["predicted"], strict=True))
+    everyone = {name: y.get(name, guesses.get(name)) for name in graph.ids}
 
     @cache
     def held_out() -> "fastsrc.LOOResult":
@@ -144,7 +146,9 @@ def _predict(inputs: Inputs, arguments: Namespace) -> _Outcome:
 
     def estimate() -> Said:
         if len(y) > 1 and not arguments.no_estimate:
-            warn_of_shift(split_options(arguments.method, options).training(graph, y))
+            with silenced():  # the prediction has warned of the files
+                data = split_options(arguments.method, options).training(graph, y)
+            warn_of_shift(data)
             return _error(held_out())
         reason = "skipped" if arguments.no_estimate else "needs two labelled vertices"
         return [f"Leave-one-out error: {reason}"], {"error": None, "interval": None}

@@ -1,22 +1,30 @@
 """From a command's arguments to those of a call."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import fastsrc
+from fastsrc._checks import silenced
 from fastsrc._cli.flags import method_flags, number_or_word, reading_flags
-from fastsrc._files.attribute_tables import read_attributes, read_observations
+from fastsrc._display.tables import column_notes
+from fastsrc._features.encoding import Encoder
+from fastsrc._files.attribute_tables import read_observations
 from fastsrc._files.formats import table_text
 from fastsrc._files.label_lists import read_ids
 from fastsrc._files.splitting import split_table
+from fastsrc._files.tables import is_name
+from fastsrc._inputs.cells import GAPS, as_texts
+from fastsrc._inputs.tables import Attributes, without_column
+from fastsrc._inputs.texts import as_whole_number
 from fastsrc._inputs.vertices import Graph
 
 
 class Inputs(NamedTuple):
     """What the files hold, and the call's keywords."""
 
-    graph: Graph  # or a table, with its ids
+    graph: Any  # a Graph, or the Attributes of a table alone
     y: dict[str, Any]
     options: dict[str, Any]
     subset: dict[str, Any]  # ``vertices`` or ``test``, if either is given
@@ -40,19 +48,42 @@ def read_inputs(arguments: Namespace) -> Inputs:
     is_table = arguments.kind == "features" or arguments.graph is None
     graph, y = _read_table(arguments) if is_table else _read_graph(arguments)
     y = {name: label for name, label in y.items() if str(label) != marker}
-    what = "Table: {} rows" if is_table else "Graph: {} vertices"
-    lines = [f"{what.format(len(graph.ids))}, {graph.description}"]
-    if is_table:
-        options["kind"] = "features"
-    elif path := arguments.features:
-        is_shared = arguments.labels is not None and path.samefile(arguments.labels)
-        read = read_attributes(
-            path, graph.ids, y, arguments.id_field, is_shared, arguments.comments
-        )
-        options["features"] = read.table
-        lines.append(f"Attributes: {read.description}")
+    table, ids = graph if isinstance(graph, Attributes) else None, set(graph.ids or ())
+    if isinstance(graph, Attributes):
+        options["kind"], lines = "features", [f"Table: {len(graph)} rows"]
+    else:
+        lines = [f"Graph: {len(graph.ids)} vertices, {graph.description}"]
+        if arguments.features:
+            table = options["features"] = _read_attributes(arguments, graph, y)
+            ids.update(table.ids or ())
+    if table is not None:
+        with silenced():  # the call warns
+            lines.append(f"Attributes: {column_notes(Encoder.fit(table).notes, 20)}")
     lines.append(f"Labels: {len(y)} vertices in {len(set(y.values()))} classes")
-    return Inputs(graph, y, options, _subset(arguments, set(graph.ids)), lines)
+    return Inputs(graph, y, options, _subset(arguments, ids), lines)
+
+
+def _read_attributes(arguments: Namespace, graph: Graph, y: dict[str, Any]) -> Attributes:
+    """``--id-field`` names this file's column if it has one such. The labels may be another."""
+    path, field = arguments.features, arguments.id_field
+    read = partial(fastsrc.io.read_table, path, ids=graph.ids, comments=arguments.comments)
+    if arguments.labels is None or not path.samefile(arguments.labels):
+        top = split_table(path, table_text(path), arguments.comments).top if is_name(field) else []
+        has_field = any(field in row.cells for row in top)
+        return read(id_field=field if has_field else None)
+    table = read(id_field=field)
+    known = [
+        (row, as_whole_number(str(y[name])))
+        for row, name in enumerate(table.ids or ())
+        if name in y
+    ]
+    for place in reversed(range(len(table.names))):
+        texts = as_texts(table.names[place], table.columns[place])
+        if all(
+            label in GAPS or texts[row].lstrip("0") == label.lstrip("0") for row, label in known
+        ):
+            table = without_column(table, place)
+    return table
 
 
 def _read_graph(arguments: Namespace) -> tuple[Graph, dict[str, Any]]:
@@ -63,12 +94,11 @@ def _read_graph(arguments: Namespace) -> tuple[Graph, dict[str, Any]]:
     return read_graph(arguments.graph, arguments.labels, **reading)
 
 
-def _read_table(arguments: Namespace) -> tuple[Graph, dict[str, Any]]:
+def _read_table(arguments: Namespace) -> tuple[Attributes, dict[str, Any]]:
     if (arguments.graph is None) == (arguments.features is None):
         raise ValueError("name a graph, or one table with --features FILE")
     fields = arguments.id_field, arguments.label_field, arguments.header, arguments.comments
-    read, y = read_observations(arguments.graph or arguments.features, arguments.labels, *fields)
-    return Graph(read.table, read.ids, read.description), y
+    return read_observations(arguments.graph or arguments.features, arguments.labels, *fields)
 
 
 def _subset(arguments: Namespace, ids: set[str]) -> dict[str, Any]:

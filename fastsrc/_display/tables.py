@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fastsrc._checks import import_extra
+from fastsrc._checks import import_extra, listed
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -49,3 +49,11 @@ def describe(candidate: Mapping[str, Any]) -> str:
     """Call keywords as ``fastsrc compare --methods`` takes them."""
     options = ",".join(f"{name}={value}" for name, value in candidate.items() if name != "method")
     return f"{candidate.get('method', 'screen')}:{options}".rstrip(":")
+
+
+def column_notes(notes: Mapping[Any, str], most: int) -> str:
+    """What was done with the columns, with those that were treated alike together."""
+    groups: dict[str, list[Any]] = {}
+    for name, note in notes.items():
+        groups.setdefault(note, []).append(name)
+    return ", ".join(f"{listed(names, most)} ({note})" for note, names in groups.items())

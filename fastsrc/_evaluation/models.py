@@ -1,6 +1,6 @@
 """A fitted method, and the one route from it to a result."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -199,5 +199,6 @@ def _fields(fitted: Fitted[Any], request: Request, running: Running, ids: Ids) -
         "concentration": scored.concentration,
         "duality_gap": scored.duality_gap,
         "probabilities": scored.scores.clip(0) if fitted.method._gives_probabilities else None,
+        "preparation": copy(fitted.data.observations.preparation),
         **scored.about,
     }

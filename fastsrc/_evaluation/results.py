@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._display.tables import data_frame, describe
+from fastsrc._display.tables import column_notes, data_frame, describe
 from fastsrc._evaluation.reports import Report, Suspects, baseline_clause, report_of
 from fastsrc._methods.base import Method
 
@@ -49,6 +49,8 @@ class Result:
     weights : ndarray or None
         From "blend": what the scores of each of ``method.candidates`` are multiplied by. In a
         `LOOResult`, a row for each of the ten folds, of NaN for a fold without entries.
+    preparation : dict or None
+        What was done with each column of ``features``, or of a DataFrame.
 
     Examples
     --------
@@ -72,6 +74,7 @@ class Result:
     candidate_errors: NDArray[np.float64] | None = None
     probabilities: NDArray[np.float64] | None = None
     weights: NDArray[np.float64] | None = None
+    preparation: dict[Any, str] | None = None
 
     @property
     def coverage(self) -> float:
@@ -116,7 +119,8 @@ class Result:
         return f"{len(self.vertices)} entries, {len(self.classes)} classes{statuses}"
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self._summary()}; {self._how()}>"
+        columns = f"; columns: {column_notes(self.preparation, 6)}" if self.preparation else ""
+        return f"<{type(self).__name__}: {self._summary()}; {self._how()}{columns}>"
 
     def _how(self) -> str:
         if self.weights is not None:

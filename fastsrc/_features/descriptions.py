@@ -5,16 +5,24 @@ from dataclasses import dataclass
 from scipy import sparse
 
 from fastsrc._features.base import Features, NewRows, Table, Transformer, UnitRows
-from fastsrc._features.columns import LogDegree, Standardised
+from fastsrc._features.columns import (
+    ColumnKinds,
+    Counts,
+    LogDegree,
+    Measurements,
+    SideBySide,
+    Standardised,
+)
 from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks
 from fastsrc._features.propagation import Propagated
-from fastsrc._features.words import TfIdf, Topics
-from fastsrc._inputs.matrices import Rows, as_sparse, density
+from fastsrc._features.words import Projected, TfIdf, Topics
+from fastsrc._inputs.matrices import Rows, as_sparse
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
 
 VIEWS = ("columns", "degrees", "words", "topics", "main topics")
-WIDE = 100  # columns; a wider table is taken for words or an embedding, and its rows' angles count
+_TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
+_TOPIC_SCALE = 0.35  # beside a measurement, since they are many
 
 
 @dataclass(unsafe_hash=True)
@@ -60,28 +68,60 @@ def edge_description(reading: Reading, direction: str) -> Transformer:
     return Walks(Hubs(edges, reading.hubs == "damp"), reading.hops)
 
 
+def column_kinds(reading: Reading) -> ColumnKinds:
+    """A graph's attributes, or the table that stands in for a graph."""
+    return ColumnKinds(Table(reading.kind == "graph" or reading.weighted))
+
+
+def neighbours(reading: Reading) -> Edges:
+    """The edges to a vertex's neighbours in either direction."""
+    return Edges("undirected", reading.weighted, "drop")
+
+
 def view(name: str, depth: int, reading: Reading, features: Features) -> Transformer:
     """One of the views that `Regression` describes."""
-    is_graph, attributes = reading.kind == "graph", features.observations.attributes
-    table: Transformer = Table(is_graph or reading.weighted)
-    neighbours = Edges("undirected", reading.weighted, "drop")
-    mean, logs = NeighboursMean(neighbours), LogDegree(neighbours)
-    degrees = Standardised((logs, Propagated(logs, mean, 1)))
-    if name == "degrees" or (is_graph and attributes is None):
+    mean, logs = NeighboursMean(neighbours(reading)), LogDegree(neighbours(reading))
+    degrees = Standardised(SideBySide((logs, Propagated(logs, mean, 1))))
+    if name == "degrees" or (reading.kind == "graph" and features.observations.attributes is None):
         return degrees
-    if name != "columns":
-        filled = features.memo.recall(("dense", table), lambda: density(features.rows(table)))
-        words = UnitRows(Standardised((table,))) if filled > 0.5 else TfIdf(table)
-        if name == "words":
-            return _smoothed(words, reading, depth)
-        return Topics(Propagated(words, _smoothing(reading), depth), 64 if name == "topics" else 16)
-    if attributes is not None and attributes.shape[1] > WIDE:
-        table = view("topics", 0, reading, features)
-    own = Standardised((table,))
-    if not is_graph:
-        return own
-    around = [Propagated(own, mean, times) for times in range(1, depth + 1)]
-    return Standardised((own, *around, degrees) if depth else (own,))
+    if name == "columns":
+        own = _columns(reading, features)
+        around = [Standardised(Propagated(own, mean, k), own) for k in range(1, depth + 1)]
+        return SideBySide((own, *around, degrees)) if depth else own
+    found = features.fitted(kinds := column_kinds(reading))
+    if len(found.counts) > len(found.measurements):
+        words: Transformer = TfIdf(Counts(kinds))
+    else:
+        words = UnitRows(_every_column(kinds, found))
+    if name == "words":
+        return _smoothed(words, reading, depth)
+    return Topics(
+        Propagated(words, _smoothing(reading), depth), _TOPICS if name == "topics" else 16
+    )
+
+
+def _every_column(kinds: ColumnKinds, found: ColumnKinds) -> Transformer:
+    if not len(found.counts):
+        return Measurements(kinds) if len(found.measurements) else Standardised(kinds)
+    return SideBySide((Measurements(kinds), Standardised(Counts(kinds))))
+
+
+def _columns(reading: Reading, features: Features) -> Transformer:
+    """Each column as it is, up to a limit beyond which principal components stand for the rest."""
+    found, step = features.fitted(kinds := column_kinds(reading)), _smoothing(reading)
+    is_table, n_measured = reading.kind != "graph", len(found.measurements)
+    if is_table and len(found.counts) <= _MOST_TABLE_COUNTS:
+        return _every_column(kinds, found)
+    measured: Transformer = Measurements(kinds)
+    if n_measured > _MOST_MEASUREMENTS and not is_table:
+        measured = Projected(Propagated(measured, step, 0), _MOST_MEASUREMENTS)
+    if not len(found.counts):
+        return measured if n_measured else Standardised(kinds)
+    parts = measured, Standardised(Counts(kinds, _TOPICS))
+    if len(found.counts) <= _TOPICS:
+        return SideBySide(parts)
+    topics = Standardised(Topics(Propagated(TfIdf(Counts(kinds)), step, 0), _TOPICS))
+    return SideBySide((*parts, topics), (1, 1, _TOPIC_SCALE))
 
 
 def _smoothing(reading: Reading) -> Hubs:

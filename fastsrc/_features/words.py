@@ -32,7 +32,7 @@ class TfIdf(Transformer):
 
 
 @dataclass(unsafe_hash=True)
-class _Projected(Transformer):
+class Projected(Transformer):
     """A table on the principal axes that it has after propagation, by a randomised SVD."""
 
     table: Propagated
@@ -46,7 +46,8 @@ class _Projected(Transformer):
         return product(features.transform(self.table.source, new), self.axes)
 
     def _axes(self, features: Features) -> Matrix:
-        words, step = features.rows(self.table.source), features.rows(self.table.step)
+        words = features.rows(self.table.source)
+        step = features.rows(self.table.step) if self.table.times else None
 
         def centred_image(basis: Matrix) -> Matrix:
             image = propagate(step, words @ basis, self.table.times)
@@ -72,7 +73,7 @@ class Topics(Transformer):
 
     def fit(self, features: Features) -> Rows:
         # Projecting first keeps the propagation narrow.
-        projected = _Projected(self.table, self.count)
+        projected = Projected(self.table, self.count)
         self.components = Propagated(projected, self.table.step, self.table.times)
         rows = features.rows(self.components)
         self.mean = rows.mean(axis=0)

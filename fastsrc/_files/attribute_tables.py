@@ -1,73 +1,46 @@
-"""Tables of attributes: numbers stay, text becomes indicators, and gaps are filled and reported."""
+"""Files with a row for each vertex. What is done with their columns is for `Encoder` to say."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from fastsrc._checks import listed, warn
-from fastsrc._constants import Integers
-from fastsrc._files.edge_columns import ROW_NAMES
 from fastsrc._files.formats import table_text
-from fastsrc._files.keyed_tables import ID_NAME, split_header
-from fastsrc._files.label_lists import names_each, read_labels
-from fastsrc._files.spellings import GAP_MARKERS, warn_of_doubtful_labels
+from fastsrc._files.keyed_tables import split_header
+from fastsrc._files.label_lists import read_labels
+from fastsrc._files.source import suffix
+from fastsrc._files.spellings import warn_of_doubtful_labels
 from fastsrc._files.splitting import split_table
-from fastsrc._files.tables import (
-    NUMBER,
-    Column,
-    Row,
-    Table,
-    are_numbers,
-    is_name,
-    is_pandas_default,
-)
-from fastsrc._inputs.attributes import label_column
+from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, is_pandas_default
+from fastsrc._inputs import cells
+from fastsrc._inputs.tables import Attributes
+from fastsrc._inputs.texts import ID_NAME, as_whole_number
 
-_GAPS = GAP_MARKERS | {"n/a", "null"}
-# Numbers that we refuse to read, but must not take for names: infinite, grouped, money or percent.
-_MEANT_AS_NUMBER = re.compile(
-    r"(?i)[+-]?(inf(inity)?|[$€£]?\s?\d+([\s.,'’]\d{3})*([.,]\d+)?\s?[%$€£]?)"
-)
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
-
-
-class Attributes(NamedTuple):
-    """A row for each id."""
-
-    ids: list[str]
-    table: sparse.csr_array
-    description: str
 
 
 def read_attributes(
     path: Path,
-    ids: list[str],
-    y: Mapping[str, Any],
+    ids: Collection[str] | None,
     id_field: Column,
-    holds_labels: bool,
+    has_header: bool | None,
     comments: bool | None,
 ) -> Attributes:
-    """The attributes of a graph's vertices; the file may be the one that holds the labels."""
-    table, place = (
-        split_table(path, table_text(path), comments),
-        {name: i for i, name in enumerate(ids)},
-    )
-    has_field = is_name(id_field) and any(id_field in row.cells for row in table.top)
-    header, body, column = split_header(
-        table, place.keys(), id_field if has_field or holds_labels else None, None
-    )
-    if comments is None:
-        table.check_comments(header, ids, 2)
-    rows = np.array([place.get(name, -1) for name in body.cells(column)])
-    body.refuse(
-        rows < 0, "the graph has no such vertex; remove the line, or write its id the same way"
-    )
-    return _attributes(header, body, ids, rows, {column}, y, holds_labels)
+    """A table by id. A graph's ``ids`` help to find its header and its column of ids."""
+    table = split_table(path, table_text(path), comments)
+    if ids is None or has_header is not None:
+        header, body = _split(table, has_header, None)
+        return _attributes(
+            table, header, body, _id_column(header, body, id_field, None), None, comments
+        )
+    known = set(ids)
+    known |= {text for text in table.texts if text.endswith(".0") and text[:-2] in known}
+    header, body, column = split_header(table, known, id_field, None)
+    return _attributes(table, header, body, column, None, comments)
 
 
 def read_observations(
@@ -78,127 +51,107 @@ def read_observations(
     has_header: bool | None,
     comments: bool | None,
 ) -> tuple[Attributes, dict[str, str]]:
-    """A table alone, and its labels. Without a column of ids, its rows count from 1."""
+    """A table alone, and its labels."""
     table = split_table(path, table_text(path), comments)
+    header, body = _split(table, has_header, label_field)
+    label = None
+    if labels is None or labels.samefile(path):
+        if label_field is None:
+            raise ValueError(f"name the column of {path} that holds the labels with label_field=")
+        label = body.place_of(header, label_field, "label_field")
+    read = _attributes(
+        table, header, body, _id_column(header, body, id_field, label), label, comments
+    )
+    assert read.ids is not None
+    if labels is None or label is not None:
+        y = dict(zip(read.ids, body.cells(label or 0), strict=True))
+        warn_of_doubtful_labels(set(y.values()))
+    else:
+        listing = split_table(labels, table_text(labels), comments)
+        y = read_labels(listing, dict.fromkeys(read.ids).keys(), None, label_field, comments)
+    return read, {name: label for name, label in y.items() if label}
+
+
+def _split(table: Table, has_header: bool | None, label_field: Column) -> tuple[Row | None, Table]:
     place = table.find_header(lambda row: 2 * len(row.cells) > table.widths.max()) or 0
     first, rest = table.row(place), table[place + 1 :]
     if has_header is None:
         numeric = [cell for i, cell in enumerate(first.cells) if are_numbers(rest.distinct(i))]
-        has_header = not are_numbers(numeric) or is_pandas_default(first) or is_name(label_field)
+        is_named = is_name(label_field) or any(map(ID_NAME.fullmatch, first.keys))
+        is_declared = is_pandas_default(first) or suffix(table.path) == ".parquet"
+        has_header = not are_numbers(numeric) or is_named or is_declared
     header, body = (first, rest) if has_header else (None, table)
     if not len(body):
-        raise ValueError(f"{path} has a header and no rows; check that it is the right file")
+        raise ValueError(f"{table.path} has a header and no rows; check that it is the right file")
     if header and body.widths.min() == len(header.cells) + 1:  # R's row names
         header = Row(header.line, ["", *header.cells])
-    is_own = labels is None or labels.samefile(path)
-    if is_own and label_field is None:
-        raise ValueError(f"name the column of {path} that holds the labels with label_field=")
-    skipped = (
-        {body.place_of(header, label_field, "label_field")} if is_own and label_field else set()
-    )
-    keys = [i for i, name in enumerate(header.keys if header else []) if ID_NAME.fullmatch(name)]
+    return header, body
+
+
+def _id_column(header: Row | None, body: Table, id_field: Column, label: int | None) -> int | None:
     if id_field is not None:
-        keys = [body.place_of(header, id_field, "id_field")]
-    elif not keys and body.is_unique(0) and 0 not in skipped:
-        keys = [0] * (
-            body.counts_rows(0)
-            or not are_numbers(body.distinct(0))
-            or (header is not None and not header.cells[0])
-        )
-    ids = body.cells(keys[0]) if keys else [str(i + 1) for i in range(len(body))]
-    known = {name: i for i, name in enumerate(ids)}
-    if labels is None or is_own:
-        y = dict(zip(ids, body.cells(min(skipped)), strict=True))
-        warn_of_doubtful_labels(set(y.values()))
-    else:
-        y = read_labels(
-            split_table(labels, table_text(labels), comments),
-            known.keys(),
-            None,
-            label_field,
-            comments,
-        )
-    y = {name: label for name, label in y.items() if label}
-    if _TOTAL.fullmatch(ids[-1]) and ids[-1] not in y:
-        raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
-    rows = np.array([known[name] for name in ids])
-    return _attributes(header, body, ids, rows, skipped | set(keys[:1]), y, False), y
+        return body.place_of(header, id_field, "id_field")
+    keys = header.keys if header else []
+    if named := [i for i, name in enumerate(keys) if ID_NAME.fullmatch(name)]:
+        return min(named, key=lambda i: "id" not in keys[i])
+    is_text = not are_numbers(body.distinct(0)) and cells.kind_of(body.cells(0)) == "text"
+    looks_like_ids = is_text or body.counts_rows(0) or keys[:1] == [""]
+    return 0 if looks_like_ids and body.is_unique(0) and label != 0 else None
 
 
 def _attributes(
+    table: Table,
     header: Row | None,
     body: Table,
-    ids: list[str],
-    rows: Integers,
-    skipped: set[int],
-    y: Mapping[str, Any],
-    holds_labels: bool,
+    key: int | None,
+    label: int | None,
+    comments: bool | None,
 ) -> Attributes:
+    """The other columns. Without a column of ids, the rows count from 1."""
     width = len(header.cells) if header else int(body.widths.max())
     names = header.cells if header else [f"column {i + 1}" for i in range(width)]
     body.refuse(
         body.widths > width,
         "this has more cells than the header; quote text that holds the separator",
     )
-    body.refuse(np.bincount(rows)[rows] > 1, "this id has several rows; keep one")
-    is_gap = np.array([text in _GAPS for text in body.texts])
-    body = replace(body, codes=np.where(is_gap[body.codes], 0, body.codes))
-    labels = [str(y.get(ids[row], "")) for row in rows]
-    numbers = np.unique(["", *labels], return_inverse=True)[1][1:] - 1
-    parts, gaps, ignored = [], {}, []
-    for i in sorted(set(range(width)) - skipped):
-        if not body.column(i).any() or (
-            i == 0 and header and header.keys[0] in ROW_NAMES and body.counts_rows(0)
-        ):
-            continue
-        if _is_label(body, i, labels, numbers):
-            if holds_labels:
-                continue
-            raise ValueError(
-                f"the column {names[i]!r} of {body.path} is the label itself, so every error "
-                "would look like 0; remove that column"
+    for row in table.comments if comments is None else ():
+        is_wide = len(row.cells) == width if table.separator == " " else len(row.cells) > 1
+        if is_wide and row.line > (header.line if header else body.lines[0] - 2):
+            raise table.error(
+                row,
+                "this may be a comment or a vertex; pass comments=True to skip such lines, "
+                "or comments=False to read them",
             )
-        part = _column(body, i, names[i], rows, len(ids))
-        if part is None:
-            ignored.append(names[i])
-            continue
-        parts.append(part)
-        if missing := len(ids) - np.count_nonzero(body.column(i)):
-            gaps[names[i]] = missing
-    if not parts:
+    ids = [str(i + 1) for i in range(len(body))] if key is None else body.cells(key)
+    if key is not None:
+        codes = body.column(key)
+        body.refuse(codes == 0, "this row has no id; give it one, or remove it")
+        body.refuse(np.bincount(codes)[codes] > 1, "this id has several rows; keep one")
+        if all(map(str.isdecimal, whole := [as_whole_number(each) for each in ids])):
+            ids = whole
+    if _TOTAL.fullmatch(ids[-1]) and not (label is not None and body.column(label)[-1]):
+        raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
+    kept = [i for i in range(width) if i not in (key, label)]
+    if not kept:
         raise ValueError(f"{body.path} has no column of numbers or categories; add one")
-    if gaps:
-        warn(
-            f"{body.path} has {sum(gaps.values())} gaps, in {listed(gaps, 5)}, and no row for "
-            f"{len(ids) - len(rows)} vertices; a gap counts as its column's mean, or as no category"
-        )
-    table = sparse.hstack(parts, format="csr")
-    notes = [f"{len(parts)} columns as {table.shape[1]} attributes"]
-    notes += [f"ignored {listed(ignored, 5)}, with a text for each row"] * bool(ignored)
-    return Attributes(ids, table, ", ".join(notes))
+    is_gap = np.array([text in cells.GAPS for text in body.texts])
+    columns = [_column(body, i, names[i], is_gap) for i in kept]
+    return Attributes(ids, [names[i] for i in kept], columns, str(body.path))
 
 
-def _is_label(body: Table, column: int, labels: Sequence[str], numbers: Integers) -> bool:
-    codes, known = body.column(column), np.flatnonzero(numbers >= 0)
-    is_copy = numbers.max() > 0 and all(body.texts[codes[i]] == labels[i] for i in known.tolist())
-    return bool(is_copy) or label_column(codes[:, None].astype(np.float64), numbers) is not None
-
-
-def _column(
-    body: Table, column: int, name: str, rows: Integers, count: int
-) -> sparse.csc_array | None:
-    """One column of numbers, an indicator for each text, or None where the texts are names."""
+def _column(body: Table, column: int, name: str, is_gap: NDArray[np.bool_]) -> NDArray[Any]:
+    """Numbers are read here, where a decimal comma is known and an error can name the line."""
     codes = body.column(column)
-    used, places, counts = np.unique(codes[codes > 0], return_inverse=True, return_counts=True)
-    texts = [body.texts[code] for code in used]
-    is_number = [bool(NUMBER.fullmatch(text) or _MEANT_AS_NUMBER.fullmatch(text)) for text in texts]
-    if 2 * counts[is_number].sum() > counts.sum() and 2 * sum(is_number) > len(texts):
-        remedy = "write it as 1234.5, leave it blank, or remove the column"
-        read = body.numbers(column, f"in {name!r}, the value", remedy, "0")
-        body.refuse(~np.isfinite(read), f"{name!r} is infinite; mend it, or leave it blank")
-        values = np.full((count, 1), read[codes > 0].mean())
-        values[rows[codes > 0], 0] = read[codes > 0]
-        return sparse.csc_array(values)
-    if names_each(body, column):
-        return None
-    return sparse.csc_array((np.ones(len(places)), (rows[codes > 0], places)), (count, len(used)))
+    used, places = np.unique(codes, return_inverse=True)
+    texts = np.array([body.texts[code] or None for code in used.tolist()], object)
+    filled = texts[~is_gap[used]].tolist()
+    is_boolean = {text.lower() for text in filled} <= {"true", "false"}
+    if not are_numbers(filled) and (is_boolean or cells.kind_of(body.cells(column)) != "numbers"):
+        return texts[places]
+    alone = replace(
+        body, codes=np.column_stack([body.column(0), np.where(is_gap[codes], 0, codes)])
+    )
+    remedy = "write it as 1234.5, leave it blank, or remove the column"
+    values = alone.numbers(1, f"in {name!r}, the value", remedy, "0")
+    body.refuse(~np.isfinite(values), f"{name!r} is infinite; mend it, or leave it blank")
+    return np.where(is_gap[codes], np.nan, values)

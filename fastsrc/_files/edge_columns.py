@@ -16,8 +16,8 @@ from fastsrc._files.tables import (
     are_numbers,
     is_name,
     is_pandas_default,
-    key,
 )
+from fastsrc._inputs.texts import key
 
 _THING = "(node|vertex|id|user|name)"
 _SOURCE = re.compile(f"(source|src|from|start|origin|sender){_THING}*|{_THING}+(1|a|from)")
@@ -195,7 +195,11 @@ def _overlapping_pair(body: Table, columns: list[int]) -> tuple[int, int] | None
 
 def _belie_first_two(body: Table) -> bool:
     """Whether rows without names look like "1 pp 2", or like an edge after its number."""
-    if len(body) > 5 and body.counts_rows(0):
-        return body.overlap(1, 2) > max(body.overlap(0, 1) * 0.9, 0.5)
+    if (
+        len(body) > 5
+        and body.is_unique(0)
+        and body.overlap(1, 2) > max(body.overlap(0, 1) * 0.9, 0.5)
+    ):
+        return body.counts_rows(0) or body.overlap(1, 2) > 2 * body.overlap(0, 1)
     is_relation = body.overlap(0, 1) == 0 and 2 * len(body.distinct(1)) < len(body.distinct(2))
     return is_relation and body.overlap(0, 2) >= 0.2

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed
 from fastsrc._files.edge_columns import WEIGHT_NAMES, named_ends
 from fastsrc._files.edges import Edges
-from fastsrc._files.tables import key
 from fastsrc._inputs.matrices import real_array
 from fastsrc._inputs.targets import is_label
+from fastsrc._inputs.texts import key
 from fastsrc._inputs.vertices import is_instance
 
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from fastsrc._files.parquet import parquet_text
 from fastsrc._files.source import as_text, read_bytes, suffix
 
 # A format's endings, and how its content starts.
@@ -11,7 +12,7 @@ _UNREAD = {
     "an archive": (".zip .bz2 .xz .zst .7z .tar .tgz", rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ"),
     "JSON": (".json .jsonl .cyjs .cx .cx2", rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\['),
     "Graphviz DOT": (".dot .gv", rb"(?i:strict\s+)?(?i:(di)?graph)\b[^\n,;{]{0,80}\s?\{"),
-    "Parquet or Arrow": (".parquet .feather .arrow", rb"PAR1\x15|ARROW1\0"),
+    "Arrow": (".feather .arrow", rb"ARROW1\0"),
     "a pickle": (".pkl .pickle .gpickle .pt", rb"\x80[\x02-\x05]"),
     "R's own format": (".rds .rda .rdata", rb"RDX[23]\n"),
     "HDF5": (".h5 .hdf5", rb"\x89HDF"),
@@ -31,6 +32,7 @@ _MISNAMED = {
     ".graphml or .gexf": rb"<(\?xml|graphml|gexf)",
     ".gml": rb"((Creator|Version)\b[^\n]*\s+)*graph\s*\[",
     ".net": rb"(%[^\n]*\n)*(?i:\*(vertices|network)\s)",
+    ".parquet": rb"PAR1\x15",
     ".npy": rb"\x93NUMPY",
     ".mat": rb"MATLAB \d\.\d MAT-file",
 }
@@ -38,6 +40,8 @@ _MISNAMED = {
 
 def table_text(path: Path) -> str:
     """The text of a file that should hold a table."""
+    if suffix(path) == ".parquet":
+        return parquet_text(path)
     content = read_bytes(path)
     start = content[:4096].removeprefix(b"\xef\xbb\xbf").lstrip()
     by_name = [name for name, (endings, _) in _UNREAD.items() if suffix(path) in endings.split()]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Set
 from fastsrc._checks import listed
 from fastsrc._files.edge_columns import ROW_NAMES
 from fastsrc._files.edges import Edges
+from fastsrc._files.source import suffix
 from fastsrc._files.tables import (
     NUMBER,
     Column,
@@ -14,9 +15,8 @@ from fastsrc._files.tables import (
     are_numbers,
     is_name,
     is_pandas_default,
-    key,
 )
-from fastsrc._inputs.vertices import ID_NAME as ID_NAME
+from fastsrc._inputs.texts import ID_NAME, key
 
 LABEL_NAME = re.compile("(class)?label|(modularity)?class|category|group|community|y")
 
@@ -45,6 +45,8 @@ def split_header(
             header = Row(header.line, ["", *header.cells])
         return header, body, _id_column(header, body, ids, id_field, label_field)
 
+    if suffix(table.path) == ".parquet":
+        return keyed(table.row(0), table[1:])
     place = table.find_header(is_recognised)
     if place is not None and not any(row.cells[0] in ids for row in table.top[: place + 1]):
         return keyed(table.row(place), table[place + 1 :])
@@ -123,7 +125,12 @@ def _id_column(
         if 2 * found[i] >= found[best] and body.is_unique(i) and len(body) > 2
         if (body.column(i) != body.column(best)).any()
     ]
-    if header and len(rivals) > 1 and keys[0] in ROW_NAMES and body.counts_rows(0):
+    if (
+        header
+        and len(rivals) > 1
+        and keys[0] in ROW_NAMES
+        and (body.counts_rows(0) or set(rivals) & set(named))
+    ):
         rivals = [i for i in rivals if i != 0]
     best, *others = sorted(rivals, key=lambda i: -found[i])
     if others and (

@@ -5,9 +5,10 @@ from collections.abc import Set
 import numpy as np
 
 from fastsrc._checks import listed, warn
-from fastsrc._files.keyed_tables import ID_NAME, LABEL_NAME, split_header
-from fastsrc._files.spellings import folded, warn_of_doubtful_labels
-from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, key
+from fastsrc._files.keyed_tables import LABEL_NAME, split_header
+from fastsrc._files.spellings import warn_of_doubtful_labels
+from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name
+from fastsrc._inputs.texts import ID_NAME, folded, key
 
 
 def read_labels(

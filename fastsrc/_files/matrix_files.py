@@ -14,8 +14,8 @@ from fastsrc._files.edges import Edges
 from fastsrc._files.matlab import read_matlab
 from fastsrc._files.matrix_market import read_matrix_market
 from fastsrc._files.source import check_length, check_size, parsing, read_bytes, suffix
-from fastsrc._files.tables import key
 from fastsrc._inputs.matrices import as_sparse, checked_array, checked_matrix
+from fastsrc._inputs.texts import key
 
 SUFFIXES = (".mtx", ".mm", ".npy", ".npz", ".mat")
 

@@ -24,6 +24,8 @@ def read_matrix_market(path: Path) -> sparse.csr_array:
     text = read_text(path)
     banner = _BANNER.match(text)
     sizes = banner and _CONTENT.search(text, banner.end())
+    if re.match(r"(?i)\s*%%?MatrixMarket[ \t]+\w+[ \t]+\w+[ \t]+complex", text):
+        raise line_error(path, 1, "complex weights are not supported; save their magnitudes")
     if not banner or not sizes:
         wanted = "%%MatrixMarket matrix coordinate real general"
         raise line_error(path, 1, f"expected a banner such as {wanted!r}, then sizes; add them")

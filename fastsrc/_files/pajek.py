@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from fastsrc._files.edges import Edges
-from fastsrc._files.source import check_size, read_text
+from fastsrc._files.source import check_size, line_error, read_text
 from fastsrc._files.tables import NUMBER
+
+_UNSUPPORTED = ("*arcslist", "*edgeslist", "*matrix", "*partition", "*vector", "*events")
 
 
 def read_pajek(path: Path, weighted: bool) -> Edges:
@@ -18,6 +20,7 @@ def read_pajek(path: Path, weighted: bool) -> Edges:
     """
     section = ""
     ids: list[str] = []
+    relations: set[str] = set()
     links: dict[str, list[tuple[int, int, float]]] = {"*edges": [], "*arcs": []}
     for number, line in enumerate(read_text(path).splitlines(), 1):
         words = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', line)]
@@ -31,6 +34,14 @@ def read_pajek(path: Path, weighted: bool) -> Edges:
             section, ids = "*vertices", [str(i + 1) for i in range(int(words[1]))]
         elif words[0].lower() in links:
             section = words[0].lower()
+            relations |= set(re.findall(r"^\S+\s*:\s*(\d+)", line.strip()))
+            if len(relations) > 1:
+                raise line_error(path, number, "a second relation; save each in its own file")
+        elif words[0].lower() in _UNSUPPORTED:
+            problem = f"{words[0]} is not supported; save the network as *Edges or *Arcs"
+            raise line_error(path, number, problem)
+        elif re.match(r"\s*\d+\s*:", line) and section in links:
+            raise line_error(path, number, "a line's own relation is not supported; remove it")
         elif (
             section == "*vertices"
             and places
@@ -54,9 +65,8 @@ def read_pajek(path: Path, weighted: bool) -> Edges:
     if len(set(ids)) < len(ids) or not ids:
         raise ValueError(f"{path} has no vertices, or two with one name; give each its own")
     is_directed = bool(links["*arcs"])
-    returns = [(v, u, w) for u, v, w in links["*edges"] if u != v and is_directed]
-    table = np.array(links["*edges"] + links["*arcs"] + returns).reshape(-1, 3)
+    table = np.array(links["*edges"] + links["*arcs"]).reshape(-1, 3)
     weights = table[:, 2] if weighted and (table[:, 2] != 1).any() else None
-    return Edges(
-        path, ids, table[:, 0].astype(np.int64), table[:, 1].astype(np.int64), weights, is_directed
-    )
+    sources, targets = table[:, :2].T.astype(np.int64)
+    two_way = np.arange(len(table)) < len(links["*edges"]) if is_directed else None
+    return Edges(path, ids, sources, targets, weights, is_directed, two_way)

@@ -51,6 +51,8 @@ def read_files(
         if is_misplaced:
             raise ValueError(f"{option} does not apply to a file like {path}; omit it")
 
+    if kind == ".parquet" and options.header is None:
+        options = options._replace(header=True)
     table = None if labels is None else split_table(labels, table_text(labels), comments)
     edges = _read_edges(path, options, own_field, matrix, comments, table)
     y = edges.labels

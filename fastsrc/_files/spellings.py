@@ -1,31 +1,14 @@
 """One id or label written in two ways."""
 
-import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection
-from decimal import Decimal
 from itertools import filterfalse
 
 import numpy as np
 
 from fastsrc._checks import listed, warn
 from fastsrc._files.edges import Edges
-
-GAP_MARKERS = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"})
-_AS_FLOAT = re.compile(r"-?\d{1,30}\.0+|-?\d(\.\d{1,30})?[eE]\+\d\d?")  # pandas' 2.0, R's 1e+05
-
-
-def as_whole_number(text: str) -> str:
-    """A whole number that was written as a float, in digits; any other text as it is."""
-    if _AS_FLOAT.fullmatch(text) and (value := Decimal(text)) == int(value):
-        return str(int(value))
-    return text
-
-
-def folded(text: str) -> str:
-    """The text without what programs change unasked: case, and how accents and numbers look."""
-    return unicodedata.normalize("NFKC", as_whole_number(text)).casefold()
+from fastsrc._inputs.texts import GAP_MARKERS, alike, as_whole_number
 
 
 def unify_numbers(edges: Edges) -> None:
@@ -68,9 +51,8 @@ def warn_of_doubtful_labels(labels: Collection[str]) -> None:
             f"the label {markers[0]!r} counts as a class; "
             f"if it means none, pass unlabeled={markers[0]!r}"
         )
-    spellings = Counter(map(folded, labels))
-    if alike := sorted(label for label in labels if spellings[folded(label)] > 1):
+    if twins := alike(labels):
         warn(
-            f"the labels {listed(alike, 4)} count as different classes; "
+            f"the labels {listed(twins, 4)} count as different classes; "
             "if they are not, write them alike"
         )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import listed
 from fastsrc._constants import Flags, Integers, Vector
-from fastsrc._inputs.vertices import key as key
+from fastsrc._inputs.texts import key
 
 _MOST_TITLE_ROWS = 10
 

@@ -9,6 +9,7 @@ from fastsrc._files.edges import Edges
 from fastsrc._files.networks import Link, Network
 from fastsrc._files.source import MOST_DEPTH, line_error, read_bytes
 
+_TIMES = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 _TYPES: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("int", "integer", "long"), int),
@@ -118,12 +119,12 @@ class _Walker:
                 if key and (not group or group.attributes.get("class", "node") == owner):
                     defaults[key.name] = self._typed(key, text)
         elif tag in ("data", "attvalue", "NodeLabel"):
-            holder = self._nearest("node", "edge", "graph")
-            if holder and holder.tag != "graph" and text.strip():
+            holder = self._nearest("node", "edge", "graph", "port")
+            if holder and holder.tag in ("node", "edge") and text.strip():
                 name = attributes.get("key") or attributes.get("for") or attributes.get("id")
                 name = "label" if tag == "NodeLabel" else name or ""  # yEd's
                 key = self.keys.get((holder.tag, name), _Key(name, "", holder.tag))
-                if tag == "attvalue" and {"start", "end"} & attributes.keys():
+                if tag == "attvalue" and _TIMES & attributes.keys():
                     holder.values[key.name] = [text]  # it changes with time, so it is no label
                 else:
                     holder.values[key.name] = self._typed(key, text)

@@ -41,8 +41,8 @@ class Classes:
         return Classes, (narrowed(self.numbers), self.names, self.weights)
 
 
-def checked_classes(y: Any, ids: Ids, unlabeled: Any) -> Classes:
-    """Read a sequence in row order, or a dict or Series keyed by id."""
+def checked_classes(y: Any, ids: Ids, unlabeled: Any, count: int | None = None) -> Classes:
+    """Read a sequence for the first ``count`` rows or all, or a dict or Series keyed by id."""
     if isinstance(y, Mapping) or is_instance(y, "pandas", "Series"):
         rows = ids.rows(y.keys(), "y")
         if len(np.unique(rows)) < len(rows):
@@ -51,10 +51,10 @@ def checked_classes(y: Any, ids: Ids, unlabeled: Any) -> Classes:
         if ids.names is None and not isinstance(y, Mapping):
             _warn_if_shuffled(rows, ids.count)
     else:
-        rows, values = np.arange(ids.count), _values(y)
-        if len(values) != ids.count:
+        rows, values = np.arange(count or ids.count), _values(y)
+        if len(values) != len(rows):
             raise ValueError(
-                f"y has {len(values)} labels for {ids.count} rows; give each row a label, "
+                f"y has {len(values)} labels for {len(rows)} rows; give each row a label, "
                 "with None where it has none, or pass a dict by vertex id"
             )
     known = is_label(values, unlabeled)

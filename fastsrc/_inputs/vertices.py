@@ -1,6 +1,5 @@
 """The caller's names for the rows of a matrix."""
 
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import listed, warn
+from fastsrc._checks import listed
 from fastsrc._inputs.matrices import Rows, checked_matrix, real_array
+from fastsrc._inputs.texts import as_whole_number
 from fastsrc._memo import Memo
 
-ID_NAME = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
 FROM_EDGES = "pass fastsrc.io.from_edges(edges)"
 
 
@@ -37,9 +36,7 @@ class Ids:
             return np.fromiter(map(self._position, ids), np.int64, len(ids))
         row_of = self.memo.recall("rows", self._row_by_name)
         if loosely and self.names.dtype.kind == "U":  # pandas reads a file's ids as numbers
-            ids = [
-                str(each) if str(each) in row_of else str(each).removesuffix(".0") for each in ids
-            ]
+            ids = [str(each) if str(each) in row_of else as_whole_number(str(each)) for each in ids]
         return np.fromiter((row_of.get(each, -1) for each in ids), np.int64, len(ids))
 
     def rows(self, ids: Iterable[Any], where: str, loosely: bool = False) -> NDArray[np.int64]:
@@ -53,6 +50,13 @@ class Ids:
                 f"use the ids of the {self.count} vertices ({examples})"
             )
         return rows
+
+    def with_others(self, ids: list[Any]) -> "Ids":
+        """These ids, and then some more."""
+        assert self.names is not None
+        if self.names.dtype.kind == "U":
+            ids = [each if isinstance(each, str) else as_whole_number(str(each)) for each in ids]
+        return Ids(self.count + len(ids), value_array([*self.names.tolist(), *ids]))
 
     def _position(self, key: Any) -> int:
         is_number = isinstance(key, int | np.integer | Real) and not isinstance(key, bool)
@@ -122,11 +126,6 @@ def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
                 f'{name} has shape {A.shape}, but kind="graph" needs a square matrix; for a list '
                 f'of edges, {FROM_EDGES}, and for a table of observations, kind="features"'
             )
-        elif named := [each for each in A.columns if ID_NAME.fullmatch(key(str(each)))]:
-            warn(
-                f"the column {named[0]!r} of {name} is used as a feature; "
-                f"if it holds the ids, pass {name}.set_index({named[0]!r})"
-            )
     elif kind == "graph" and _lists_named_edges(A):
         raise TypeError(f"{name} must be a matrix of numbers; for a list of edges, {FROM_EDGES}")
     matrix = checked_matrix(A, name)
@@ -153,11 +152,6 @@ def _lists_named_edges(A: Any) -> bool:
     first = A[0] if isinstance(A, list | np.ndarray) and np.iterable(A) and len(A) else None
     is_pair = isinstance(first, list | tuple | np.ndarray) and np.iterable(first) and len(first) > 1
     return is_pair and isinstance(first[0], str)  # type: ignore[index]
-
-
-def key(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def is_instance(value: Any, module: str, class_name: str) -> bool:

@@ -65,7 +65,7 @@ class Method(Options, ABC):
 
         Few labels are far apart, so the members that reach further count for more.
         """
-        return reading.hops
+        return reading.hops**2
 
     def _guesses(self, data: Training, held_out: bool) -> Flags | None:
         """For each vertex, whether its scores rest on no label; None if its status says so.
@@ -142,8 +142,9 @@ class Fitted(ABC, Generic[Kind]):
         """Why one of the training data's own rows has the class ``label``."""
         if not request.held_out:
             return Reasons(self._influences(request, label, running))
-        coef = self._without(request.rows[0])._influences(Request(request.rows), label, running)
-        return Reasons(np.insert(coef, request.own_atoms(self.data), 0))
+        rest, coef = self._without(request.rows[0]), np.zeros(self.data.n_rows)
+        coef[rest.data.atom_rows] = rest._influences(Request(request.rows), label, running)
+        return Reasons(coef[self.data.atom_rows])
 
     def _without(self, row: int) -> "Fitted[Any]":
         """The same method, with one row's label hidden."""

@@ -18,6 +18,7 @@ class Cost(NamedTuple):
     entries: float = 0  # of the features that must be made
     products: float = 0  # to compare rows that hold edges alone, or attributes alone
     mixed_products: float = 0  # to compare rows that hold both
+    tree_cells: float = 0  # rows × columns × trees in a round
 
     def fits(self, budget: "Cost") -> bool:
         return all(needed <= most for needed, most in zip(self, budget, strict=True))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsrc._constants import Flags
-from fastsrc._features.base import Table, Transformer
+from fastsrc._features.base import Transformer
 from fastsrc._features.graph import Edges
 from fastsrc._inputs.matrices import edges_only
 from fastsrc._training.training import Training
@@ -22,14 +22,6 @@ def has_labelled_neighbour(data: Training) -> Flags:
     return data.features.rows(_NEIGHBOURS) @ data.targets.is_known > 0
 
 
-def has_attributes(data: Training) -> Flags:
-    """For each vertex, whether it has any. A row of zeros has none, unless it is one number."""
-    table = data.features.rows(Table())
-    return data.features.memo.recall(
-        "has attributes", lambda: ((table != 0).sum(axis=1) > 0) | (table.shape[1] == 1)
-    )
-
-
 def is_stranded(data: Training, with_attributes: bool) -> Flags:
     """For each vertex, whether no path leads from it to another label, or to any attribute."""
     from scipy.sparse.csgraph import connected_components
@@ -40,5 +32,5 @@ def is_stranded(data: Training, with_attributes: bool) -> Flags:
     is_known = data.targets.is_known
     evidence = np.bincount(island, is_known)[island] - is_known
     if with_attributes:
-        evidence += np.bincount(island, has_attributes(data))[island]
+        evidence += np.bincount(island, data.observations.has_attributes)[island]
     return evidence == 0

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from fastsrc._checks import check_choice, listed
 from fastsrc._features.base import Features
-from fastsrc._inputs.observations import checked_data
+from fastsrc._features.columns import warn_if_erased
 from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Method
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
 from fastsrc._runtime.scheduler import Running
+from fastsrc._training.checking import checked_data
 from fastsrc._training.training import Training
 
 GENERAL = (*names_of(Reading), "features", "unlabeled", *names_of(Running), "vertices")
@@ -30,6 +31,12 @@ class Call(NamedTuple):
     def training(self, A: Any, y: Any, name: str = "A") -> Training:
         """The checked data of this call."""
         given, targets = checked_data(A, y, self.reading, self.unlabeled, name, self.features)
+        if (
+            self.method._uses_reading
+            and given.attributes is not None
+            and self.reading.feature_weight
+        ):
+            warn_if_erased(given.attributes)
         return Training(Features(given), targets, self.reading, self.given)
 
 

@@ -10,6 +10,7 @@ METHODS = {
     "linear": ("fastsrc._methods.linear", "Linear"),
     "spread": ("fastsrc._methods.spread", "Spread"),
     "regression": ("fastsrc._methods.regression", "Regression"),
+    "trees": ("fastsrc._methods.trees", "Trees"),
     "auto": ("fastsrc._model_selection.auto", "Auto"),
     "blend": ("fastsrc._model_selection.blend", "Blend"),
 }

@@ -7,8 +7,8 @@ import numpy as np
 
 from fastsrc._checks import check_count, check_flag, check_number, check_positive
 from fastsrc._constants import Flags, Matrix
-from fastsrc._features.base import Table, Transformer
-from fastsrc._features.descriptions import VIEWS, WIDE, view
+from fastsrc._features.base import Transformer
+from fastsrc._features.descriptions import VIEWS, column_kinds, view
 from fastsrc._inputs.reading import Reading
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
@@ -75,11 +75,12 @@ class Regression(RidgeMethod):
     def _cost(self, data: Training) -> Cost:
         if self.view != "words" and data.reading.kind == "graph":
             return Cost()
-        n, width = data.features.rows(Table()).shape
+        kinds = data.features.fitted(column_kinds(data.reading))
+        n, width = data.n_rows, len(kinds.counts) + len(kinds.measurements)
         return Cost(len(data.atom_rows) * (width > _MOST_PRIMAL), n * width * (self.depth > 0))
 
     def _prior_weight(self, reading: Reading) -> float:
-        return 0 if self.view == "degrees" else 1 + self.depth
+        return 0 if self.view == "degrees" else 4 * (1 + self.depth)
 
     def _guesses(self, data: Training, held_out: bool) -> Flags:
         reads_attributes = self.view != "degrees" and data.observations.attributes is not None
@@ -95,7 +96,7 @@ class Regression(RidgeMethod):
             key = "landmarks", transformer, self.gamma
             sample = features.memo.recall(key, lambda: landmarks(rows, self.gamma))
             return Primal(rows, targets, *sample)
-        if rows.shape[1] <= min(_MOST_PRIMAL, max(len(targets.rows), WIDE)):
+        if rows.shape[1] <= min(_MOST_PRIMAL, max(len(targets.rows), 100)):
             return Primal(rows, targets, None, np.eye(rows.shape[1]))
 
         def atoms() -> SupportVectors:

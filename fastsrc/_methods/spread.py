@@ -63,7 +63,7 @@ class Spread(Method):
         return Cost()
 
     def _prior_weight(self, reading: Reading) -> float:
-        return 0 if self.rule == "against" else (self.steps / 5) ** 0.5
+        return 0 if self.rule == "against" else self.steps / 5
 
     def _guesses(self, data: Training, held_out: bool) -> None:
         """Its scores are 0 where no label arrives."""

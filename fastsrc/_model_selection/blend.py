@@ -10,8 +10,8 @@ from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Integers, Vector
 from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.evidence import has_labelled_neighbour
+from fastsrc._methods.folds import in_fixed_order
 from fastsrc._model_selection.defaults import blend_members
-from fastsrc._model_selection.folds import in_fixed_order
 from fastsrc._model_selection.members import Member, MemberFits
 from fastsrc._model_selection.scaling import Scaled, scaled
 from fastsrc._model_selection.selection import FittedSelection, Selection

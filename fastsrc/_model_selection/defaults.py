@@ -2,7 +2,7 @@
 
 from math import inf
 
-from fastsrc._features.descriptions import WIDE
+from fastsrc._features.descriptions import column_kinds
 from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.spread import affordable_steps
@@ -13,6 +13,12 @@ from fastsrc._training.training import Training
 # A default member that would cost more is left out. A blend runs more members, so each gets less.
 _AUTO_BUDGET = Cost(kernel_rows=5000, entries=2e7, products=inf, mixed_products=1e9)
 _BLEND_BUDGET = Cost(kernel_rows=3000, entries=2e7, products=2e9, mixed_products=1e9)
+_TREE_CELLS, _TREE_CELLS_PER_ROW = 3e6, 60
+_FEWEST_FOR_TREES = 200  # labels
+
+# Wider tables get the members for words, and narrower ones those for columns. Between, a table
+# gets both, so that one more column never swaps them.
+_FEWEST_WORDS, _MOST_INDICATORS = 20, 300
 
 _RIDGE = {"method": "screen", "ridge": 1}
 _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
@@ -49,18 +55,17 @@ _BLEND_ON_GRAPHS: list[Candidate] = [
     {**_SPREAD, "rule": "log"},
     {**_SPREAD, "alpha": 1, "steps": 30, "rule": "share"},
 ]
-_ON_NARROW: list[Candidate] = [
+_ON_COLUMNS: list[Candidate] = [
     {**_FIT, "gamma": 1},
     {**_FIT, "depth": 1, "gamma": 0.3, "ridge": 0.3},
     {**_FIT, "depth": 2, "gamma": 1, "ridge": 0.3},
     {**_FIT, "depth": 5},
 ]
-_ON_WIDE: list[Candidate] = [
+_ON_WORDS: list[Candidate] = [
     *({**_FIT, "view": "words", "depth": depth} for depth in (0, 1, 4)),
     *({**_FIT, "view": "main topics", "depth": depth} for depth in (0, 2, 4)),
     {**_FIT, "view": "topics"},
     {**_FIT, "view": "topics", "depth": 3, "gamma": 1},
-    {**_FIT, "depth": 2, "ridge": 300},
 ]
 _ON_KERNELS: list[Candidate] = [{"method": "lssvm", "C": C} for C in (1, 10, 100, 0.1)]
 _AUTO_ON_TABLES: list[Candidate] = [
@@ -105,10 +110,19 @@ def blend_members(data: Training) -> list[Member]:
     elif data.reading.kind == "kernel":
         listing = _ON_KERNELS
     else:
-        words = [{**_FIT, "view": "words"}] * (data.n_features > WIDE)
-        is_dense = data.n_features <= WIDE or density(data.rows) > 0.1
-        listing = (_BLEND_ON_TABLES if is_dense else _BLEND_ON_TABLES[:2]) + words
-    return _affordable(listing, data, _BLEND_BUDGET)
+        suits_columns, suits_words = _families(data)
+        is_dense = suits_columns or density(data.rows) > 0.1
+        listing = (
+            _BLEND_ON_TABLES[: None if is_dense else 2] + [{**_FIT, "view": "words"}] * suits_words
+        )
+    if (
+        data.reading.kind != "kernel"
+        and len(data.atom_rows) >= _FEWEST_FOR_TREES
+        and "feature_weight" not in data.given
+    ):
+        listing = [*listing, {"method": "trees"}]
+    budget = _BLEND_BUDGET._replace(tree_cells=max(_TREE_CELLS, _TREE_CELLS_PER_ROW * data.n_rows))
+    return _affordable(listing, data, budget)
 
 
 def _variants(data: Training) -> list[Candidate]:
@@ -123,12 +137,20 @@ def _variants(data: Training) -> list[Candidate]:
     return [direction | weighting for direction in directions for weighting in weightings]
 
 
+def _families(data: Training) -> tuple[bool, bool]:
+    """Whether the table suits the members for columns, and those for words."""
+    kinds = data.features.fitted(column_kinds(data.reading))
+    counts, measurements = len(kinds.counts), len(kinds.measurements)
+    return measurements > 0 or counts <= _MOST_INDICATORS, counts + measurements > _FEWEST_WORDS
+
+
 def _with_attributes(on_graph: list[Candidate], data: Training) -> list[Candidate]:
     table, weight = data.observations.attributes, data.given.get("feature_weight")
     if table is None or weight == 0:
         return on_graph
     listing = [each | {"feature_weight": 0} for each in on_graph]
-    on_table = _ON_WIDE if table.shape[1] > WIDE else _ON_NARROW
+    suits_columns, suits_words = _families(data)
+    on_table = _ON_COLUMNS * suits_columns + _ON_WORDS * suits_words
     if weight == 1:  # the caller wants no part of the graph
         listing = [each for each in listing if Member(each).method._uses_reading]
         on_table = [each for each in on_table if "depth" not in each or each["depth"] == 0]

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Method, Reasons, Scored, example_graphs
-from fastsrc._model_selection.folds import Folds
+from fastsrc._methods.folds import Folds
 from fastsrc._model_selection.members import OF_THE_CALL, Member, MemberFits
 from fastsrc._model_selection.validation import Validation
 from fastsrc._options import option
@@ -36,6 +36,7 @@ class Selection(Method):
 
     _uses_clusters = True  # for its sparse candidates
     _has_candidates = True
+    _uses_reading = False
 
     candidates: Sequence[Mapping[str, Any]] | None = None
     metric: str = option("error", "balanced serves rare classes", choices=("error", "balanced"))

@@ -7,7 +7,7 @@ from fastsrc._constants import Integers, Matrix, Vector
 
 # The penalties, for members scaled to scores of unit spread. With few labels they keep the weights
 # near the prior's, which add up to _PRIOR_TOTAL, and the offsets near 0.
-_PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 1.0, 3.0
+_PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 2.0, 3.0
 _LEAST_SHRUNK = 0.1  # so that the members still rank the classes
 
 

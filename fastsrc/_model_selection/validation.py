@@ -11,7 +11,7 @@ import numpy as np
 
 from fastsrc._constants import Integers
 from fastsrc._inputs.targets import Classes
-from fastsrc._model_selection.folds import in_fixed_order
+from fastsrc._methods.folds import places_in_class
 
 _MOST_FOLDS = 5
 
@@ -28,10 +28,8 @@ class Validation:
         shares = taken / np.maximum(sizes, 1)
         n_folds = max(int(np.ceil(_MOST_FOLDS * shares.max())), 1)
 
-        rows = in_fixed_order(targets.is_known)
-        rows = rows[np.argsort(targets.numbers[rows], kind="stable")]
+        rows, place = places_in_class(targets)
         labels = targets.numbers[rows]
-        place = np.arange(len(rows)) - np.searchsorted(labels, labels)
         fold = np.where(place < taken[labels], place % n_folds, -1)
         self.folds = [np.sort(rows[fold == each]) for each in range(fold.max(initial=-1) + 1)]
         self.rows = np.concatenate([*self.folds, rows[:0]])

@@ -10,7 +10,8 @@ from fastsrc._checks import listed, warn
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows, Transformer
 from fastsrc._inputs.matrices import Rows, check_same_width, select
-from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids
+from fastsrc._inputs.tables import as_table
+from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
 from fastsrc._training.shift import warn_of_shift
 from fastsrc._training.training import Training
 
@@ -95,10 +96,14 @@ def unlabelled(data: Training, vertices: Any = None) -> Request:
 
 def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, Ids]:
     """The rows of a caller's table, or those named; and the table's ids."""
-    columns = data.observations.columns
+    encoder, columns = data.observations.encoder, data.observations.columns
     if columns is not None and is_instance(Q, "pandas", "DataFrame"):
         Q = _with_columns(Q, columns)
-    table, ids = matrix_and_ids(Q, "Q", "features")
+    if encoder is not None and (given := as_table(Q, "Q")) is not None:
+        table = encoder.transform(encoder.read(given))
+        ids = Ids(len(given), None if given.ids is None else value_array(given.ids))
+    else:
+        table, ids = matrix_and_ids(Q, "Q", "features")
     check_same_width(data.observations.matrix, table)
     return Request(_named_rows(vertices, ids, np.ones(ids.count, bool), ""), table=table), ids
 

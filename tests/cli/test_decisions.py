@@ -56,10 +56,10 @@ def test_a_table_alone(capsys):
 @pytest.mark.parametrize(
     ("change", "status", "message"),
     [
-        (lambda table: table.assign(age=table.age.where(table.index > 2)), 0, "3 gaps, in 'age'"),
+        (lambda table: table.assign(age=table.age.where(table.index > 2)), 0, "gaps in 'age'"),
         (lambda table: table[2:], 0, "no row for 2 vertices"),
         (lambda table: table.assign(age=table.age.where(table.index > 0, np.inf)), 1, "line 2"),
-        (lambda table: table.rename({3: 300}), 1, "line 5 ('300'"),
+        (lambda table: table.rename({3: 300}), 0, "without edges ('300')"),
         (
             lambda table: table.assign(kind=np.array(["u", "v"])[Y]),
             1,

@@ -58,7 +58,7 @@ def test_topics_are_principal_components(depth):
 
 def test_rounding_error_is_no_topic():
     A, counts = corpus(np.random.default_rng(0), n=20)
-    assert rows_of(training(A, features=counts), "columns", 0).any(axis=0).sum() == 19
+    assert rows_of(training(A, features=counts), "topics", 0).any(axis=0).sum() == 19
 
 
 @seeds(24)

@@ -21,6 +21,8 @@ PAIRS = [(1, 2), (2, 3), (1, 3), (3, 4), (4, 5), (5, 6), (4, 6)]
 EDGES = {(str(u), str(v)): 1 for u, v in PAIRS}
 LABELS = dict(zip("123456", "aaabbb", strict=True))
 SHUFFLED = [(name, LABELS[name]) for name in "416253"]
+REFUSED = "hash_ids stray_quote decimal_comma symmetric_not_square".split()
+REFUSED += "record_numbers timestamps two_relations".split()
 
 
 def lines(form, rows=PAIRS):
@@ -45,11 +47,12 @@ def test_the_shared_cases(subtests):
         with subtests.test(name):
             files = [index.with_name(case[part]) for part in ("graph", "labels") if part in case]
             options = case.get("options", {})
-            if name in ("hash_ids", "stray_quote", "decimal_comma", "symmetric_not_square"):
-                with pytest.raises(ValueError, match=r"line \d"):
+            remedies = [{}, *[case.get("remedy")] * ("remedy" in case)]
+            if name in REFUSED:
+                with pytest.raises(ValueError, match=r"line \d|several 'team'"):
                     read_graph(*files, **options)
-                continue
-            for remedy in ({}, case.get("remedy", {})):
+                del remedies[0]
+            for remedy in remedies:
                 graph, y = read_graph(*files, **options | remedy)
                 assert {vertex: str(label) for vertex, label in y.items()} == case.get("y", {})
                 if "counts" in case:
@@ -322,3 +325,40 @@ def test_labels_in_memory_that_may_be_slips_draw_a_warning():
     for marker in (None, -1):
         with pytest.warns(UserWarning, match="unlabeled='-1'"):
             fastsrc.loo(X, np.array(["a", "a", -1, "b", "b", -1]), unlabeled=marker)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("g.net", "*Vertices 2\n*Arcslist\n1 2\n"),
+        ("g.net", "*Vertices 2\n*Matrix\n0 1\n1 0\n"),
+        ("g.mtx", "%%MatrixMarket matrix coordinate complex general\n2 2 1\n1 2 1 0\n"),
+    ],
+)
+def test_valid_input_that_is_not_read_is_called_unsupported(name, text, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match="not supported; save"):
+        read_graph(tmp_path / name)
+
+
+@pytest.mark.parametrize("numbers", [range(70, 91, 3), [9, 8, 77, 5000, 12, 31, 6]])
+def test_record_numbers_are_not_an_end(numbers, tmp_path):
+    (tmp_path / "g.txt").write_text(
+        "".join(f"{i} {u} {v}\n" for i, (u, v) in zip(numbers, PAIRS, strict=True))
+    )
+    with pytest.raises(ValueError, match="source= and target="):
+        read_graph(tmp_path / "g.txt")
+
+
+def test_parquet_gives_what_csv_does(tmp_path):
+    edges = (
+        pd.DataFrame(PAIRS, columns=["a", "b"])
+        .assign(weight=np.arange(1, 8) / 3)[::-1]
+        .iloc[[0, 2, 1, 3, 4, 5, 6]]
+    )
+    labels = pd.DataFrame(SHUFFLED, columns=["who", "team"]).astype({"team": "category"})
+    edges.to_parquet(tmp_path / "edges.parquet")
+    labels.to_parquet(tmp_path / "labels.parquet")
+    graph, y = read_graph(tmp_path / "edges.parquet", tmp_path / "labels.parquet")
+    assert y == LABELS
+    assert edges_of(graph) == both_ways({pair: i / 3 for i, pair in enumerate(EDGES, 1)})

@@ -56,8 +56,6 @@ def test_a_frame_is_matched_by_id():
     [
         ({"features": X[1:]}, r"\(59, 8\) for 60 vertices"),
         ({"features": pd.DataFrame(X, range(1, 61))}, "names 60, but there is no such vertex"),
-        ({"features": pd.DataFrame(X[1:])}, "no row for 59"),
-        ({"features": pd.DataFrame({"town": ["a"] * 60})}, "get_dummies"),
         ({"features": np.where(X > 2, np.inf, X)}, "infinite"),
         ({"features": pd.DataFrame({"age": X[:, 0], "code": 7 - Y})}, "'code' .* the label itself"),
         ({"features": X, "kind": "features"}, "applies only"),

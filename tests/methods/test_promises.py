@@ -12,6 +12,8 @@ from tests.helpers import assert_same, awkward_graph, choose, ignore_advice, ran
 
 pytestmark = ignore_advice
 
+BY_FOLDS = "trees", "auto", "blend"
+
 every_method = pytest.mark.parametrize(
     "options",
     [
@@ -37,7 +39,7 @@ def test_a_prediction_never_depends_on_its_own_label(seed, options):
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng, 24)
     options = on_a_graph_or_a_table(rng, options, random_reading(rng)) | {"unlabeled": -1}
-    if options["method"] in ("auto", "blend"):  # they hide whole folds, so change the label instead
+    if options["method"] in BY_FOLDS:  # they hide whole folds, so change the label instead
         options["vertices"], y[3:5] = [0], (0, 1)
         changed = fastsrc.loo(A, [1, *y[1:]], **options)
         return assert_same(fastsrc.loo(A, y, **options), changed)
@@ -60,7 +62,7 @@ def test_threads_chunks_dtype_and_storage_change_nothing(seed, options, monkeypa
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng)
     A, options = A.round(), on_a_graph_or_a_table(rng, options, {})
-    if options["method"] in ("auto", "blend"):  # each fold is a whole fit
+    if options["method"] in BY_FOLDS:  # each fold is a whole fit
         options["vertices"] = [0, 1, 2]
     expected = fastsrc.loo(A, y, n_jobs=1, **options)
     monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-6)

@@ -26,7 +26,7 @@ def test_the_weights_minimise_the_penalised_loss(seed):
     def loss(x):
         w, b = x[:5], x[5:]
         logits = np.tensordot(w, scores, 1) + b
-        penalty = ((w - 2.5 * prior / 10) ** 2).sum() + 3 * b @ b
+        penalty = 2 * ((w - 2.5 * prior / 10) ** 2).sum() + 3 * b @ b
         return penalty / 2 - importance @ log_softmax(logits, axis=1)[range(80), y]
 
     bounds = [(0, None)] * 5 + [(None, None)] * 3

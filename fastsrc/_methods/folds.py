@@ -1,4 +1,4 @@
-"""Score held-out vertices by a rule that was itself fitted without their labels."""
+"""Folds, for the methods that have no exact leave-one-out."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +19,14 @@ def in_fixed_order(is_wanted: Flags) -> Integers:
     """Some rows, in a pseudo-random order that depends only on how many rows there are."""
     order = np.random.default_rng(_SEED).permutation(len(is_wanted))
     return order[is_wanted[order]]
+
+
+def places_in_class(targets: Classes) -> tuple[Integers, Integers]:
+    """The labelled rows, and each one's place among those of its class, in that order."""
+    rows = in_fixed_order(targets.is_known)
+    rows = rows[np.argsort(targets.numbers[rows], kind="stable")]
+    labels = targets.numbers[rows]
+    return rows, np.arange(len(rows)) - np.searchsorted(labels, labels)
 
 
 class Folds:

@@ -1,0 +1,147 @@
+"""A table as the caller has it: columns of any type, and the ids of its rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fastsrc._checks import import_extra, listed, warn
+from fastsrc._constants import Integers
+from fastsrc._inputs.texts import ID_NAME, folded, key
+from fastsrc._inputs.vertices import Ids, is_instance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Attributes:
+    """A table by vertex id, as `read_table` returns it. It serves as ``features``.
+
+    Attributes
+    ----------
+    ids : list or None
+        The id of each row, or None if the rows are in the vertices' order.
+    names : list
+        Of the columns.
+    columns : list of ndarray
+        Floats with NaN for a gap, or objects with None.
+    origin : str
+        What messages call the table.
+    categorical : frozenset
+        The names of the columns that hold categories, whatever their values look like.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fastsrc.io import Attributes
+    >>> Attributes(["ann", "bo"], ["age"], [np.array([31.0, 45.0])])
+    <Attributes: 2 rows; 'age'>
+    """
+
+    ids: list[Any] | None
+    names: list[Any]
+    columns: list[NDArray[Any]]
+    origin: str = "features"
+    categorical: frozenset[Any] = frozenset()
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame, indexed by id.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from fastsrc.io import Attributes
+        >>> float(Attributes(["ann"], ["age"], [np.array([31.0])]).to_frame().age["ann"])
+        31.0
+        """
+        frame = import_extra("pandas", "pandas").DataFrame(dict(enumerate(self.columns)), self.ids)
+        return frame.set_axis(self.names, axis=1).rename_axis("id")
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __repr__(self) -> str:
+        return f"<Attributes: {len(self)} rows; {listed(self.names, 8)}>"
+
+
+def as_table(data: Any, origin: str) -> Attributes | None:
+    """A frame, a file's table, or an array with text or gaps; None for a matrix of numbers."""
+    if isinstance(data, Attributes):
+        return data
+    if is_instance(data, "pandas", "Series"):
+        data = data.to_frame()
+    if is_instance(data, "pandas", "DataFrame") and data.shape[1]:
+        columns = [_values(column) for _, column in data.items()]
+        categorical = frozenset(name for name, kind in data.dtypes.items() if kind == "category")
+        return Attributes(data.index.tolist(), data.columns.tolist(), columns, origin, categorical)
+    if sparse.issparse(data) or np.ma.is_masked(data):
+        return None
+    array = np.asarray(data, None if hasattr(data, "dtype") else object)
+    has_gaps = array.dtype.kind == "f" and array.size and np.isnan(array.min())
+    if array.ndim != 2 or not array.size or not (has_gaps or array.dtype.kind in "OUTM"):
+        return None
+    return Attributes(None, list(range(array.shape[1])), list(array.T), origin)
+
+
+def _values(column: Any) -> NDArray[Any]:
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    values = column.to_numpy(object, copy=True)
+    values[column.isna().to_numpy()] = None
+    return values
+
+
+def keyed_by_id(table: Attributes, ids: Ids) -> Attributes:
+    """A frame whose index only counts rows, keyed by the column that holds the ids, if one does."""
+    for i, (name, values) in enumerate(zip(table.names, table.columns, strict=True)):
+        is_named, is_text = bool(ID_NAME.fullmatch(key(str(name)))), values.dtype == object
+        if not is_named and (ids.find(values[:20].tolist()) >= 0).mean() < 0.5:
+            continue
+        keys = (
+            values.tolist() if is_text else [int(v) if v % 1 == 0 else v for v in values.tolist()]
+        )
+        share = np.mean(ids.find(keys) >= 0) if len(set(keys)) == len(keys) else 0
+        if share > 0.5 and (is_named or is_text) and len(table.names) > 1:
+            return replace(without_column(table, i), ids=keys)
+        if share == 1 and len(keys) > 5 and keys != table.ids:
+            warn(
+                f"the column {name!r} of features holds each vertex's id once, but the rows are "
+                f"matched by the index; if it names them, pass features.set_index({name!r})"
+            )
+    return table
+
+
+def without_column(table: Attributes, place: int) -> Attributes:
+    """The same table with a column fewer."""
+    names, columns = (each[:place] + each[place + 1 :] for each in (table.names, table.columns))
+    return replace(table, names=names, columns=columns)
+
+
+def vertex_rows(table: Attributes, ids: Ids) -> tuple[Integers, Ids]:
+    """The vertex of each row, and the ids with those added that only the table has."""
+    if table.ids is None:
+        return np.arange(len(table)), ids
+    rows = ids.find(table.ids)
+    strangers = list(dict.fromkeys(table.ids[i] for i in np.flatnonzero(rows < 0)))
+    # A matrix's rows have no other names, and a table that matches few ids is keyed otherwise.
+    if strangers and ids.names is not None and 2 * (rows >= 0).sum() > min(len(rows), ids.count):
+        unlisted = {
+            folded(str(each)): each for each in np.delete(ids.names, rows[rows >= 0]).tolist()
+        }
+        for each in strangers:
+            if (other := unlisted.get(folded(str(each)))) is not None:
+                raise ValueError(
+                    f"{table.origin} has {each!r} and the graph has {other!r}; write them alike"
+                )
+        warn(
+            f"{table.origin} has rows for {len(strangers)} vertices without edges "
+            f"({listed(strangers, 3)}), which are added to the graph"
+        )
+        ids = ids.with_others(strangers)
+    rows = ids.rows(table.ids, f"the index of {table.origin}", loosely=True)
+    if len(repeated := np.flatnonzero(np.bincount(rows) > 1)):
+        named = listed(ids.of(repeated), 5)
+        raise ValueError(f"{table.origin} has several rows for {named}; give each vertex one row")
+    return rows, ids

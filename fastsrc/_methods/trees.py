@@ -1,0 +1,171 @@
+"""Boosted trees on a vertex's attributes, on its neighbours', and on the labels around it."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsrc._checks import check_count, check_positive
+from fastsrc._constants import Flags, Integers, Matrix, Vector
+from fastsrc._features.base import Transformer
+from fastsrc._features.columns import SideBySide
+from fastsrc._features.descriptions import column_kinds, neighbours, view
+from fastsrc._features.graph import NeighboursMean
+from fastsrc._features.propagation import NeighboursMaximum
+from fastsrc._inputs.matrices import as_dense
+from fastsrc._inputs.reading import Reading
+from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.costs import Cost
+from fastsrc._methods.evidence import is_stranded
+from fastsrc._methods.folds import N_FOLDS, Folds, places_in_class
+from fastsrc._options import option
+from fastsrc._runtime.memory import require_memory
+from fastsrc._runtime.progress import progress_bar
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.boosting import Booster
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
+
+_ABSENT = 30.0  # the logit, negated, of a class whose labels are all hidden
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trees(Method):
+    """Gradient-boosted trees, whose scores are logits. `loo` hides ten folds in turn.
+
+    On a graph they see a vertex's attributes, its neighbours' mean at one and two steps and their
+    maximum, the degrees, and each class's share of the labels one and two steps away.
+
+    Parameters
+    ----------
+    rounds : int
+        How many trees to fit for each class, or in all for two classes.
+    leaves : int
+        The most that a tree has.
+    learning_rate : float
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> X = [[x] for x in range(30)]
+    >>> fastsrc.predict(X, ["a"] * 10 + ["b"] * 10 + ["a"] * 10, [[15]], "trees").predicted.tolist()
+    ['b']
+    """
+
+    _name = "trees"
+    _uses_reading = False
+
+    rounds: int = option(60, "how many trees to fit for each class", check_count)
+    leaves: int = option(12, "the most leaves of a tree", partial(check_count, least=2))
+    learning_rate: float = option(0.15, "the share of each tree that is kept", check_positive)
+
+    def _cost(self, data: Training) -> Cost:
+        count, is_graph, columns = data.targets.count, data.reading.kind == "graph", 0
+        if not is_graph or data.observations.attributes is not None:
+            kinds = data.features.fitted(column_kinds(data.reading))
+            columns = len(kinds.measurements) + len(kinds.counts)
+        if is_graph:
+            columns = 4 * min(columns, 128) + 2 * count + 2
+        # Growing a tree costs about as much as 1,500 more rows and 20 more columns.
+        cells = (len(data.atom_rows) + 1500) * (columns + 20) * (count if count > 2 else 1)
+        return Cost(tree_cells=cells * self.rounds / 60)
+
+    def _prior_weight(self, reading: Reading) -> float:
+        return 0
+
+    def _guesses(self, data: Training, held_out: bool) -> Flags:
+        return is_stranded(data, data.observations.attributes is not None)
+
+    def _fit(self, data: Training) -> "FittedTrees":
+        if data.reading.kind == "kernel":
+            raise ValueError('method="trees" needs features; for kind="kernel" use "lssvm"')
+        return FittedTrees(self, data)
+
+    def _compile(self) -> None:
+        """LightGBM comes compiled."""
+
+
+class FittedTrees(Fitted[Trees]):
+    """The trees are no cache, and stay in a pickle."""
+
+    booster: Booster | None = None
+
+    def prepare(self, running: Running) -> None:
+        if self.booster is None and np.count_nonzero(self.data.targets.sizes) > 1:
+            options = self.method.rounds, self.method.leaves, self.method.learning_rate
+            self.booster = Booster(self._of_atoms(), self.data.targets.labels, *options)
+
+    def score(self, request: Request, running: Running) -> Scored:
+        if request.held_out:
+            return self._score_by_folds(request, running)
+        scores = np.zeros((len(request.rows), self.data.targets.count))
+        self.prepare(running)
+        if self.booster is not None and len(scores):
+            scores[:] = -_ABSENT
+            scores[:, self.booster.classes] = self.booster.logits(self._of_queries(request))
+        return Scored.from_solve(scores)
+
+    def _score_by_folds(self, request: Request, running: Running) -> Scored:
+        folds = Folds(self.data)
+        with progress_bar(running.progress, len(request.rows)) as advance:
+
+            def score_fold(fold: int, queries: Request) -> Scored:
+                scored = self._without(queries.rows[0]).score(Request(queries.rows), running)
+                advance(len(queries.rows))
+                return scored
+
+            return folds.score(request, score_fold)[0]
+
+    def _without(self, row: int) -> "FittedTrees":
+        folds = Folds(self.data)
+        return FittedTrees(self.method, self.data.hiding(folds.of_row == folds.of_row[row]))
+
+    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+        """The share of the trees in which an atom is in the query's leaf."""
+        self.prepare(running)
+        if self.booster is None:
+            return np.zeros(len(self.data.atom_rows))
+        own = self.booster.leaves(self._of_queries(request))
+        return (self.booster.leaves(self._of_atoms()) == own).mean(axis=1)
+
+    def _transformer(self) -> Transformer:
+        reading, features = self.data.reading, self.data.features
+        own = view("columns", 0, reading, features)
+        if reading.kind != "graph" or features.observations.attributes is None:
+            return own
+        around = view("columns", 2, reading, features)
+        return SideBySide((around, NeighboursMaximum(own, neighbours(reading))))
+
+    def _of_queries(self, request: Request) -> NDArray[Any]:
+        rows = as_dense(request.queries(self.data, self._transformer()))
+        if self.data.reading.kind == "graph":
+            rows = np.hstack([rows, self._labels_around(self.data.targets.numbers, request.rows)])
+        return rows.astype(np.float32)
+
+    def _of_atoms(self) -> NDArray[Any]:
+        """An atom sees the labels of the other folds only, so that none of its own comes back."""
+        data, targets = self.data, self.data.targets
+        rows = as_dense(data.features.rows(self._transformer())[targets.rows])
+        if data.reading.kind != "graph":
+            return rows.astype(np.float32)
+        what = f"boosting on {data.n_rows:,} vertices in {targets.count:,} classes"
+        require_memory(40 * data.n_rows * targets.count, what, 'use method="screen"')
+        (ordered, places), around = (
+            places_in_class(targets),
+            np.empty((len(rows), 2 * targets.count)),
+        )
+        for fold in range(min(N_FOLDS, places.max() + 1)):
+            own, numbers = ordered[places % N_FOLDS == fold], targets.numbers.copy()
+            numbers[own] = -1
+            around[targets.rows.searchsorted(own)] = self._labels_around(numbers, own)
+        return np.hstack([rows, around]).astype(np.float32)
+
+    def _labels_around(self, numbers: Integers, rows: Integers) -> Matrix:
+        """Each class's share of the labels one step away, and two; NaN where there are none."""
+        step = self.data.features.rows(NeighboursMean(neighbours(self.data.reading)))
+        near = step @ (numbers[:, None] == np.arange(self.data.targets.count)).astype(np.float64)
+        sums = near[rows], step[rows] @ near
+        with np.errstate(invalid="ignore"):
+            return np.hstack([each / each.sum(axis=1, keepdims=True) for each in sums])

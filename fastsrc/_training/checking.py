@@ -1,0 +1,170 @@
+"""Check a call's data once, and make numbers of its tables."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._checks import listed, warn
+from fastsrc._constants import Integers
+from fastsrc._features.columns import has_heavy_tails
+from fastsrc._features.encoding import Encoder, has_values
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density
+from fastsrc._inputs.observations import Observations
+from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.tables import Attributes, as_table, keyed_by_id, vertex_rows
+from fastsrc._inputs.targets import Classes, checked_classes
+from fastsrc._inputs.texts import ID_NAME, key
+from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
+from fastsrc._training import leaks
+
+_DENSE = 0.1
+_MOST_NOTES, _MOST_CHECKED = 100, 20_000  # columns; labelled rows
+_WIDEST = 2**16  # beyond this, a sparse table's empty columns are dropped
+
+
+def checked_data(
+    A: Any, y: Any, reading: Reading, unlabeled: Any, name: str = "A", features: Any = None
+) -> tuple[Observations, Classes]:
+    """Check a caller's matrix, labels and attributes; ``name`` is what errors call the matrix."""
+    is_frame = is_instance(A, "pandas", "DataFrame")
+    if features is not None and reading.kind != "graph":
+        raise ValueError(f'features applies only to kind="graph"; join them to {name} instead')
+    if features is None and (
+        reading.smooth or reading.feature_weight not in (0, Reading.feature_weight)
+    ):
+        raise ValueError(
+            "feature_weight and smooth apply to attributes; pass features=, or omit them"
+        )
+    if reading.kind == "features" and ((is_frame and A.size) or isinstance(A, Attributes)):
+        return _table_alone(A, y, unlabeled, name)
+    matrix, ids = matrix_and_ids(A, name, reading.kind)
+    reading.check_shape(matrix, name)
+    if is_instance(A, "networkx", "Graph"):
+        _warn_of_node_order(ids, y=y, features=features)
+    given = Observations(matrix, ids, A.index.copy(deep=True) if is_frame else None)
+    if features is None:
+        return given, checked_classes(y, ids, unlabeled)
+    table = as_table(features, "features")
+    if table is None:
+        targets = checked_classes(y, ids, unlabeled)
+        return _with_matrix(given, checked_matrix(features, "features"), targets), targets
+    index = getattr(features, "index", None)
+    if hasattr(index, "dtype") and index.name is None and index.dtype.kind in "iu":  # type: ignore[union-attr]
+        table = keyed_by_id(table, ids)
+    if table.ids is None:
+        _check_height((len(table), len(table.names)), ids)
+    rows, all_ids = vertex_rows(table, ids)
+    targets = checked_classes(y, all_ids, unlabeled, ids.count)
+    if all_ids is not ids:
+        matrix = as_sparse(matrix).copy()
+        matrix.resize((all_ids.count, all_ids.count))
+    encoded = _encoded(table, rows, all_ids, targets, refuse=True)
+    attributes = as_dense(encoded.matrix) if density(encoded.matrix) >= _DENSE else encoded.matrix
+    return replace(encoded, matrix=matrix, attributes=attributes), targets
+
+
+def _table_alone(A: Any, y: Any, unlabeled: Any, name: str) -> tuple[Observations, Classes]:
+    table = as_table(A, name)
+    assert table is not None
+    ids = Ids(len(table), None if table.ids is None else value_array(table.ids))
+    targets = checked_classes(y, ids, unlabeled)
+    given = _encoded(table, np.arange(len(table)), ids, targets, refuse=table is A)
+    for column, rule in zip(*given.encoder, strict=True):
+        if rule.kind == "numbers" and ID_NAME.fullmatch(key(str(column))):
+            warn(
+                f"the column {column!r} of {name} is used as a feature; "
+                f"if it holds the ids, pass {name}.set_index({column!r})"
+            )
+    return given, targets
+
+
+def _encoded(
+    table: Attributes, rows: Integers, ids: Ids, targets: Classes, refuse: bool
+) -> Observations:
+    """The table as a matrix, whose row ``rows[i]`` comes from the table's row i."""
+    encoder = Encoder.fit(table)
+    columns = [np.full(ids.count, np.nan) for _ in table.columns]
+    for name, whole, values in zip(table.names, columns, encoder.read(table), strict=True):
+        whole[rows] = values
+        if leaks.is_copy(whole[targets.rows], targets.labels, len(columns)):
+            leaks.report_copy(name, table.origin, refuse)
+    matrix = encoder.transform(columns)
+    # Only columns of numbers can be indicators that the caller made, and those come first.
+    numeric = [
+        name for name, rule in zip(*encoder, strict=True) if rule.kind in ("numbers", "dates")
+    ]
+    labelled = matrix[targets.rows][:, : len(numeric)]
+    leaks.check_indicators(labelled, targets.labels, numeric.__getitem__, table.origin, refuse)
+    gapped = [name for name, rule in zip(*encoder, strict=True) if rule.marks_gaps]
+    if gapped:
+        warn(
+            f"{table.origin} has gaps in {listed(gapped, 5)}, each filled with its column's median"
+        )
+    if len(absent := np.delete(np.arange(ids.count), rows)):
+        warn(
+            f"{table.origin} has no row for {len(absent)} vertices ({listed(ids.of(absent), 3)}), "
+            "whose attributes count as gaps"
+        )
+    is_described = has_values(columns) & _is_described(matrix)
+    return Observations(matrix, ids, None, None, encoder, is_described, encoder.notes)
+
+
+def _with_matrix(given: Observations, table: Rows, targets: Classes) -> Observations:
+    _check_height(table.shape, given.ids)
+    width, used = table.shape[1], np.arange(min(table.shape[1], _WIDEST))
+    table = as_dense(table) if density(table) >= _DENSE else as_sparse(table)
+    notes: dict[Any, str] = {f"all {width} columns": "numbers"}
+    if width > _WIDEST:
+        entries = as_sparse(table)
+        used, indices = np.unique(np.append(entries.indices, 0), return_inverse=True)
+        table = sparse.csr_array(
+            (entries.data, indices[:-1], entries.indptr), (table.shape[0], len(used))
+        )
+        notes = {f"all {width} columns": f"numbers, of which {len(used)} columns are not empty"}
+    elif width <= _MOST_NOTES:
+        ranked = "numbers, with outliers, so regressions use their ranks"
+        notes = dict(
+            enumerate(np.where(has_heavy_tails(as_dense(table)), ranked, "numbers").tolist())
+        )
+    some = np.random.default_rng(0).permutation(len(targets.rows))[:_MOST_CHECKED]
+    labelled, labels = table[targets.rows[some]], targets.labels[some]
+    if (column := leaks.copied_column(labelled, labels)) is not None:
+        leaks.report_copy(int(used[column]), "features", refuse=True)
+    leaks.check_indicators(labelled, labels, lambda c: int(used[c]), "features", refuse=True)
+    return replace(given, attributes=table, has_attributes=_is_described(table), preparation=notes)
+
+
+def _is_described(table: Rows) -> Any:
+    """A row of zeros describes nothing, unless it is a single number."""
+    is_filled = table.any(axis=1) if isinstance(table, np.ndarray) else np.diff(table.indptr) > 0
+    return is_filled | (table.shape[1] == 1)
+
+
+def _check_height(shape: tuple[int, ...], ids: Ids) -> None:
+    if shape[0] != ids.count or shape[1] == 0:
+        raise ValueError(
+            f"features has shape {shape} for {ids.count} vertices; "
+            "give each vertex a row, or pass a DataFrame indexed by vertex id"
+        )
+
+
+def _warn_of_node_order(ids: Ids, **given: Any) -> None:
+    """networkx keeps its nodes as they were added, where an array often follows their numbers."""
+    by_position = [
+        name
+        for name, each in given.items()
+        if not (each is None or hasattr(each, "iloc") or isinstance(each, Mapping | Attributes))
+    ]
+    assert ids.names is not None
+    nodes = ids.names
+    if nodes.dtype.kind == "U" and np.char.isdecimal(nodes).all():
+        nodes = nodes.astype(np.float64)
+    if by_position and nodes.dtype.kind in "iuf" and (nodes[1:] < nodes[:-1]).any():
+        warn(
+            f"the graph's nodes are numbers out of order ({listed(ids.names, 3)}), and "
+            f"{by_position[0]} is taken in that order, not by number; to match by node, "
+            "pass a dict of labels and a DataFrame of attributes"
+        )
