@@ -1,6 +1,6 @@
-"""Remake the tables of docs/accuracy.md: ``python -m benchmarks.accuracy``."""
+"""Remake the tables of docs/accuracy.md: ``python -m benchmarks.accuracy [FUNCTION …]``."""
 
-import json
+import sys
 import time
 import warnings
 
@@ -10,8 +10,15 @@ from sklearn.metrics import roc_auc_score
 import fastsrc
 from benchmarks.attributed import attributed_graphs
 from benchmarks.documents import publish
+from benchmarks.few_labels import graph_kinds
+from benchmarks.graph_peers import PEERS
 from benchmarks.workloads import load_features
-from tests.datasets import load_graph, sample, shared_file, simple_graph
+from tests.datasets import load_graph, sample, simple_graph
+
+NINE = (
+    "celegans_gap_253 celegans_chem_253 adjnoun polbooks football email_eu_core polblogs_1224 "
+    "cora citeseer"
+).split()
 
 
 def with_mean(names, rows, form=".1f"):
@@ -22,18 +29,20 @@ def with_mean(names, rows, form=".1f"):
     ]
 
 
-def nine_graphs(others):
+def nine_graphs():
     rows, seconds, methods = [], 0.0, ("auto", "spread", "screen", "l1", "lssvm")
-    for name, errors in others.items():
+    for name in NINE:
         A, y = simple_graph(name)
-        start = time.perf_counter()
+        y, start = np.unique(y, return_inverse=True)[1], time.perf_counter()
         blend = fastsrc.loo_error(A, y, "blend")
         seconds += time.perf_counter() - start
+        others = [peer(A, y) for peer in PEERS]
         ours = [blend, *(fastsrc.loo_error(A, y, method) for method in methods)]
-        rows.append([*(100 * np.array(ours)), *errors.values(), 100 * blend - min(errors.values())])
-    header = ("graph", "blend", *methods, *errors, "blend less the best other")
+        rows.append(100 * np.array([*ours, *others, blend - min(others)]))
+    peers = (peer.__name__ for peer in PEERS)
+    header = ("graph", "blend", *methods, *peers, "blend less the best other")
     note = f"`blend` took {seconds:.0f} s for the nine, on two threads."
-    publish("accuracy", "nine", header, with_mean(others, rows), note)
+    publish("accuracy", "nine", header, with_mean(NINE, rows), note)
 
 
 def flipped_labels():
@@ -109,9 +118,9 @@ def pubmed_and_shuffled():
     )
 
 
-def ranking(names):
+def ranking():
     rows = []
-    for name in names:
+    for name in NINE:
         results = [fastsrc.loo(*simple_graph(name), method) for method in ("screen", "l1")]
         rows.append(
             [
@@ -121,7 +130,7 @@ def ranking(names):
             ]
         )
     header = ("graph", "screen margin", "screen concentration", "l1 margin", "l1 concentration")
-    publish("accuracy", "ranking", header, with_mean(names, rows, ".2f"))
+    publish("accuracy", "ranking", header, with_mean(NINE, rows, ".2f"))
 
 
 def faces():
@@ -136,12 +145,8 @@ def faces():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    fastsrc.backend.warmup(["screen", "l1", "lssvm"])
-    published = json.loads(shared_file("expected/accuracy.json").read_text())
-    attributed_graphs()
-    nine_graphs(published)
-    flipped_labels()
-    few_labels()
-    pubmed_and_shuffled()
-    ranking(published)
-    faces()
+    fastsrc.backend.warmup(["screen", "l1", "lssvm", "regression"])
+    tables = attributed_graphs, nine_graphs, graph_kinds, flipped_labels, few_labels
+    for table in (*tables, pubmed_and_shuffled, ranking, faces):
+        if table.__name__ in (sys.argv[1:] or [table.__name__]):
+            table()

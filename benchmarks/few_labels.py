@@ -1,6 +1,4 @@
-"""The blend with few labels, on graphs of many kinds: ``python -m benchmarks.few_labels``."""
-
-import warnings
+"""The blend with few labels, on graphs of many kinds."""
 
 import numpy as np
 
@@ -33,7 +31,7 @@ def summary(tables):
     )
 
 
-def few_labels(draws=8):
+def graph_kinds(draws=8):
     kinds = CHOSEN_ON | {f"{name} *": draw for name, draw in UNSEEN.items()}
     tables = [accuracies(draw, draws) for draw in kinds.values()]
     rows = [
@@ -45,8 +43,3 @@ def few_labels(draws=8):
         f"Over those marked * it is {summary(tables[len(CHOSEN_ON) :])}."
     )
     publish("accuracy", "kinds", ("graph", *(f"{count} a class" for count in COUNTS)), rows, note)
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", UserWarning)
-    few_labels()

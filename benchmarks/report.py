@@ -184,13 +184,11 @@ def reading(figures):
 
 
 def single(figures):
-    peak = figures["single", "attributes"]["bytes"] / 1e9
     jobs = {
         "tiny": "`loo_error` on 12 vertices, which is Python's share of a call",
         "star 14000": "l1 with `s=10`, for one leaf of a star of 14,000",
         "star 56000": "the same, of 56,000",
         "correlations": "`loo` by `auto` on a 600 × 600 correlation matrix, half labelled",
-        "attributes": f"`blend`, 100,000 vertices and 50 attributes, half labelled ({peak:.2f} GB)",
         "cluster": "screening a million vertices on two Dask workers",
     }
     return ("job", "takes"), [
@@ -215,6 +213,32 @@ def growth(figures):
     drawing = figures["growth", "screen 1000000"]["drawing"]
     note = f"Drawing the larger graph takes {duration(drawing)}."
     return ("method", "100,000 vertices", "1,000,000", "ratio", "peak memory"), rows, note
+
+
+def blend(figures):
+    def cells(size, threads=1, release=False):
+        run = figures["blend", f"{size} {threads} {release}"]
+        return run[
+            "seconds"
+        ], f"{duration(run['seconds'])}, {run['bytes'] / 1e9:.2f} GB, {run['accuracy']:.1%}"
+
+    rows = []
+    for size in (170_000, "tolokers", "amazon_photo"):
+        (old, before), (new, now) = cells(size, release=True), cells(size)
+        rows.append(
+            (
+                size if isinstance(size, str) else f"{size:,} vertices",
+                now,
+                before,
+                f"{old / new:.1f}×",
+            )
+        )
+    (small, _), (large, million) = cells(100_000), cells(1_000_000)
+    note = (
+        f"On 170,000 vertices, two threads are {cells(170_000)[0] / cells(170_000, 2)[0]:.2f}× as "
+        f"fast as one. A million vertices take {million}, which is {large / small:.1f}× the time of 100,000."
+    )
+    return ("graph", "time, memory, accuracy", "release 0.2.1", "faster by"), rows, note
 
 
 def hubs(figures):
@@ -253,6 +277,7 @@ def main(arguments):
         start_up,
         ctrl_c,
         growth,
+        blend,
         hubs,
         many_classes,
         reading,

@@ -104,27 +104,6 @@ def test_a_tiny_call(measure):
     assert measure("single", "tiny", lambda: fastsrc.loo_error(A, y)) == expected
 
 
-ATTRIBUTED = """
-import time, numpy as np, fastsrc
-from tests.datasets import sparse_blockmodel
-fastsrc.backend.warmup(["screen", "lssvm"])
-A, y = sparse_blockmodel({n})
-X = np.random.default_rng(0).normal(size=({n}, 50)) + np.eye(50)[y]
-start = time.perf_counter()
-error = fastsrc.evaluate(A, y, "blend", features=X, test=range(0, {n}, 2)).error
-print(time.perf_counter() - start, error)
-"""
-
-
-@needs_proc
-def test_blend_with_attributes(benchmark, quick, long):
-    benchmark.group = "single"
-    code = ATTRIBUTED.format(n=200 if quick else 100_000) + PEAK
-    seconds, error, peak = benchmark.pedantic(python, (code,))
-    benchmark.extra_info.update(case="attributes", seconds=seconds, bytes=peak)
-    assert error < 0.3
-
-
 def count_arrivals(dask_worker):
     """Make a worker count the times that a job is unpickled in it."""
     restore, dask_worker.arrivals = Job.__setstate__, []

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsrc import _checks, _constants
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._jit import decorators as _decorators
+from fastsrc._jit import gate as _gate
 from fastsrc._kernels.backend import entry_points as _entry_points
 from fastsrc._kernels.backend import functions as _functions
 from fastsrc._kernels.backend import lasso_path as _lasso_path
@@ -288,23 +289,35 @@ def kernel_matrix(
     return function.block(function.points(left), function.points(right))
 
 
-def warmup(methods: str | Iterable[Any] = ("screen",)) -> None:
+def warmup(methods: str | Iterable[Any] = ("screen",)) -> bool:
     """Compile now, or load from the cache, every kernel that these methods classify with.
 
     Parameters
     ----------
     methods : name, or sequence of names or methods
 
+    Returns
+    -------
+    bool
+        False, with a warning, if no folder could keep the code for later processes.
+
     Examples
     --------
     >>> from fastsrc import backend
     >>> backend.warmup(["screen"])
+    True
     """
     wanted = (
         methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     )
     for method in [_keywords.build_method(method, {}) for method in wanted]:
         method._compile()
+    if _gate.unsaved:
+        _checks.warn(
+            "the compiled kernels could not be kept, so each process will compile them again; "
+            "set NUMBA_CACHE_DIR to a folder that can be written"
+        )
+    return not _gate.unsaved
 
 
 def _system(gram: Any, products: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -47,7 +47,8 @@ def _run(arguments: argparse.Namespace) -> None:
         _demo()
     elif arguments.command == "warmup":
         start = time.perf_counter()
-        fastsrc.backend.warmup(arguments.methods or _METHODS)
+        if not fastsrc.backend.warmup(arguments.methods or _METHODS):
+            raise OSError("nothing was warmed up")
         print(f"The kernels are ready, after {time.perf_counter() - start:.1f} s.")
     elif arguments.command == "paper":
         from fastsrc._paper.report import reproduce

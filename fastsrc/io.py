@@ -108,7 +108,7 @@ def read_table(
         Delimited text, or Parquet if it ends in .parquet.
     id_field : str or int, optional
         The column of the ids, by name or by number from 1. By default, the one called "id" or the
-        like, or else a first column of names or row numbers. Without one, the rows count from 1.
+        like, or else a first column of names or row numbers.
     ids : collection of str, optional
         A graph's ids. The column of the ids is then the one that holds them.
     header : bool, optional

@@ -161,7 +161,9 @@ def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Mode
     if call.vertices is not None:
         raise TypeError("fit uses every label; pass vertices to the model's own methods")
     data = call.training(A, y)
-    fitted = deepcopy(call.method)._fit(replace(data, features=Features(data.observations.copy())))
+    fitted = deepcopy(call.method)._fit(
+        replace(data, features=Features(data.observations.copy(), call.running.n_jobs))
+    )
     fitted.prepare(call.running)
     return Model(fitted)
 

@@ -25,7 +25,7 @@ def undirected(edges: sparse.csr_array, back: sparse.csr_array | None = None) ->
 
 def with_loops(adjacency: sparse.csr_array, loops: str) -> sparse.csr_array:
     """Keep the diagonal, drop it, or set it to the mean magnitude of the row's other edges."""
-    if loops == "keep":
+    if loops == "keep" or (loops == "drop" and not adjacency.diagonal().any()):
         return adjacency
     others = adjacency - sparse.diags_array(adjacency.diagonal(), format="csr")
     if loops == "drop":
@@ -36,11 +36,18 @@ def with_loops(adjacency: sparse.csr_array, loops: str) -> sparse.csr_array:
 def mean_weights(edges: sparse.csr_array) -> Vector:
     """The mean magnitude of each row's edges, or 1 if it has none."""
     degrees = np.diff(edges.indptr)
-    vertex = np.repeat(np.arange(len(degrees)), degrees)
     # Powers of two keep the sum finite and the mean of equal weights exact.
     shrink = 2.0**-32 if edges.nnz and abs(edges.data).max() > 1e290 else 1.0
-    sums = np.bincount(vertex, abs(edges.data) * shrink, len(degrees))
+    sums = row_sums(edges, abs(edges.data) * shrink)
     return np.where(degrees > 0, sums / np.maximum(degrees, 1) / shrink, 1.0)
+
+
+def row_sums(edges: sparse.csr_array, values: Vector) -> Vector:
+    """For each row, the sum of these values, which follow the edges."""
+    sums, has_edges = np.zeros(edges.shape[0]), np.diff(edges.indptr) > 0
+    if len(values):
+        sums[has_edges] = np.add.reduceat(values, edges.indptr[:-1][has_edges])
+    return sums
 
 
 def damped(edges: sparse.csr_array, sent: Vector, received: Vector) -> sparse.csr_array:

@@ -3,11 +3,17 @@
 from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from fastsrc._constants import Integers
 from fastsrc._inputs.matrices import Rows, edges_only, unit_rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._memo import Memo
+from fastsrc._runtime.scheduler import Running
+
+MANY_ROWS = 20_000  # beyond this, dense features are made in blocks, and propagated in float32
 
 
 class NewRows(NamedTuple):
@@ -21,15 +27,34 @@ class NewRows(NamedTuple):
 class Transformer(ABC):
     """A dataclass of options, by which it is hashed. `Features` fits a copy of it."""
 
-    rows: Rows  # what `fit` returned
+    rows: Any  # what `fit` returned
 
     @abstractmethod
-    def fit(self, features: "Features") -> Rows:
+    def fit(self, features: "Features") -> Rows | None:
         """Learn from the observations, and return a row for each."""
 
     @abstractmethod
     def transform(self, new: NewRows, features: "Features") -> Rows:
         """The same columns for new rows, with nothing learnt from them."""
+
+
+class RowWise(Transformer):
+    """Each row comes from the same row of its inputs, so a large table need not be stored."""
+
+    source: Any
+
+    def inputs(self) -> tuple[Transformer, ...]:
+        return (self.source,)
+
+    @abstractmethod
+    def apply(self, *parts: Any) -> Rows:
+        """Some rows, from those of the inputs, which it must not change."""
+
+    def fit(self, features: "Features") -> None:
+        """Learn what `apply` needs."""
+
+    def transform(self, new: NewRows, features: "Features") -> Rows:
+        return self.apply(*(features.transform(each, new) for each in self.inputs()))
 
 
 Kind = TypeVar("Kind", bound=Transformer)
@@ -38,8 +63,10 @@ Kind = TypeVar("Kind", bound=Transformer)
 class Features:
     """The fitted transformers of some observations, which every fold and member shares."""
 
-    def __init__(self, observations: Observations) -> None:
+    def __init__(self, observations: Observations, n_jobs: int = 1) -> None:
         self.observations, self.memo = observations, Memo()
+        self.running = Running(n_jobs=n_jobs, progress=False)
+        self.is_large = observations.ids.count > MANY_ROWS
 
     def fitted(self, transformer: Kind) -> Kind:
         """The transformer with these options, fitted now if it was not before."""
@@ -53,11 +80,40 @@ class Features:
 
     def rows(self, transformer: Transformer) -> Rows:
         """A row for each observation. Nothing may write to them."""
-        return self.fitted(transformer).rows
+        own: Any = self.fitted(transformer)
+        if own.rows is None:
+            own.rows = own.apply(*map(self.rows, own.inputs()))
+        return own.rows
+
+    def on_demand(self, transformer: Transformer) -> Any:
+        """The same, but many rows are made only as they are indexed."""
+        own: Any = self.fitted(transformer)
+        if own.rows is not None or not self.is_large:
+            return self.rows(transformer)
+        return _OnDemand(own, [self.on_demand(each) for each in own.inputs()])
+
+    def sample(self, transformer: Transformer) -> Rows:
+        """The rows that a scale is learnt from: all of them, or very many at random."""
+        rows = self.on_demand(transformer)
+        return rows[np.sort(sample_of(rows.shape[0], MANY_ROWS // 2))] if self.is_large else rows
 
     def transform(self, transformer: Transformer, new: NewRows) -> Rows:
         """A row for each new one."""
         return self.fitted(transformer).transform(new, self)
+
+
+class _OnDemand:
+    def __init__(self, transformer: RowWise, inputs: list[Any]) -> None:
+        self.transformer, self.inputs = transformer, inputs
+        self.shape = inputs[0].shape[0], self[:1].shape[1]
+
+    def __getitem__(self, wanted: Any) -> Rows:
+        return self.transformer.apply(*(each[wanted] for each in self.inputs))
+
+
+def sample_of(count: int, most: int) -> Integers:
+    """Random rows, since evenly spaced ones could follow a period in their order."""
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)
 
 
 @dataclass(unsafe_hash=True)
@@ -76,13 +132,10 @@ class Table(Transformer):
 
 
 @dataclass(unsafe_hash=True)
-class UnitRows(Transformer):
+class UnitRows(RowWise):
     """Rows scaled to unit norm."""
 
     source: Transformer
 
-    def fit(self, features: Features) -> Rows:
-        return unit_rows(features.rows(self.source))[0]
-
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return unit_rows(features.transform(self.source, new))[0]
+    def apply(self, *parts: Any) -> Rows:
+        return unit_rows(parts[0].astype(np.float64, copy=False))[0]

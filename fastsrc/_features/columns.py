@@ -5,15 +5,16 @@
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._checks import warn
 from fastsrc._constants import Flags, Matrix
-from fastsrc._features.base import Features, NewRows, Transformer
+from fastsrc._features.base import Features, NewRows, RowWise, Transformer, sample_of
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, unit_rows
-from fastsrc._runtime.memory import blocks
 
 _MOST_DEVIATIONS = 6.0
 _SAMPLE, _QUANTILES = 5000, 256
@@ -22,11 +23,8 @@ _LEAST_DEVIATION = 0.35  # so that a hundred rare indicators do not drown three 
 
 
 def _sample(table: Rows) -> Rows:
-    """Random rows, since evenly spaced ones could follow a period in their order."""
-    count = table.shape[0]
-    return (
-        table if count <= _SAMPLE else table[np.random.default_rng(0).integers(count, size=_SAMPLE)]
-    )
+    some = table if table.shape[0] <= _SAMPLE else table[sample_of(table.shape[0], _SAMPLE)]
+    return some.astype(np.float64, copy=False)
 
 
 def has_heavy_tails(table: Matrix) -> Flags:
@@ -64,15 +62,15 @@ class ColumnKinds(Transformer):
         filled = np.bincount(entries.indices, minlength=width)
         size = np.bincount(entries.indices, logs, width) / np.maximum(filled, 1)
         varies = np.bincount(entries.indices, abs(logs - size[entries.indices]) > 1e-9, width) > 0
-        share, is_used = filled / entries.shape[0], table.any(axis=0) if is_dense else filled > 0
+        share, is_used = filled / entries.shape[0], filled > 0
+        if is_dense and not is_used.all():  # the sample may miss a rare entry
+            is_used = np.asarray(table.any(axis=0))
         is_count = is_used & ((share <= 0.5) | ~varies)
         usual = np.median(size[is_count]) if is_count.any() else 0.0
         is_count &= (share < 0.02) | (abs(size - usual) < np.log(10))
         self.usual = float(np.exp(usual))
-        self.counts, self.measurements = (
-            np.flatnonzero(is_count),
-            np.flatnonzero(is_used & ~is_count),
-        )
+        self.counts = np.flatnonzero(is_count)
+        self.measurements = np.flatnonzero(is_used & ~is_count)
         self.fullest = self.counts[np.argsort(-filled[self.counts], kind="stable")]
         return table
 
@@ -81,117 +79,113 @@ class ColumnKinds(Transformer):
 
 
 @dataclass(unsafe_hash=True)
-class Counts(Transformer):
+class Counts(RowWise):
     """The columns of counts, or the ``most`` that are fullest, as multiples of the usual count."""
 
-    kinds: ColumnKinds
+    source: ColumnKinds
     most: int | None = None
 
-    def fit(self, features: Features) -> Rows:
-        return self._of(features.rows(self.kinds), features)
+    def fit(self, features: Features) -> None:
+        kinds = features.fitted(self.source)
+        self.columns, self.usual = np.sort(kinds.fullest[: self.most]), kinds.usual
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return self._of(features.transform(self.kinds, new), features)
-
-    def _of(self, table: Rows, features: Features) -> Rows:
-        kinds = features.fitted(self.kinds)
-        counts = as_sparse(table[:, np.sort(kinds.fullest[: self.most])])
-        values = (counts.data / kinds.usual).clip(-_LARGEST_COUNT, _LARGEST_COUNT)
-        return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+    def apply(self, *parts: Any) -> Rows:
+        counts = as_sparse(parts[0][:, self.columns]).astype(np.float64)
+        counts.data = (counts.data / self.usual).clip(-_LARGEST_COUNT, _LARGEST_COUNT)
+        return counts
 
 
 @dataclass(unsafe_hash=True)
-class Measurements(Transformer):
+class Measurements(RowWise):
     """The other columns as standard scores. One with heavy tails is first replaced by its ranks."""
 
-    kinds: ColumnKinds
+    source: ColumnKinds
 
-    def fit(self, features: Features) -> Rows:
-        table = self._own(features.rows(self.kinds), features)
-        self.ranks = {}
+    def fit(self, features: Features) -> None:
+        self.columns = features.fitted(self.source).measurements
+        # An outlier that the sample misses sets no scale, and is clipped.
+        table, self.ranks = self._own(features.sample(self.source)).astype(np.float64), {}
         for column in np.flatnonzero(has_heavy_tails(table)):
-            ordered = np.sort(_sample(table[:, column]))
+            ordered = np.sort(table[:, column])
             knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).astype(int)])
             below = (ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")) / 2
             self.ranks[column] = knots, np.log(below / (len(ordered) - below))  # logistic scores
-        self.scaler = _Scaler(self._ranked(table))
-        return self.scaler.scores(table)
+        self.scaler = Scaler(self._ranked(table))
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        table = self._own(features.transform(self.kinds, new), features)
-        return self.scaler.scores(self._ranked(table))
+    def apply(self, *parts: Any) -> Rows:
+        return self.scaler.scores(self._ranked(self._own(parts[0])))
 
-    def _own(self, table: Rows, features: Features) -> Matrix:
-        columns = features.fitted(self.kinds).measurements
-        return (
-            table.take(columns, axis=1)
-            if isinstance(table, np.ndarray)
-            else table[:, columns].toarray()
-        )
+    def _own(self, table: Rows) -> Matrix:
+        own = table if len(self.columns) == table.shape[1] else table[:, self.columns]
+        return as_dense(own)
 
     def _ranked(self, table: Matrix) -> Matrix:
+        table = table.astype(np.float64) if self.ranks else table
         for column, (knots, scores) in self.ranks.items():
             table[:, column] = np.interp(table[:, column], knots, scores)
         return table
 
 
-class _Scaler:
+class Scaler:
     """Mean 0 and variance 1 for each column, with outliers clipped."""
 
-    def __init__(self, table: Matrix, least_deviation: float = 0.0) -> None:
+    def __init__(self, table: NDArray[Any], least_deviation: float = 0.0) -> None:
         largest = np.maximum(table.max(axis=0), -table.min(axis=0))
-        unit = 2.0 ** np.frexp(largest)[1].clip(-1000, 1000)  # keeps the squares finite
-        runs = blocks(*table.shape)
-        mean = sum((table[run] / unit).sum(axis=0) for run in runs) / len(table)
-        squares = sum(((table[run] / unit - mean) ** 2).sum(axis=0) for run in runs)
-        deviation = np.sqrt(squares / len(table))
-        self.mean = mean * unit
-        self.deviation = np.where(
-            deviation < 1e-12, np.inf, (deviation * unit).clip(least_deviation)
-        )
+        unit = 2.0 ** np.frexp(largest.astype(np.float64))[1].clip(-1000, 1000)
+        shrunk = table / unit  # keeps the squares finite
+        self.mean, deviation = shrunk.mean(axis=0) * unit, shrunk.std(axis=0)
+        is_constant = deviation < (1e-6 if table.dtype == np.float32 else 1e-12)
+        self.factor = 1 / np.where(is_constant, np.inf, (deviation * unit).clip(least_deviation))
 
-    def scores(self, table: Matrix) -> Matrix:
-        """In place."""
-        table -= self.mean
-        table /= self.deviation
-        return table.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=table)
+    def scores(self, table: NDArray[Any]) -> Matrix:
+        from fastsrc._kernels.linalg.standard_scores import standard_scores
+
+        out = np.empty(table.shape)
+        standard_scores(
+            np.require(table, None, ["C", "W"]), self.mean, self.factor, _MOST_DEVIATIONS, out
+        )
+        return out
 
 
 @dataclass(unsafe_hash=True)
-class Standardised(Transformer):
+class Standardised(RowWise):
     """Standard scores. Each column of counts, or of a mean ``like`` some, varies as those do."""
 
     source: Transformer
     like: Transformer | None = None
 
-    def fit(self, features: Features) -> Rows:
-        table = np.array(as_dense(features.rows(self.source)))
-        self.scaler = _Scaler(table, _LEAST_DEVIATION * isinstance(self.source, Counts))
-        if self.like is not None:
-            self.scaler.deviation /= as_dense(features.rows(self.like)).std(axis=0).clip(1e-12)
-        return self.scaler.scores(table)
+    def fit(self, features: Features) -> None:
+        least = _LEAST_DEVIATION * isinstance(self.source, Counts)
+        self.scaler = Scaler(as_dense(features.sample(self.source)), least)
+        if (like := self.like) is not None:
+            key = "deviations", like
+            self.scaler.factor *= features.memo.recall(
+                key, lambda: features.sample(like).std(axis=0)
+            )
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return self.scaler.scores(np.array(as_dense(features.transform(self.source, new))))
+    def apply(self, *parts: Any) -> Rows:
+        return self.scaler.scores(as_dense(parts[0]))
 
 
 @dataclass(unsafe_hash=True)
-class SideBySide(Transformer):
-    """Dense tables, each times its factor."""
+class SideBySide(RowWise):
+    """Tables joined by their rows, each times its factor."""
 
     sources: tuple[Transformer, ...]
     factors: tuple[float, ...] | None = None
+    is_sparse: bool = False
 
-    def fit(self, features: Features) -> Rows:
-        return self._joined([features.rows(each) for each in self.sources])
+    def inputs(self) -> tuple[Transformer, ...]:
+        return self.sources
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return self._joined([features.transform(each, new) for each in self.sources])
-
-    def _joined(self, parts: list[Rows]) -> Rows:
+    def apply(self, *parts: Any) -> Rows:
         if self.factors is not None:
-            parts = [part * factor for part, factor in zip(parts, self.factors, strict=True)]
-        return parts[0] if len(parts) == 1 else np.hstack([as_dense(part) for part in parts])
+            parts = tuple(part * factor for part, factor in zip(parts, self.factors, strict=True))
+        if not self.is_sparse:
+            return np.hstack(parts)
+        whole = sparse.hstack([as_sparse(part) for part in parts], format="csr")
+        whole.eliminate_zeros()
+        return whole
 
 
 @dataclass(unsafe_hash=True)

@@ -1,10 +1,6 @@
 """Which transformers make a method's rows, for each reading and for each view."""
 
-from dataclasses import dataclass
-
-from scipy import sparse
-
-from fastsrc._features.base import Features, NewRows, Table, Transformer, UnitRows
+from fastsrc._features.base import Features, Table, Transformer, UnitRows
 from fastsrc._features.columns import (
     ColumnKinds,
     Counts,
@@ -16,33 +12,12 @@ from fastsrc._features.columns import (
 from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks
 from fastsrc._features.propagation import Propagated
 from fastsrc._features.words import Projected, TfIdf, Topics
-from fastsrc._inputs.matrices import Rows, as_sparse
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
 
 VIEWS = ("columns", "degrees", "words", "topics", "main topics")
 _TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
 _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
-
-
-@dataclass(unsafe_hash=True)
-class Joined(Transformer):
-    """Sparse rows side by side, each times its factor."""
-
-    sources: tuple[Transformer, ...]
-    factors: tuple[float, ...] = (1, 1)
-
-    def fit(self, features: Features) -> Rows:
-        return self._joined([features.rows(each) for each in self.sources])
-
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return self._joined([features.transform(each, new) for each in self.sources])
-
-    def _joined(self, parts: list[Rows]) -> Rows:
-        pairs = zip(parts, self.factors, strict=True)
-        whole = sparse.hstack([as_sparse(part) * factor for part, factor in pairs], format="csr")
-        whole.eliminate_zeros()
-        return whole
 
 
 def description(reading: Reading, observations: Observations) -> Transformer:
@@ -55,13 +30,14 @@ def description(reading: Reading, observations: Observations) -> Transformer:
     table = _smoothed(UnitRows(Table()), reading, reading.smooth)
     if weight == 1:
         return table
-    return Joined((UnitRows(edges), table), ((1 - weight) ** 0.5, weight**0.5))
+    return SideBySide((UnitRows(edges), table), ((1 - weight) ** 0.5, weight**0.5), is_sparse=True)
 
 
 def edge_description(reading: Reading, direction: str) -> Transformer:
     """A graph's rows without its attributes."""
     if direction == "both":
-        return Joined((edge_description(reading, "out"), edge_description(reading, "in")))
+        halves = edge_description(reading, "out"), edge_description(reading, "in")
+        return SideBySide(halves, is_sparse=True)
     edges = Edges(direction, reading.weighted, reading.loops)
     if reading.hubs == "keep" and reading.hops == 1:
         return edges
@@ -98,6 +74,11 @@ def view(name: str, depth: int, reading: Reading, features: Features) -> Transfo
     return Topics(
         Propagated(words, _smoothing(reading), depth), _TOPICS if name == "topics" else 16
     )
+
+
+def has_every_column(kinds: ColumnKinds) -> bool:
+    """Whether a graph's view "columns" holds each of these as it is."""
+    return len(kinds.counts) <= _TOPICS and len(kinds.measurements) <= _MOST_MEASUREMENTS
 
 
 def _every_column(kinds: ColumnKinds, found: ColumnKinds) -> Transformer:

@@ -6,9 +6,30 @@ import numpy as np
 from scipy import sparse
 
 from fastsrc._constants import Vector
-from fastsrc._features.adjacency import damped, mean_weights, undirected, walks, with_loops
+from fastsrc._features.adjacency import (
+    damped,
+    mean_weights,
+    row_sums,
+    undirected,
+    walks,
+    with_loops,
+)
 from fastsrc._features.base import Features, NewRows, Transformer
-from fastsrc._inputs.matrices import Rows, as_sparse, edges_only, unit_rows
+from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
+
+
+def is_symmetric(features: Features) -> bool:
+    """Whether every edge runs both ways with one weight."""
+
+    def check() -> bool:
+        edges = as_sparse(features.observations.matrix)
+        back = edges.T.tocsr()
+        return all(
+            np.array_equal(getattr(edges, p), getattr(back, p))
+            for p in ("indptr", "indices", "data")
+        )
+
+    return features.memo.recall("is symmetric", check)
 
 
 @dataclass(unsafe_hash=True)
@@ -21,7 +42,7 @@ class Edges(Transformer):
 
     def fit(self, features: Features) -> Rows:
         edges = as_sparse(features.observations.matrix)
-        if self.direction != "out":
+        if self.direction != "out" and not is_symmetric(features):
             edges = edges.T.tocsr() if self.direction == "in" else undirected(edges)
         return with_loops(edges if self.weighted else edges_only(edges), self.loops)
 
@@ -54,8 +75,8 @@ class Hubs(Step):
         edges = as_sparse(features.rows(self.edges))
         if not self.damp:
             return edges
-        self.received = abs(edges).sum(axis=0)
-        return damped(edges, abs(edges).sum(axis=1), self.received)
+        self.received: Vector = np.ones(edges.shape[0]) @ abs(edges)
+        return damped(edges, row_sums(edges, abs(edges.data)), self.received)
 
     def step(self, new: NewRows, features: Features) -> tuple[sparse.csr_array, Vector]:
         out, back = _both_ways(self.edges, new, features)
@@ -103,7 +124,8 @@ class Undirected(Transformer):
     source: Transformer
 
     def fit(self, features: Features) -> Rows:
-        return undirected(as_sparse(features.rows(self.source)))
+        edges = as_sparse(features.rows(self.source))
+        return edges if is_symmetric(features) else undirected(edges)
 
     def transform(self, new: NewRows, features: Features) -> Rows:
         return undirected(*_both_ways(self.source, new, features))
@@ -118,6 +140,7 @@ def _reversed(new: NewRows) -> NewRows:
 
 
 def _shares(edges: Rows) -> sparse.csr_array:
-    unit = as_sparse(abs(unit_rows(edges)[0]))
-    totals = np.repeat(unit.sum(axis=1), np.diff(unit.indptr))
-    return sparse.csr_array((unit.data / totals, unit.indices, unit.indptr), unit.shape)
+    lines = as_sparse(edges)
+    degrees = np.diff(lines.indptr)
+    shares = abs(lines.data) / np.repeat(mean_weights(lines), degrees) / np.repeat(degrees, degrees)
+    return sparse.csr_array((shares, lines.indices, lines.indptr), lines.shape)

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
 from fastsrc._features.base import Features, NewRows, Transformer
 from fastsrc._features.graph import Step
-from fastsrc._inputs.matrices import Rows, as_dense
-from fastsrc._runtime.memory import require_memory
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse
+from fastsrc._runtime.memory import blocks, require_memory
+from fastsrc._runtime.scheduler import Running
 
 
 @dataclass(unsafe_hash=True)
@@ -20,12 +23,14 @@ class Propagated(Transformer):
     times: int
 
     def fit(self, features: Features) -> Rows:
-        if not self.times:
-            return features.rows(self.source)
         fewer = (replace(self, times=times) for times in range(self.times - 1, 0, -1))
         start = next((each for each in fewer if each in features.memo), None)
-        left = self.times - (start.times if start else 0)
-        return propagate(features.rows(self.step), features.rows(start or self.source), left)
+        if start is not None:
+            return propagate(features, self.step, features.rows(start), self.times - start.times)
+        table = features.on_demand(self.source)
+        if not self.times or sparse.issparse(table[:1]):
+            table = features.rows(self.source)
+        return propagate(features, self.step, table, self.times)
 
     def transform(self, new: NewRows, features: Features) -> Rows:
         rows = features.transform(self.source, new)
@@ -59,13 +64,53 @@ def _maxima(edges: Any, table: Any) -> Rows:
     return maxima
 
 
-def propagate(step: Any, table: Rows, times: int) -> Rows:
+def propagate(features: Features, step: Transformer, table: Any, times: int) -> Rows:
     """The table after this many multiplications by ``step``. It turns dense as it fills."""
     for _ in range(times):
-        if not isinstance(table, np.ndarray):
-            entries = np.diff(table.indptr)[step.indices].sum(dtype=float)
+        if sparse.issparse(table):
+            edges = as_sparse(features.rows(step))
+            entries = np.diff(table.indptr)[edges.indices].sum(dtype=float)
             size = table.shape[0] * table.shape[1]
             require_memory(32 * min(entries, size), f"smooth={times}", "pass a smaller smooth")
-            table = as_dense(table) if entries > size else table
-        table = step @ table
-    return table if isinstance(table, np.ndarray) or not times else table.sorted_indices()
+            if entries <= size:
+                table = (edges @ table).sorted_indices()
+                continue
+        table = multiply(features, step, _as_block(features, table), features.running)
+    return table
+
+
+def multiply(features: Features, step: Transformer, table: NDArray[Any], running: Running) -> Any:
+    """``step @ table`` on threads, in the table's precision."""
+    from fastsrc._kernels.linalg.sparse_product import Sparse, multiply_rows
+
+    def lines() -> Sparse:
+        edges = as_sparse(features.rows(step))
+        indices = np.require(edges.indices, np.int32, ["C", "W"]).view(np.uint32)
+        values = np.require(edges.data, table.dtype, ["C", "W"])
+        return Sparse(np.require(edges.indptr, np.int64, ["C", "W"]), indices, values)
+
+    matrix, out = features.memo.recall((step, table.dtype), lines), np.empty_like(table)
+    per_entry = 1e-9 * (2 + table.shape[1] / 4)  # seconds
+    if running.is_one_chunk(per_entry * len(matrix.values)):
+        multiply_rows(matrix, table, 0, out)
+    else:
+        chunks = running.chunks(per_entry * (np.diff(matrix.starts) + 1))
+        running.quiet().run(
+            lambda rows: multiply_rows(matrix, table, rows.start, out[rows]), chunks
+        )
+    return out
+
+
+def precision(features: Features) -> type:
+    """float32 where there are so many rows that its rounding is far below their sampling error."""
+    return np.float32 if features.is_large else np.float64
+
+
+def _as_block(features: Features, table: Any) -> NDArray[Any]:
+    if isinstance(table, np.ndarray) or sparse.issparse(table):
+        return np.require(as_dense(table), precision(features), ["C", "W"])
+    block = np.empty(table.shape, precision(features))
+    features.running.run(
+        lambda rows: np.copyto(block[rows], table[rows]), blocks(block.shape[0], 8 * block.shape[1])
+    )
+    return block

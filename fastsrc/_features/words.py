@@ -1,63 +1,69 @@
 """Wide tables, such as counts of words: tf-idf and topics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from fastsrc._constants import Matrix
-from fastsrc._features.base import Features, NewRows, Transformer
+from fastsrc._features.base import Features, RowWise, Transformer
 from fastsrc._features.propagation import Propagated, propagate
-from fastsrc._inputs.matrices import Rows, as_sparse, unit_rows
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, unit_rows
 from fastsrc._runtime.blas import on_one_blas_thread, product
+
+_DENSE = 0.1  # from this density on, BLAS beats sparse products
 
 
 @dataclass(unsafe_hash=True)
-class TfIdf(Transformer):
+class TfIdf(RowWise):
     """Unit rows, with a column that d of the n rows have weighted by log((2 + n) / (1 + d))."""
 
     source: Transformer
 
-    def fit(self, features: Features) -> Rows:
-        table = features.rows(self.source)
-        self.rarity = np.log((2 + table.shape[0]) / (1 + (table != 0).sum(axis=0)))
-        return self._weighted(table)
+    def fit(self, features: Features) -> None:
+        table = as_sparse(features.rows(self.source))
+        self.rarity = np.log(
+            (2 + table.shape[0]) / (1 + np.bincount(table.indices, minlength=table.shape[1]))
+        )
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return self._weighted(features.transform(self.source, new))
-
-    def _weighted(self, table: Rows) -> Rows:
-        rarity = sparse.diags_array(self.rarity, format="csr")
-        return unit_rows(as_sparse(unit_rows(table)[0]) @ rarity)[0]
+    def apply(self, *parts: Any) -> Rows:
+        table = as_sparse(parts[0])
+        weighted = table.data * self.rarity[table.indices], table.indices, table.indptr
+        return unit_rows(sparse.csr_array(weighted, table.shape))[0]
 
 
 @dataclass(unsafe_hash=True)
-class Projected(Transformer):
+class Projected(RowWise):
     """A table on the principal axes that it has after propagation, by a randomised SVD."""
 
     table: Propagated
     count: int
 
-    def fit(self, features: Features) -> Rows:
-        self.axes = on_one_blas_thread(self._axes, features)
-        return product(features.rows(self.table.source), self.axes)
+    def inputs(self) -> tuple[Transformer, ...]:
+        return (self.table.source,)
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return product(features.transform(self.table.source, new), self.axes)
+    def fit(self, features: Features) -> None:
+        self.axes = on_one_blas_thread(self._axes, features)
+
+    def apply(self, *parts: Any) -> Rows:
+        return product(parts[0], self.axes)
 
     def _axes(self, features: Features) -> Matrix:
-        words = features.rows(self.table.source)
-        step = features.rows(self.table.step) if self.table.times else None
+        words, step, times = features.rows(self.table.source), self.table.step, self.table.times
+        if density(words) > _DENSE:
+            words = as_dense(words)
 
         def centred_image(basis: Matrix) -> Matrix:
-            image = propagate(step, words @ basis, self.table.times)
-            return image - image.mean(axis=0)
+            image = propagate(features, step, words @ basis, times)
+            return image - image.mean(axis=0, dtype=np.float64)
 
         shape = words.shape[1], min(self.count + 10, *words.shape)
         basis = np.random.default_rng(0).normal(size=shape)
         for _ in range(4):  # the step is symmetric
-            back = propagate(step, centred_image(basis), self.table.times)
-            basis = np.linalg.qr(words.T @ back)[0]
+            basis = np.linalg.qr(words.T @ propagate(features, step, centred_image(basis), times))[
+                0
+            ]
         image = centred_image(basis)
         variances, axes = np.linalg.eigh(image.T @ image)
         axes *= variances > 1e-12 * variances[-1]  # or rounding error would pass for a topic
@@ -65,19 +71,18 @@ class Projected(Transformer):
 
 
 @dataclass(unsafe_hash=True)
-class Topics(Transformer):
+class Topics(RowWise):
     """The leading principal components of propagated words, as rows of unit norm."""
 
     table: Propagated
     count: int
 
-    def fit(self, features: Features) -> Rows:
+    def inputs(self) -> tuple[Transformer, ...]:
         # Projecting first keeps the propagation narrow.
-        projected = Projected(self.table, self.count)
-        self.components = Propagated(projected, self.table.step, self.table.times)
-        rows = features.rows(self.components)
-        self.mean = rows.mean(axis=0)
-        return unit_rows(rows - self.mean)[0]
+        return (replace(self.table, source=Projected(self.table, self.count)),)
 
-    def transform(self, new: NewRows, features: Features) -> Rows:
-        return unit_rows(features.transform(self.components, new) - self.mean)[0]
+    def fit(self, features: Features) -> None:
+        self.mean = features.rows(self.inputs()[0]).mean(axis=0, dtype=np.float64)
+
+    def apply(self, *parts: Any) -> Rows:
+        return unit_rows(parts[0] - self.mean)[0]

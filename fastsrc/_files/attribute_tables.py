@@ -34,9 +34,9 @@ def read_attributes(
     table = split_table(path, table_text(path), comments)
     if ids is None or has_header is not None:
         header, body = _split(table, has_header, None)
-        return _attributes(
-            table, header, body, _id_column(header, body, id_field, None), None, comments
-        )
+        if (column := _id_column(header, body, id_field, None)) is None:
+            raise ValueError(f"cannot tell which column of {path} holds the ids; pass id_field=")
+        return _attributes(table, header, body, column, None, comments)
     known = set(ids)
     known |= {text for text in table.texts if text.endswith(".0") and text[:-2] in known}
     header, body, column = split_header(table, known, id_field, None)

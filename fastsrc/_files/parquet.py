@@ -24,10 +24,16 @@ def parquet_text(path: Path) -> str:
             raise ValueError(
                 f"the column {field.name!r} of {path} is nested; give each value a column"
             )
-    names = sorted(table.column_names, key=lambda name: name != _SAVED_INDEX)
+    # pandas keeps an index last, or as a range in its metadata; in CSV it would come first.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    names = sorted(table.column_names, key=lambda name: name not in index)
     table = table.select(names).rename_columns(
         ["" if name == _SAVED_INDEX else name for name in names]
     )
+    for each in index:
+        if isinstance(each, dict) and each["name"] is not None:
+            ids = arrow.array(range(each["start"], each["stop"], each["step"]))
+            table = table.add_column(0, str(each["name"]), ids)
     text = io.BytesIO()
     with parsing(path, "Parquet"):
         for number, batch in enumerate(table.to_batches(2**14)):

@@ -69,7 +69,7 @@ def as_dense(rows: Rows) -> NDArray[np.float64]:
 def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
     """Some rows, without a copy where they are all of them in order."""
     everything = len(wanted) == rows.shape[0] and (wanted == np.arange(len(wanted))).all()
-    return rows if everything else rows[wanted]
+    return rows if everything and hasattr(rows, "dtype") else rows[wanted]
 
 
 def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:

@@ -11,6 +11,7 @@ from fastsrc._checks import listed, warn
 from fastsrc._constants import Flags, Integers, Vector
 from fastsrc._inputs.narrowing import narrowed
 from fastsrc._inputs.vertices import Ids, is_instance, value_array
+from fastsrc._memo import Memo
 
 
 class Classes:
@@ -24,6 +25,7 @@ class Classes:
         self.rows = np.flatnonzero(self.is_known)
         self.labels = self.numbers[self.rows]
         self.sizes = np.bincount(self.labels, weights, self.count)
+        self.memo = Memo()  # what the methods that are fitted to these targets can share
 
     def hiding(self, hidden: Flags) -> "Classes":
         """The same without the labels of some rows."""

@@ -1,7 +1,8 @@
 """Machine code kept in files: built with the package, or saved by an earlier run.
 
 A file's name is a digest of all that shapes its code, so a file is only ever found by a process
-that would compile the same. One that cannot be read or written is compiled again.
+that would compile the same, or that can run the portable target's code. One that cannot be
+read or written is compiled again.
 """
 
 import hashlib
@@ -26,6 +27,8 @@ from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 from fastsrc._jit.fingerprint import fingerprint
+from fastsrc._jit.gate import unsaved
+from fastsrc._jit.target import portable_processor
 
 
 class MachineCodeCache(NullCache):
@@ -37,10 +40,12 @@ class MachineCodeCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled function, or None. Unlike Numba's, this does not import the compiler."""
         rtsys.initialize(context)
-        name = self._file_name(signature, context.codegen())
-        for folder in (files("fastsrc") / "_prebuilt", *_cache_folders()):
-            if (parts := _read(folder / name)) is not None:
-                return CompileResult._rebuild(context, *parts)
+        triple, *own = context.codegen().magic_tuple()
+        for processor in filter(None, (own, portable_processor())):
+            name = self._file_name(signature, (triple, *processor))
+            for folder in (files("fastsrc") / "_prebuilt", *_cache_folders()):
+                if (parts := _read(folder / name)) is not None:
+                    return CompileResult._rebuild(context, *parts)
         _announce()
         return None
 
@@ -48,7 +53,7 @@ class MachineCodeCache(NullCache):
         """Keep the compiled function in the first folder that takes it."""
         if compiled.library.has_dynamic_globals:  # it holds addresses of this process
             return
-        name = self._file_name(signature, compiled.codegen)
+        name = self._file_name(signature, compiled.codegen.magic_tuple())
         content = zlib.compress(serialize.dumps(compiled._reduce()))  # with a checksum
         for folder in _cache_folders():
             draft = folder / f"{uuid.uuid4().hex}.part"
@@ -60,11 +65,12 @@ class MachineCodeCache(NullCache):
             except OSError:
                 with suppress(OSError):
                     draft.unlink()
+        unsaved.add(self._function.__name__)
 
-    def _file_name(self, signature: Any, codegen: Any) -> str:
+    def _file_name(self, signature: Any, processor: tuple[str, ...]) -> str:
+        """``processor`` is the triple, the model and every feature."""
         python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
         versions = python, numba.__version__, llvmlite.__version__
-        processor = codegen.magic_tuple()  # the triple, the model and every feature
         facts = self._function.__module__, str(signature), fingerprint(), versions, processor
         digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
         return f"{self._function.__name__}-{digest}.code"

@@ -11,7 +11,7 @@ import numba
 from numba.extending import overload, register_jitable
 
 from fastsrc._jit.fingerprint import fingerprint
-from fastsrc._jit.gate import USES_INTERNALS
+from fastsrc._jit.gate import USES_INTERNALS, unsaved
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -58,6 +58,7 @@ def entry_point(function: Function) -> Function:
     try:
         return cast(Function, numba.njit(cache=True, **_ENTRY)(function))
     except (RuntimeError, OSError):  # no cache folder is writable
+        unsaved.add(function.__name__)
         return cast(Function, numba.njit(**_ENTRY)(function))
 
 

@@ -9,18 +9,24 @@ from importlib.resources.abc import Traversable
 import numba
 
 from fastsrc._jit.gate import USES_INTERNALS
-from fastsrc._jit.target import LANES
 
 # Kernels import from nowhere else, as a test checks.
-COMPILED_PARTS = ("_constants.py", "_jit", "_kernels")
-_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+COMPILED_PARTS = ("_constants.py", "_portable.py", "_jit", "_kernels")
+_SETTINGS = (
+    "BOUNDSCHECK",
+    "OPT",
+    "LOOP_VECTORIZE",
+    "SLP_VECTORIZE",
+    "DEBUGINFO_DEFAULT",
+    "USING_SVML",
+)
 
 
 @cache
 def fingerprint() -> str:
     """Sixteen hexadecimal digits."""
     settings = [repr(getattr(numba.config, name, None)) for name in _SETTINGS]
-    checksum = hashlib.sha256(repr((USES_INTERNALS, LANES, settings)).encode())
+    checksum = hashlib.sha256(repr((USES_INTERNALS, settings)).encode())
     for part in COMPILED_PARTS:
         for source in _sources(files("fastsrc") / part):
             checksum.update(source.read_bytes())

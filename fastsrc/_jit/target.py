@@ -1,7 +1,11 @@
 """The processor that Numba compiles for, which its settings may make another than this one."""
 
+import platform
+
 import numba
 from llvmlite import binding
+
+from fastsrc import _portable
 
 
 def _features() -> frozenset[str]:
@@ -16,3 +20,12 @@ FEATURES = _features()
 
 # The float64s in a register. Eight sums of this width must fit in the registers.
 LANES = 8 if "avx512f" in FEATURES and not numba.config.DISABLE_JIT else 4
+
+
+def portable_processor() -> tuple[str, str] | None:
+    """The named target's model and features as Numba words them, if this processor can run it."""
+    machine = platform.machine().lower()
+    if machine not in _portable.TARGETS or not FEATURES.issuperset(_portable.TARGETS[machine][1]):
+        return None
+    name, features = _portable.settings(machine).values()
+    return name, features

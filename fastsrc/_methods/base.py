@@ -110,6 +110,8 @@ Kind = TypeVar("Kind", bound=Method, covariant=True)
 class Fitted(ABC, Generic[Kind]):
     """A method with its training data. Several threads may use one at once."""
 
+    may_round = False  # to float32, since its scores will only be weighed in a sum
+
     def __init__(self, method: Kind, data: Training) -> None:
         self.method, self.data = method, data
         self.memo = Memo()  # what can be made again from those two
@@ -136,7 +138,13 @@ class Fitted(ABC, Generic[Kind]):
 
         Such fits may share work. They will be asked for hidden atoms, and for these ``queries``.
         """
-        return lambda targets: self.method._fit(replace(self.data, targets=targets))
+
+        def refit(targets: Classes) -> Fitted[Any]:
+            fitted = self.method._fit(replace(self.data, targets=targets))
+            fitted.may_round = self.may_round
+            return fitted
+
+        return refit
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Why one of the training data's own rows has the class ``label``."""
@@ -160,6 +168,10 @@ Refit = Callable[[Classes], Fitted[Any]]
 
 def example_graphs() -> list[Training]:
     """Tiny graphs that between them reach every kernel that a layout of the data can need."""
-    path = sparse.eye_array(20, k=1, format="csr") + sparse.eye_array(20, k=-1, format="csr")
-    graphs, classes = (path, path / 2, np.ones((20, 20))), Classes(np.arange(20) % 2, np.arange(2))
-    return [plain_training(graph, classes, "graph") for graph in graphs]
+    path = sparse.eye_array(100, k=1, format="csr") + sparse.eye_array(100, k=-1, format="csr")
+    graphs = path[:20, :20], path[:20, :20] / 2, np.ones((20, 20)), path
+    labels = (np.arange(graph.shape[0]) % 2 for graph in graphs)
+    return [
+        plain_training(g, Classes(y, np.arange(2)), "graph")
+        for g, y in zip(graphs, labels, strict=True)
+    ]

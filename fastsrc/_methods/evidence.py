@@ -19,15 +19,19 @@ def shares_a_column(data: Training, transformer: Transformer, held_out: bool) ->
 
 def has_labelled_neighbour(data: Training) -> Flags:
     """For each vertex, whether an edge in either direction joins it to a labelled one."""
-    return data.features.rows(_NEIGHBOURS) @ data.targets.is_known > 0
+    edges, is_known = data.features.rows(_NEIGHBOURS), data.targets.is_known
+    return data.targets.memo.recall("adjacent", lambda: edges @ is_known > 0)
 
 
 def is_stranded(data: Training, with_attributes: bool) -> Flags:
     """For each vertex, whether no path leads from it to another label, or to any attribute."""
     from scipy.sparse.csgraph import connected_components
 
+    if with_attributes and np.all(data.observations.has_attributes):
+        return np.zeros(data.n_rows, bool)
+    # The edges run both ways, and SciPy finds the strong components without transposing them.
     island = data.features.memo.recall(
-        "islands", lambda: connected_components(data.features.rows(_NEIGHBOURS), False)[1]
+        "islands", lambda: connected_components(data.features.rows(_NEIGHBOURS), True, "strong")[1]
     )
     is_known = data.targets.is_known
     evidence = np.bincount(island, is_known)[island] - is_known

@@ -1,6 +1,7 @@
 """Folds, for the methods that have no exact leave-one-out."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,13 @@ _SEED = 0x5F01D5  # no small one, with which callers may have shuffled their own
 
 def in_fixed_order(is_wanted: Flags) -> Integers:
     """Some rows, in a pseudo-random order that depends only on how many rows there are."""
-    order = np.random.default_rng(_SEED).permutation(len(is_wanted))
+    order = _permutation(len(is_wanted))
     return order[is_wanted[order]]
+
+
+@lru_cache(maxsize=1)
+def _permutation(count: int) -> Integers:
+    return np.random.default_rng(_SEED).permutation(count)
 
 
 def places_in_class(targets: Classes) -> tuple[Integers, Integers]:
@@ -40,7 +46,7 @@ class Folds:
 
     def among(self, request: Request) -> list[int]:
         """The folds that have a query."""
-        return np.unique(self.of_row[request.rows]).tolist()
+        return np.flatnonzero(np.bincount(self.of_row[request.rows])).tolist()
 
     def without(self, fold: int) -> Classes:
         """The targets with a fold hidden."""

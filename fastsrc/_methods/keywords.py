@@ -37,7 +37,7 @@ class Call(NamedTuple):
             and self.reading.feature_weight
         ):
             warn_if_erased(given.attributes)
-        return Training(Features(given), targets, self.reading, self.given)
+        return Training(Features(given, self.running.n_jobs), targets, self.reading, self.given)
 
 
 def split_options(method: Any, keywords: dict[str, Any]) -> Call:

@@ -8,13 +8,14 @@ import numpy as np
 from fastsrc._checks import check_count, check_flag, check_number, check_positive
 from fastsrc._constants import Flags, Matrix
 from fastsrc._features.base import Transformer
+from fastsrc._features.columns import Scaler
 from fastsrc._features.descriptions import VIEWS, column_kinds, view
 from fastsrc._inputs.reading import Reading
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._methods.ridge import FittedRidge, RidgeMethod
+from fastsrc._methods.spread import Spread
 from fastsrc._options import option
-from fastsrc._runtime.memory import blocks
 from fastsrc._solvers.kernel_machines.kernel_functions import fitted_kernel
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.dual import Dual
@@ -39,8 +40,8 @@ class Regression(RidgeMethod):
         and a graph without attributes has the last in place of the first.
     depth : int
     gamma : float
-        0 is a linear fit. Above it, an RBF kernel through 700 landmarks, whose γ is this over the
-        rows' mean squared norm.
+        0 is a linear fit. Above it, an RBF kernel through up to 700 landmarks, whose γ is this
+        over the rows' mean squared norm.
     ridge : float
     balanced : bool
         Divide each class's fitted share by its share of the atoms, in favour of rare classes.
@@ -91,13 +92,17 @@ class Regression(RidgeMethod):
 
     def _problem(self, fitted: FittedRidge) -> Ridge:
         features, targets = fitted.data.features, fitted.data.targets
-        rows = features.rows(transformer := self._transformer(fitted.data))
+        rows = features.on_demand(transformer := self._transformer(fitted.data))
         if self.gamma:
             key = "landmarks", transformer, self.gamma
-            sample = features.memo.recall(key, lambda: landmarks(rows, self.gamma))
+            sample = features.memo.recall(
+                key, lambda: landmarks(features.sample(transformer), self.gamma)
+            )
             return Primal(rows, targets, *sample)
         if rows.shape[1] <= min(_MOST_PRIMAL, max(len(targets.rows), 100)):
             return Primal(rows, targets, None, np.eye(rows.shape[1]))
+
+        rows = features.rows(transformer)
 
         def atoms() -> SupportVectors:
             kernel = fitted_kernel(rows, "linear", 1, 1, 0)
@@ -106,11 +111,18 @@ class Regression(RidgeMethod):
         return Dual(rows, targets, fitted.memo.recall("atoms", atoms))
 
     def _adjust(self, scores: Matrix, data: Training, request: Request) -> None:
-        targets = data.targets
-        for chunk in blocks(*scores.shape) if self.balanced else ():
-            is_own = targets.numbers[request.rows[chunk], None] == np.arange(targets.count)
-            sizes = np.maximum(targets.sizes - is_own * request.held_out, 1)
-            scores[chunk] = (scores[chunk] + 1) / 2 * request.n_atoms(data) / sizes
+        if not self.balanced:
+            return
+        sizes, count = data.targets.sizes, request.n_atoms(data)
+        scores += 1
+        scores *= count / 2 / np.maximum(sizes, 1)
+        if request.held_out:  # its own class is one short
+            own = data.targets.numbers[request.rows]
+            scores[np.arange(len(own)), own] *= np.maximum(sizes[own], 1) / np.maximum(
+                sizes[own] - 1, 1
+            )
 
     def _compile(self) -> None:
         RidgeMethod._compile(Regression(gamma=1))
+        Spread()._compile()
+        Scaler(narrow := np.eye(2, dtype=np.float32)).scores(narrow)

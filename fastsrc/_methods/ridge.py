@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
 from fastsrc._methods.base import Fitted, Method, Refit, Scored
@@ -73,15 +75,19 @@ class FittedRidge(Fitted[Any]):
         data = self.data
         if request.held_out:
             scores = problem.held_out(solution, request.own_atoms(data), running)
+        elif request.table is None:
+            scores = problem.scores(solution, problem.rows, request.rows, running)
         else:
             queries = request.queries(data, self.method._transformer(data))
-            scores = problem.scores(solution, queries, running)
+            scores = problem.scores(solution, queries, np.arange(len(request.rows)), running)
         self.method._adjust(scores, data, request)
         return Scored.from_solve(scores, solution.error)
 
     def refitter(self, queries: Integers, running: Running) -> Refit:
         problem = self.method._problem(self)
         shared = problem.without_some(self.method._ridge(self.data), queries, running)
+        if shared is not None and self.solution is None:
+            self.solution = shared.whole
         return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:

@@ -10,9 +10,10 @@ from fastsrc._checks import check_count, check_share
 from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, Vector
 from fastsrc._features.descriptions import edge_description
 from fastsrc._features.graph import Hubs, Undirected
+from fastsrc._features.propagation import multiply, precision
 from fastsrc._inputs.matrices import as_sparse, edges_only
 from fastsrc._inputs.reading import Reading
-from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.base import Fitted, Method, Scored, example_graphs
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
 from fastsrc._runtime.memory import blocks, require_room_for_scores
@@ -40,6 +41,8 @@ class Spread(Method):
     rule : {"sum", "share", "log", "against"}
         Score by the sums, by their shares of each vertex's total, by log(share + 0.02), or by
         minus the sums, for a graph whose edges cross classes.
+    start : int
+        The fewest edges that a label crosses. 2 leaves out what the neighbours themselves send.
 
     Examples
     --------
@@ -58,6 +61,12 @@ class Spread(Method):
     )
     steps: int = option(10, "the most edges that a label crosses", check_count)
     rule: str = option("sum", "how a class is scored", choices=("sum", "share", "log", "against"))
+    start: int = option(1, "the fewest edges that a label crosses", check_count)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.start > self.steps:
+            raise ValueError(f"start={self.start} is above steps={self.steps}; lower it")
 
     def _cost(self, data: Training) -> Cost:
         return Cost()
@@ -67,6 +76,11 @@ class Spread(Method):
 
     def _guesses(self, data: Training, held_out: bool) -> None:
         """Its scores are 0 where no label arrives."""
+
+    def _compile(self) -> None:
+        super()._compile()
+        data = example_graphs()[0]
+        multiply(data.features, _symmetric(data), np.ones((data.n_rows, 1), np.float32), Running())
 
     def _fit(self, data: Training) -> "FittedSpread":
         if data.reading.kind != "graph":
@@ -79,11 +93,11 @@ class FittedSpread(Fitted[Spread]):
 
     def prepare(self, running: Running) -> None:
         require_room_for_scores(self.data.n_rows, self.data.targets.count)
-        self.memo.recall("scores", lambda: self._sums(np.arange(self.data.n_rows)))
+        self.memo.recall("scores", lambda: self._sums(np.arange(self.data.n_rows), running))
 
     def score(self, request: Request, running: Running) -> Scored:
         rows = request.rows
-        scores = self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows)
+        scores = self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows, running)
         if request.held_out:
             self._take_out_own_labels(scores, rows, running)
         status = np.where(scores.any(axis=1), OK, NO_EVIDENCE).astype(np.int8)
@@ -102,20 +116,24 @@ class FittedSpread(Fitted[Spread]):
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
         step, sent = self._step(), np.zeros(self.data.n_rows)
         carried = (np.arange(len(sent)) == request.rows[0]) * 1.0
-        for _ in range(self.method.steps):
-            sent += (carried := step @ carried)
+        for power in range(1, self.method.steps + 1):
+            carried = step @ carried
+            sent += carried * (power >= self.method.start)
         return sent[self.data.atom_rows] * (-1 if self.method.rule == "against" else 1)
 
     def _step(self) -> sparse.csr_array:
         graph = self.data.features.rows(_symmetric(self.data))
         return self.memo.recall("step", lambda: self.method.alpha * graph)
 
-    def _sums(self, rows: Integers) -> Matrix:
-        known = self.data.targets
-        return spreading.spread(self._step(), known.numbers, known.count, self.method.steps, rows)
+    def _sums(self, rows: Integers, running: Running) -> Matrix:
+        data, weights = self.data, self.method.alpha ** np.arange(1.0, self.method.steps + 1)
+        weights[: self.method.start - 1] = 0
+        dtype = precision(data.features) if self.may_round else np.float64
+        return spreading.spread(data, _symmetric(data), weights, rows, dtype, running)
 
     def _take_out_own_labels(self, scores: Matrix, rows: Integers, running: Running) -> None:
-        data, step, steps = self.data, self._step(), self.method.steps
+        data, step = self.data, self._step()
+        steps = range(self.method.start, self.method.steps + 1)
         # What returns does not depend on the labels, so folds and rules share it.
         key = "returns", _symmetric(data), self.method.alpha, steps
         returned = data.features.memo.recall(key, lambda: np.full(data.n_rows, np.nan))

@@ -13,13 +13,14 @@ from fastsrc._features.base import Transformer
 from fastsrc._features.columns import SideBySide
 from fastsrc._features.descriptions import column_kinds, neighbours, view
 from fastsrc._features.graph import NeighboursMean
-from fastsrc._features.propagation import NeighboursMaximum
+from fastsrc._features.propagation import NeighboursMaximum, multiply
 from fastsrc._inputs.matrices import as_dense
 from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Fitted, Method, Scored
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._methods.folds import N_FOLDS, Folds, places_in_class
+from fastsrc._methods.regression import Regression
 from fastsrc._options import option
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.progress import progress_bar
@@ -84,7 +85,7 @@ class Trees(Method):
         return FittedTrees(self, data)
 
     def _compile(self) -> None:
-        """LightGBM comes compiled."""
+        Regression()._compile()  # for the features; LightGBM comes compiled
 
 
 class FittedTrees(Fitted[Trees]):
@@ -147,7 +148,7 @@ class FittedTrees(Fitted[Trees]):
     def _of_atoms(self) -> NDArray[Any]:
         """An atom sees the labels of the other folds only, so that none of its own comes back."""
         data, targets = self.data, self.data.targets
-        rows = as_dense(data.features.rows(self._transformer())[targets.rows])
+        rows = as_dense(data.features.on_demand(self._transformer())[targets.rows])
         if data.reading.kind != "graph":
             return rows.astype(np.float32)
         what = f"boosting on {data.n_rows:,} vertices in {targets.count:,} classes"
@@ -164,8 +165,9 @@ class FittedTrees(Fitted[Trees]):
 
     def _labels_around(self, numbers: Integers, rows: Integers) -> Matrix:
         """Each class's share of the labels one step away, and two; NaN where there are none."""
-        step = self.data.features.rows(NeighboursMean(neighbours(self.data.reading)))
-        near = step @ (numbers[:, None] == np.arange(self.data.targets.count)).astype(np.float64)
-        sums = near[rows], step[rows] @ near
+        features, step = self.data.features, NeighboursMean(neighbours(self.data.reading))
+        known = (numbers[:, None] == np.arange(self.data.targets.count)).astype(np.float32)
+        near = multiply(features, step, known, Running(n_jobs=1))
+        sums = near[rows], features.rows(step)[rows] @ near
         with np.errstate(invalid="ignore"):
             return np.hstack([each / each.sum(axis=1, keepdims=True) for each in sums])

@@ -1,19 +1,21 @@
 """Choose a method and a reading of the graph by their held-out error."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsrc._checks import silenced
 from fastsrc._constants import NO_EVIDENCE, TIE, Integers, Vector
 from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.decision import decide
 from fastsrc._methods.evidence import has_labelled_neighbour
 from fastsrc._model_selection.defaults import auto_members
-from fastsrc._model_selection.members import Member, MemberFits
+from fastsrc._model_selection.fits import MemberFits
+from fastsrc._model_selection.members import Member
 from fastsrc._model_selection.selection import Selection
+from fastsrc._model_selection.validation import Validation
 from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.progress import Advance
 from fastsrc._runtime.scheduler import Running
@@ -56,24 +58,27 @@ class Auto(Selection):
         errors, validation = np.full(len(fits.members), np.nan), self._validation(targets, 2)
         require_room_for_scores(len(validation.rows), targets.count)
 
-        def predicted(fitted: Fitted[Any], request: Request) -> Integers:
-            return decide(fitted.data, request, fitted.score(request, fits.running)).predicted
-
-        for number in range(len(errors) if validation.folds else 0):
-            with silenced():
-                refit = fits.refit(number, validation.rows)
-                parts = [
-                    predicted(refit(rest), Request(rows)) for rest, rows in validation.splits()
-                ]
-            losses = targets.losses(validation.rows, np.concatenate(parts))
-            errors[number] = np.mean(losses * validation.importance)
-            advance(1)
+        if validation.folds:
+            errors[:] = fits.each_member(
+                partial(_error, validation), list(range(len(errors))), advance
+            )
         best = int(np.nan_to_num(errors).argmin())
         return _Choice(fits.members[best], fits.whole(best), errors)
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         errors = np.mean([each["candidate_errors"] for each in abouts if each], axis=0)
         return {"chosen": [each and each["chosen"] for each in abouts], "candidate_errors": errors}
+
+
+def _error(validation: Validation, fits: MemberFits, number: int) -> float:
+    """A member's error on the folds."""
+
+    def predicted(fitted: Fitted[Any], rows: Integers, running: Running) -> Integers:
+        return decide(fitted.data, Request(rows), fitted.score(Request(rows), running)).predicted
+
+    parts = fits.over_folds(number, validation, list(range(len(validation.folds))), predicted)
+    losses = validation.targets.losses(validation.rows, np.concatenate(parts))
+    return float(np.mean(losses * validation.importance))
 
 
 class _Choice(NamedTuple):

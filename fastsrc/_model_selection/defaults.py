@@ -2,10 +2,11 @@
 
 from math import inf
 
-from fastsrc._features.descriptions import column_kinds
+from fastsrc._features.descriptions import column_kinds, has_every_column
+from fastsrc._features.graph import Edges, is_symmetric
 from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._methods.costs import Cost
-from fastsrc._methods.spread import affordable_steps
+from fastsrc._methods.spread import Spread, affordable_steps
 from fastsrc._model_selection.members import Candidate, Member
 from fastsrc._options import names_of
 from fastsrc._training.training import Training
@@ -19,6 +20,11 @@ _FEWEST_FOR_TREES = 200  # labels
 # Wider tables get the members for words, and narrower ones those for columns. Between, a table
 # gets both, so that one more column never swaps them.
 _FEWEST_WORDS, _MOST_INDICATORS = 20, 300
+
+# A larger graph gets only the members whose cost for each vertex is small.
+_LARGE = 50_000
+# Spreading far is left out where the labels are many, and many are within two edges of a vertex.
+_MANY_LABELS, _ENOUGH_NEAR = 3000, 20
 
 _RIDGE = {"method": "screen", "ridge": 1}
 _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
@@ -52,6 +58,8 @@ _BLEND_ON_GRAPHS: list[Candidate] = [
     {**_SPREAD, "steps": 1, "rule": "against"},
     {**_SPREAD, "steps": 2, "rule": "against"},
     {**_SPREAD, "steps": 2, "rule": "log"},
+    {**_SPREAD, "steps": 2, "start": 2},
+    {**_SPREAD, "steps": 2, "start": 2, "rule": "log"},
     {**_SPREAD, "rule": "log"},
     {**_SPREAD, "alpha": 1, "steps": 30, "rule": "share"},
 ]
@@ -61,6 +69,8 @@ _ON_COLUMNS: list[Candidate] = [
     {**_FIT, "depth": 2, "gamma": 1, "ridge": 0.3},
     {**_FIT, "depth": 5},
 ]
+# Divided by the classes' shares, a ridge's scores are a discriminant's, and so add up as logits do.
+_ON_MANY_COLUMNS: list[Candidate] = [{**_FIT, "depth": depth, "balanced": True} for depth in (0, 2)]
 _ON_WORDS: list[Candidate] = [
     *({**_FIT, "view": "words", "depth": depth} for depth in (0, 1, 4)),
     *({**_FIT, "view": "main topics", "depth": depth} for depth in (0, 2, 4)),
@@ -90,7 +100,7 @@ def auto_members(data: Training, balanced: bool) -> list[Member]:
             {"method": "screen"},
             {**_SPREAD, "steps": affordable_steps(data)} | variants[0],
         ]
-        listing = _with_attributes(listing, data)
+        listing = _with_attributes(listing, data, False)
     else:
         listing = _ON_KERNELS if data.reading.kind == "kernel" else _AUTO_ON_TABLES
         listing = listing + [{**_FIT, "gamma": 1}] * (balanced and data.reading.kind == "features")
@@ -106,7 +116,8 @@ def blend_members(data: Training) -> list[Member]:
         first, *others = _variants(data)
         listing = [each | first for each in _BLEND_ON_GRAPHS]
         listing += [each | variant for variant in others for each in _BLEND_ON_GRAPHS[:4]]
-        listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data)
+        listing = [each for each in listing if _earns_its_time(Member(each), data)]
+        listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data, True)
     elif data.reading.kind == "kernel":
         listing = _ON_KERNELS
     else:
@@ -125,10 +136,20 @@ def blend_members(data: Training) -> list[Member]:
     return _affordable(listing, data, budget)
 
 
+def _earns_its_time(member: Member, data: Training) -> bool:
+    if member.method._uses_reading:  # attributes say much of what comparing the edges would
+        return data.n_rows <= _LARGE or data.observations.attributes is None
+    if member.keywords.get("steps", Spread.steps) <= 2:
+        return True
+    entries = data.features.rows(Edges()).nnz  # type: ignore[union-attr]
+    labels_near = (entries / data.n_rows) ** 2 * len(data.atom_rows) / data.n_rows
+    return len(data.atom_rows) < _MANY_LABELS or labels_near < _ENOUGH_NEAR
+
+
 def _variants(data: Training) -> list[Candidate]:
     """The readings that differ for this graph."""
     adjacency = as_sparse(data.observations.matrix)
-    is_directed = (adjacency != adjacency.T).nnz > 0
+    is_directed = not is_symmetric(data.features)
     is_weighted = adjacency.nnz > 0 and adjacency.data.min() != adjacency.data.max()
     directions: list[Candidate] = (
         [{"direction": "undirected"}, {"direction": "both"}] if is_directed else [{}]
@@ -144,17 +165,22 @@ def _families(data: Training) -> tuple[bool, bool]:
     return measurements > 0 or counts <= _MOST_INDICATORS, counts + measurements > _FEWEST_WORDS
 
 
-def _with_attributes(on_graph: list[Candidate], data: Training) -> list[Candidate]:
+def _with_attributes(on_graph: list[Candidate], data: Training, is_blend: bool) -> list[Candidate]:
     table, weight = data.observations.attributes, data.given.get("feature_weight")
     if table is None or weight == 0:
         return on_graph
     listing = [each | {"feature_weight": 0} for each in on_graph]
     suits_columns, suits_words = _families(data)
-    on_table = _ON_COLUMNS * suits_columns + _ON_WORDS * suits_words
+    on_columns = _ON_COLUMNS + _ON_MANY_COLUMNS[:is_blend]
+    if data.n_rows > _LARGE:
+        suits_words &= not has_every_column(data.features.fitted(column_kinds(data.reading)))
+        on_columns = _ON_MANY_COLUMNS if is_blend else [{**_FIT}, {**_FIT, "depth": 2}]
+    on_table = on_columns * suits_columns + _ON_WORDS * suits_words
     if weight == 1:  # the caller wants no part of the graph
         listing = [each for each in listing if Member(each).method._uses_reading]
         on_table = [each for each in on_table if "depth" not in each or each["depth"] == 0]
-    return [*on_table, {**_NEAREST, "loops": "add", "smooth": 1}, *listing]
+    joined = [{**_NEAREST, "loops": "add", "smooth": 1}] * (data.n_rows <= _LARGE)
+    return [*on_table, *joined, *listing]
 
 
 def _affordable(listing: list[Candidate], data: Training, budget: Cost) -> list[Member]:

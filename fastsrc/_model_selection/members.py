@@ -2,16 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from fastsrc._checks import listed
-from fastsrc._constants import Integers
-from fastsrc._memo import Memo
-from fastsrc._methods.base import Fitted, Refit
+from fastsrc._methods.base import Fitted
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.keywords import split_options
-from fastsrc._runtime.scheduler import Running
 from fastsrc._training.training import Training
 
 Candidate = dict[str, Any]  # how callers write a member: as call keywords
@@ -45,20 +41,3 @@ class Member:
 
     def _read(self, data: Training) -> Training:
         return Training(data.features, data.targets, replace(self._reading, kind=data.reading.kind))
-
-
-class MemberFits:
-    """The members, fitted to all the labels or to some, for the length of one call."""
-
-    def __init__(self, members: list[Member], data: Training, running: Running, shared: bool):
-        self.members, self.data, self.running = members, data, running.quiet()
-        self._wholes, self._refits = Memo(), Memo() if shared else None
-
-    def whole(self, number: int) -> Fitted[Any]:
-        """A member on all the labels."""
-        return self._wholes.recall(number, lambda: self.members[number].fit(self.data))
-
-    def refit(self, number: int, queries: Integers) -> Refit:
-        """A member's `Fitted.refitter`. Its work is kept if it is ``shared`` by several folds."""
-        make = partial(self.members[number].fit(self.data).refitter, queries, self.running)
-        return make() if self._refits is None else self._refits.recall(number, make)

@@ -4,8 +4,6 @@ A fit to more labels can give larger scores, and a class with more or better-con
 score higher at every vertex. Both show in the scores of a fixed sample of unlabelled vertices.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fastsrc._constants import Matrix, Vector
@@ -15,38 +13,41 @@ _TRUSTED = 30  # the held-out scores count as this many of the sample's
 _KEPT_VARIANCE = 0.1
 
 
-class Scaled(NamedTuple):
-    """A member's held-out scores, and how to scale those of its fit to all the labels alike."""
+class Scale:
+    """What turns a member's scores, under any of its fits, to a common centre and a spread of 1."""
 
-    held_out: Matrix
-    centre: Vector
-    factor: float
+    def __init__(self, folds: list[Matrix], samples: list[Matrix]) -> None:
+        """From each fold's held-out scores, and the sample's under the fit without that fold."""
+        size, self.trusted = len(samples[0]), min(sum(map(len, folds)), _TRUSTED)
+        self.usual = np.mean(
+            [_centred(each).sum(axis=0) / max(size, 1) for each in samples], axis=0
+        )
+        parts = [_centred(s) - self._drift(each) for s, each in zip(folds, samples, strict=False)]
+        scores = np.concatenate([samples[0][:0], *parts])
+        self.mean = (scores.sum(axis=0) + size * self.usual) / (len(scores) + size)
+        self.pooled = ((scores - self.mean) ** 2).sum() * self.trusted / max(len(scores), 1)
+        noise = _KEPT_VARIANCE * np.mean([self._variance(each) for each in samples])
+        self.kept = self.mean * noise / (noise + self.mean @ self.mean or 1)
+
+    def of(self, sample: Matrix) -> tuple[Vector, float]:
+        """The centre to subtract and then the factor, for the fit that scored the sample so."""
+        spread = np.sqrt(self._variance(sample) + self.kept @ self.kept)
+        centre = self._drift(sample) + self.mean - self.kept
+        return centre, float(1 / spread) if spread > 1e-9 else 0.0  # a member may say nothing
+
+    def applied(self, scores: Matrix, sample: Matrix) -> Matrix:
+        """Some scores of that fit, scaled."""
+        centre, factor = self.of(sample)
+        return (_centred(scores) - centre) * factor
+
+    def _drift(self, sample: Matrix) -> Vector:
+        return (_centred(sample) - self.usual).sum(axis=0) / (len(sample) + 1)
+
+    def _variance(self, sample: Matrix) -> float:
+        squares = ((_centred(sample) - self._drift(sample) - self.mean) ** 2).sum()
+        return float(squares + self.pooled) / (len(sample) + self.trusted)
 
 
-def scaled(folds: list[Matrix], samples: list[Matrix]) -> Scaled:
-    """From each fold's held-out scores, and the sample's under each fold and then the whole fit."""
-    folds, samples = (
-        [s - s.mean(axis=1, keepdims=True) for s in each] for each in (folds, samples)
-    )
-    size = len(samples[0])
-    means = np.array([each.sum(axis=0) / max(size, 1) for each in samples])
-    usual = means[: max(len(folds), 1)].mean(axis=0)
-    drifts = (means - usual) * size / (size + 1)
-    held_out = np.concatenate(
-        [samples[0][:0], *(s - d for s, d in zip(folds, drifts, strict=False))]
-    )
-    mean = (held_out.sum(axis=0) + size * usual) / (len(held_out) + size)
-
-    trusted = min(len(held_out), _TRUSTED)
-    pooled = ((held_out - mean) ** 2).sum() * trusted / max(len(held_out), 1)
-    squares = [
-        ((each - drift - mean) ** 2).sum() for each, drift in zip(samples, drifts, strict=True)
-    ]
-    variances = (np.array(squares) + pooled) / (size + trusted)
-    noise = _KEPT_VARIANCE * variances[-1]
-    kept = mean * noise / (noise + mean @ mean or 1)
-    spreads = np.sqrt(variances + kept @ kept)
-    factors = 1 / np.where(spreads > 1e-9, spreads, np.inf)  # a member may say nothing
-    held_out += kept - mean
-    held_out *= np.repeat(factors[:-1], [len(each) for each in folds])[:, None]
-    return Scaled(held_out, drifts[-1] + mean - kept, float(factors[-1]))
+def _centred(scores: Matrix) -> Matrix:
+    """A softmax ignores what all the classes share."""
+    return scores - scores.mean(axis=1, keepdims=True)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Method, Reasons, Scored, example_graphs
 from fastsrc._methods.folds import Folds
-from fastsrc._model_selection.members import OF_THE_CALL, Member, MemberFits
+from fastsrc._model_selection.fits import MemberFits
+from fastsrc._model_selection.members import OF_THE_CALL, Member
 from fastsrc._model_selection.validation import Validation
 from fastsrc._options import option
 from fastsrc._runtime.memory import PASSING_SCORES
@@ -19,7 +21,9 @@ from fastsrc._runtime.scheduler import Running
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
-_FEWEST_LABELS, _MOST_LABELS = 1000, 10_000  # of a sample; more would change the weights little
+# A sample of the labels has this many for each class, within these limits. More change little.
+_PER_CLASS, _ENOUGH_LABELS, _MOST_LABELS = 150, 3500, 6000
+_FEWEST_LABELS = 1000  # whatever their memory
 
 
 class Rule(Protocol):
@@ -65,6 +69,9 @@ class Selection(Method):
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         """The fields of a result, from those of each fold or None."""
 
+    def _guesses(self, data: Training, held_out: bool) -> None:
+        """The members say which they are."""
+
     def _fit(self, data: Training) -> "FittedSelection":
         return FittedSelection(self, data)
 
@@ -78,13 +85,22 @@ class Selection(Method):
 
     def _validation(self, targets: Classes, tables: int) -> Validation:
         """All the labels, or a sample where this many tables of their scores would be too large."""
-        most = np.clip(PASSING_SCORES // (tables * targets.count), _FEWEST_LABELS, _MOST_LABELS)
+        enough = np.clip(_PER_CLASS * targets.count, _ENOUGH_LABELS, _MOST_LABELS)
+        most = np.clip(PASSING_SCORES // (tables * targets.count), _FEWEST_LABELS, enough)
         return Validation(targets, self.metric == "balanced", most)
 
     def _compile(self) -> None:
         members = self._with_members(example_graphs()[0])[1]
         for method in {each.method._name: each.method for each in members}.values():
             method._compile()
+
+
+def _score_fold(method: Selection, request: Request, fits: MemberFits, fold: int) -> Scored:
+    """The queries in one fold, by a rule that is learnt without it."""
+    folds, fits = Folds(fits.data), fits.locally()
+    rule = method._learn(fits, folds.without(fold), lambda _: None)
+    queries = request.rows[folds.of_row[request.rows] == fold]
+    return rule.score(request._replace(rows=queries), fits.running)
 
 
 class FittedSelection(Fitted[Any]):
@@ -103,14 +119,10 @@ class FittedSelection(Fitted[Any]):
         if not request.held_out:
             return self._on_all(running).score(request, running)
         folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
-        total = len(folds.among(request)) * len(self.members)
-        with progress_bar(running.progress, total) as advance:
-
-            def score_fold(fold: int, queries: Request) -> Scored:
-                rule = self.method._learn(fits, folds.without(fold), advance)
-                return rule.score(queries, running.quiet())
-
-            scored, abouts = folds.score(request, score_fold)
+        numbers = folds.among(request)
+        with progress_bar(running.progress, len(numbers)) as advance:
+            parts = fits.each(partial(_score_fold, self.method, request), numbers, advance)
+        scored, abouts = folds.score(request, lambda fold, _: parts[numbers.index(fold)])
         return scored._replace(about={**scored.about, **self.method._about_folds(abouts)})
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:

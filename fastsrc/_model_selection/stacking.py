@@ -1,13 +1,17 @@
 """Fit softmax(Σ wₘ scoresₘ + b) to labels by penalised log loss, with every wₘ ≥ 0."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
 
 # The penalties, for members scaled to scores of unit spread. With few labels they keep the weights
-# near the prior's, which add up to _PRIOR_TOTAL, and the offsets near 0.
-_PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 2.0, 3.0
+# near the prior's, which add up to PRIOR_TOTAL, and the offsets near 0.
+PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 2.0, 3.0
 _LEAST_SHRUNK = 0.1  # so that the members still rank the classes
 
 
@@ -20,25 +24,41 @@ def softmax(logits: Matrix) -> Matrix:
 
 
 def stack(
-    scores: NDArray[np.float64], labels: Integers, importance: Vector, prior: Vector
+    scores: NDArray[np.float64],
+    labels: Integers,
+    importance: Vector,
+    prior: Vector,
+    running: Running,
 ) -> tuple[Vector, Vector]:
-    """The weights and the offsets, for members × atoms × classes of scaled scores."""
+    """The weights and the offsets, for members × atoms × classes of scaled scores.
+
+    ``prior`` has each member's share of the default mix.
+    """
     from scipy.optimize import minimize  # slow to import
 
     count, t, n_classes = scores.shape
-    start = np.append(_PRIOR_TOTAL * prior / (prior.sum() or 1), np.zeros(n_classes))
+    start = np.append(PRIOR_TOTAL * prior, np.zeros(n_classes))
     penalty = np.repeat([_ON_WEIGHTS, _ON_OFFSETS], [count, n_classes])
     # On a coarse grid, or the optimiser would magnify rounding that threads can change.
-    flat = scores.round(7, out=scores).reshape(count, t * n_classes)
+    scores.round(7, out=scores)
+
+    def misfit(x: Vector, rows: slice) -> Vector:
+        """The loss on some rows, and then its gradient."""
+        own, flat = (
+            (np.arange(len(labels[rows])), labels[rows]),
+            scores[:, rows].reshape(count, len(labels[rows]) * n_classes),
+        )
+        p = softmax((x[:count] @ flat).reshape(-1, n_classes) + x[count:])
+        value = -importance[rows] @ np.log(p[own] + 1e-300)
+        p[own] -= 1
+        p *= importance[rows, None]
+        return np.concatenate([[value], flat @ p.ravel(), p.sum(axis=0)])
 
     def loss(x: Vector) -> tuple[float, Vector]:
-        p = softmax((x[:count] @ flat).reshape(t, n_classes) + x[count:])
-        misfit = -importance @ np.log(p[np.arange(t), labels] + 1e-300)
-        p[np.arange(t), labels] -= 1
-        p *= importance[:, None]
-        pull = penalty * (x - start)
-        return float(misfit + (x - start) @ pull / 2), np.append(flat @ p.ravel(), p.sum(0)) + pull
+        total, pull = sum(running.run(partial(misfit, x), chunks)), penalty * (x - start)
+        return total[0] + (x - start) @ pull / 2, total[1:] + pull  # type: ignore[index]
 
+    chunks = blocks(t, 2 * count * n_classes)
     bounds = [(0, None)] * count + [(None, None)] * n_classes
     stops = {"ftol": 1e-9, "gtol": 1e-4, "maxcor": 30}
     x = minimize(loss, start, jac=True, bounds=bounds, options=stops).x

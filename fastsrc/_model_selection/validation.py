@@ -5,12 +5,10 @@ class, so a member would be judged by a clue that no real query has. Each of the
 large a share of every class.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from fastsrc._constants import Integers
 from fastsrc._inputs.targets import Classes
+from fastsrc._memo import Memo
 from fastsrc._methods.folds import places_in_class
 
 _MOST_FOLDS = 5
@@ -20,7 +18,7 @@ class Validation:
     """About ``most`` labelled rows in stratified folds. A class's only label is in none."""
 
     def __init__(self, targets: Classes, is_balanced: bool, most: int) -> None:
-        self.targets, sizes = targets, targets.sizes
+        self.targets, sizes, self._rests = targets, targets.sizes, Memo()
         worth = 1 / np.maximum(sizes, 1) if is_balanced else np.ones(len(sizes))
         wanted = np.ceil(most * worth * sizes / (worth @ sizes or 1))  # a rare class is kept whole
         taken = np.minimum(wanted, sizes) * (sizes > 1)
@@ -37,9 +35,8 @@ class Validation:
         importance = (worth / np.where(shares > 0, shares, 1))[self.labels]
         self.importance = importance * len(importance) / (importance.sum() or 1)  # in the metric
 
-    def splits(self) -> Iterator[tuple[Classes, Integers]]:
-        """For each fold, the targets without it, and its rows."""
-        for rows in self.folds:
-            is_hidden = np.zeros(len(self.targets.numbers), bool)
-            is_hidden[rows] = True
-            yield self.targets.hiding(is_hidden), rows
+    def without(self, fold: int) -> Classes:
+        """The targets with a fold hidden. Every member gets the same object, and so shares work."""
+        is_hidden = np.zeros(len(self.targets.numbers), bool)
+        is_hidden[self.folds[fold]] = True
+        return self._rests.recall(fold, lambda: self.targets.hiding(is_hidden))

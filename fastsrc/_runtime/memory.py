@@ -18,7 +18,9 @@ class TooLargeError(MemoryError, ValueError):
 def machine_bytes() -> float:
     """The machine's memory, or the container's limit if that is lower."""
     if not hasattr(os, "sysconf"):
-        return float("inf")
+        import psutil  # required on Windows alone
+
+        return float(psutil.virtual_memory().total)
     total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return min(total, memory_limit())
 

@@ -131,6 +131,10 @@ class Running:
         """The same run on one thread."""
         return replace(self, n_jobs=1)
 
+    def locally(self) -> "Running":
+        """The same run without a cluster."""
+        return replace(self, client=None)
+
     def quiet(self) -> "Running":
         """The same threads without a bar, for a step that is not the call's main work."""
         return replace(self, progress=False)

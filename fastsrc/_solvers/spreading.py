@@ -1,50 +1,83 @@
 """Label spreading, Σ αᵏSᵏY, and the part of it that a vertex's own label sends back to it."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.adjacency import walk_reach
+from fastsrc._features.base import Transformer
+from fastsrc._features.propagation import multiply
 from fastsrc._inputs.matrices import Rows, as_dense
-from fastsrc._runtime.memory import runs
+from fastsrc._runtime.memory import blocks, runs
 from fastsrc._runtime.scheduler import Running
 from fastsrc._runtime.threads import stop_if_cancelled
+from fastsrc._training.training import Training
 
 _BLOCK_ENTRIES = 2**21
+_FEW_CLASSES, _SHARED_POWERS = 64, 2  # the first products are kept for other rules and steps
 
 
 def spread(
-    step: sparse.csr_array, numbers: Integers, n_classes: int, steps: int, rows: Integers
+    data: Training,
+    step: Transformer,
+    weights: Vector,
+    rows: Integers,
+    dtype: type,
+    running: Running,
 ) -> Matrix:
-    """These rows of Σ stepᵏ Y, for k from 1 to ``steps``."""
-    scores = np.zeros((len(rows), n_classes))
-    for classes in runs(n_classes, max(_BLOCK_ENTRIES // 4 // len(numbers), 4)):
-        carried = (numbers[:, None] == np.arange(n_classes)[classes]).astype(np.float64)
-        for _ in range(steps):
-            carried = step @ carried
-            scores[:, classes] += carried[rows]
+    """These rows of Σ weightsₖ stepᵏ Y, for k from 1."""
+    targets, n = data.targets, data.n_rows
+    scores, is_shared = np.zeros((len(rows), targets.count)), targets.count <= _FEW_CLASSES
+
+    def add(weight: float, carried: Any, classes: slice, some: slice) -> None:
+        scores[some, classes] += weight * carried[rows[some]]
+
+    for classes in runs(
+        targets.count, _FEW_CLASSES if is_shared else max(_BLOCK_ENTRIES // 4 // n, 4)
+    ):
+        carried = None
+
+        def carry(table: Any, classes: slice = classes) -> Any:
+            if table is None:
+                table = (targets.numbers[:, None] == np.arange(targets.count)[classes]).astype(
+                    dtype
+                )
+            return multiply(data.features, step, table, running)
+
+        for power, weight in enumerate(weights):
+            if is_shared and power < _SHARED_POWERS:
+                carried = targets.memo.recall((step, dtype, power), partial(carry, carried))
+            else:
+                carried = carry(carried)
+            if weight:
+                running.quiet().run(
+                    partial(add, weight, carried, classes), blocks(len(rows), 8 * carried.shape[1])
+                )
     return scores
 
 
-def returns(step: sparse.csr_array, steps: int, rows: Integers, running: Running) -> Vector:
+def returns(step: sparse.csr_array, steps: range, rows: Integers, running: Running) -> Vector:
     """These items of the diagonal of Σ stepᵏ. A walk out and back needs only half the steps."""
 
     def of(chunk: slice) -> Vector:
         total, walks = np.zeros(chunk.stop - chunk.start), _walks(step, rows[chunk])
-        for k, (near, far) in zip(range(1, steps + 1, 2), pairwise(walks), strict=False):
-            total += _column_products(near, far)
-            if k < steps:
+        for k, (near, far) in zip(range(1, steps.stop, 2), pairwise(walks), strict=False):
+            if k in steps:
+                total += _column_products(near, far)
+            if k + 1 in steps:
                 total += _column_products(far, far)
         return total
 
-    return np.concatenate(running.run(of, _chunks(step, (steps + 1) // 2, rows, running)))
+    return np.concatenate(running.run(of, _chunks(step, steps.stop // 2, rows, running)))
 
 
 def from_classmates(
-    step: sparse.csr_array, numbers: Integers, steps: int, rows: Integers, running: Running
+    step: sparse.csr_array, numbers: Integers, steps: range, rows: Integers, running: Running
 ) -> Vector:
     """What the other vertices of each one's class send it, found without a subtraction."""
 
@@ -52,13 +85,13 @@ def from_classmates(
         own, walks = rows[chunk], _walks(step, rows[chunk])
         total = np.zeros(len(own))
         next(walks)
-        for _ in range(steps):
+        for k in range(1, steps.stop):
             walk = sparse.coo_array(next(walks))
             counts = (numbers[walk.row] == numbers[own[walk.col]]) & (walk.row != own[walk.col])
-            total += np.bincount(walk.col, walk.data * counts, len(own))
+            total += np.bincount(walk.col, walk.data * counts * (k in steps), len(own))
         return total
 
-    return np.concatenate(running.run(of, _chunks(step, steps, rows, running)))
+    return np.concatenate(running.run(of, _chunks(step, steps[-1], rows, running)))
 
 
 def _walks(step: sparse.csr_array, rows: Integers) -> Iterator[Rows]:

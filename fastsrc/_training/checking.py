@@ -9,6 +9,8 @@ from scipy import sparse
 
 from fastsrc._checks import listed, warn
 from fastsrc._constants import Integers
+from fastsrc._features import base
+from fastsrc._features.base import sample_of
 from fastsrc._features.columns import has_heavy_tails
 from fastsrc._features.encoding import Encoder, has_values
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density
@@ -21,7 +23,7 @@ from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_arr
 from fastsrc._training import leaks
 
 _DENSE = 0.1
-_MOST_NOTES, _MOST_CHECKED = 100, 20_000  # columns; labelled rows
+_MOST_NOTES, _MOST_CHECKED = 100, 10_000  # columns; labelled rows
 _WIDEST = 2**16  # beyond this, a sparse table's empty columns are dropped
 
 
@@ -50,7 +52,7 @@ def checked_data(
     table = as_table(features, "features")
     if table is None:
         targets = checked_classes(y, ids, unlabeled)
-        return _with_matrix(given, checked_matrix(features, "features"), targets), targets
+        return _with_matrix(given, _checked_attributes(features), targets), targets
     index = getattr(features, "index", None)
     if hasattr(index, "dtype") and index.name is None and index.dtype.kind in "iu":  # type: ignore[union-attr]
         table = keyed_by_id(table, ids)
@@ -112,10 +114,19 @@ def _encoded(
     return Observations(matrix, ids, None, None, encoder, is_described, encoder.notes)
 
 
+def _checked_attributes(features: Any) -> Rows:
+    """A large table of float32 is not copied, since the transformers widen it a block at a time."""
+    is_narrow = type(features) is np.ndarray and features.dtype == np.float32 and features.ndim == 2
+    if is_narrow and len(features) > base.MANY_ROWS and np.isfinite(features.sum()):
+        return features
+    return checked_matrix(features, "features")
+
+
 def _with_matrix(given: Observations, table: Rows, targets: Classes) -> Observations:
     _check_height(table.shape, given.ids)
     width, used = table.shape[1], np.arange(min(table.shape[1], _WIDEST))
-    table = as_dense(table) if density(table) >= _DENSE else as_sparse(table)
+    is_dense = density(table[sample_of(table.shape[0], _MOST_CHECKED)]) >= _DENSE
+    table = as_dense(table) if is_dense else as_sparse(table)
     notes: dict[Any, str] = {f"all {width} columns": "numbers"}
     if width > _WIDEST:
         entries = as_sparse(table)
@@ -129,7 +140,7 @@ def _with_matrix(given: Observations, table: Rows, targets: Classes) -> Observat
         notes = dict(
             enumerate(np.where(has_heavy_tails(as_dense(table)), ranked, "numbers").tolist())
         )
-    some = np.random.default_rng(0).permutation(len(targets.rows))[:_MOST_CHECKED]
+    some = sample_of(len(targets.rows), _MOST_CHECKED)
     labelled, labels = table[targets.rows[some]], targets.labels[some]
     if (column := leaks.copied_column(labelled, labels)) is not None:
         leaks.report_copy(int(used[column]), "features", refuse=True)

@@ -26,7 +26,7 @@ class Request(NamedTuple):
     def queries(self, data: Training, transformer: Transformer) -> Rows:
         """The queries, in the form that this gives the training data."""
         if self.table is None:
-            return select(data.features.rows(transformer), self.rows)
+            return select(data.features.on_demand(transformer), self.rows)
         return data.features.transform(transformer, NewRows(select(self.table, self.rows)))
 
     def own_atoms(self, data: Training) -> Integers:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import Features, Transformer, UnitRows
 from fastsrc._features.descriptions import description
@@ -69,7 +71,11 @@ class Training:
 
     def afresh(self) -> "Training":
         """The same data, with no features made yet."""
-        return replace(self, features=Features(self.observations))
+        return replace(
+            self,
+            features=Features(self.observations, self.features.running.n_jobs),
+            targets=self.targets.hiding(np.zeros(self.n_rows, bool)),
+        )
 
 
 def plain_training(rows: Rows, targets: Classes, kind: str) -> Training:

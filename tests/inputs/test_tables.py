@@ -18,7 +18,11 @@ A, KNOWN = planted(Y, 0.04, 0.04), dict(enumerate(Y[:110]))
 USEFUL = RNG.normal(size=(180, 3)) / 2 + 2 * np.eye(3)[Y]
 PEOPLE = pd.DataFrame(
     {
-        "town": np.where(RNG.random(180) < 0.8, np.array(["Lyon", "Turin", "Graz"])[Y - (np.arange(180) % 20 == 0)], None),
+        "town": np.where(
+            RNG.random(180) < 0.8,
+            np.array(["Lyon", "Turin", "Graz"])[Y - (np.arange(180) % 20 == 0)],
+            None,
+        ),
         "age": pd.Series(RNG.integers(20, 70, 180), dtype="Int64").mask(RNG.random(180) < 0.2),
         "joined": pd.Timestamp("2020-01-01")
         + pd.to_timedelta(RNG.integers(300, size=180) + 200 * Y, "D"),

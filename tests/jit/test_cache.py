@@ -45,6 +45,14 @@ def test_without_a_writable_cache_folder(tmp_path):
     assert not list(tmp_path.rglob("*.code"))
 
 
+@pytest.mark.slow
+def test_warmup_fails_when_it_can_keep_nothing(tmp_path):
+    (tmp_path / "file").touch()
+    run = run_python("-m", "fastsrc", "warmup", "linear", NUMBA_CACHE_DIR=str(tmp_path / "file"))
+    assert (run.returncode, run.stdout) == (1, "")
+    assert "set NUMBA_CACHE_DIR" in run.stderr
+
+
 def misses(folder, prelude="", **environment):
     """Run a small kernel from a copy of the package; return how often it had to compile."""
     environment = {"NUMBA_CACHE_DIR": str(folder / "cache")} | environment

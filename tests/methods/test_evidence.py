@@ -43,3 +43,12 @@ def test_even_where_the_members_need_a_shared_neighbour(method):
 def test_a_blend_guesses_by_the_shares_of_the_labels():
     result = fastsrc.predict_vertices(A, KNOWN | {31: 0, 33: 0}, "blend", vertices=[43])
     assert result.probabilities[0] == pytest.approx(np.array([19, 17]) / 36)
+
+
+@pytest.mark.parametrize("method", ["auto", "blend"])
+def test_a_far_vertex_has_evidence_where_a_member_reaches_it(method):
+    path, candidates = np.eye(6, k=1) + np.eye(6, k=-1), [{"method": "spread"}]
+    assert (
+        fastsrc.predict_vertices(path, {0: "a", 1: "b"}, method, candidates=candidates).coverage
+        == 1
+    )

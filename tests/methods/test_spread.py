@@ -19,9 +19,12 @@ def test_spreading_equals_its_sum_with_each_label_removed(seed):
     S = naive.read_graph(naive.read_graph(A, **reading)[:, : len(y)], "undirected")
     roots = np.sqrt(abs(S).sum(axis=1)) + ~S.any(axis=1)
     S = 0.7 * S / np.outer(roots, roots)
-    total = sum(np.linalg.matrix_power(S, k) for k in range(1, steps + 1)) * (1 - np.eye(len(y)))
+    start = min(choose(rng, 1, 2, 3), steps)
+    total = sum(np.linalg.matrix_power(S, k) for k in range(start, steps + 1)) * (
+        1 - np.eye(len(y))
+    )
     for call in (fastsrc.loo, fastsrc.predict_vertices):
-        result = call(A, y, "spread", alpha=0.7, steps=steps, unlabeled=-1, **reading)
+        result = call(A, y, "spread", alpha=0.7, steps=steps, start=start, unlabeled=-1, **reading)
         expected, known = (
             total[result.vertices] @ (y[:, None] == result.classes),
             result.scores > -np.inf,

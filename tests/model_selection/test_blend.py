@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 import fastsrc
 from fastsrc._model_selection import stacking
+from fastsrc._runtime.scheduler import Running
 from tests.datasets import load_attributed, load_graph
 from tests.helpers import awkward_graph, ignore_advice, seeds
 
@@ -31,7 +32,11 @@ def test_the_weights_minimise_the_penalised_loss(seed):
 
     bounds = [(0, None)] * 5 + [(None, None)] * 3
     best = minimize(loss, np.ones(8), method="SLSQP", bounds=bounds, tol=1e-14).x
-    assert_allclose(np.concatenate(stacking.stack(scores, y, importance, prior)), best, atol=1e-3)
+    assert_allclose(
+        np.concatenate(stacking.stack(scores, y, importance, prior / 10, Running())),
+        best,
+        atol=1e-3,
+    )
 
 
 def test_the_probabilities_are_the_softmax_of_the_weighted_members():

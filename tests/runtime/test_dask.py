@@ -30,6 +30,28 @@ def test_a_cluster_gives_identical_results(method, client, capsys, monkeypatch):
     assert "300/300" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("method", ["auto", "blend"])
+def test_a_cluster_divides_the_members_or_the_folds(method, client, monkeypatch):
+    sent, scatter = [], client.scatter
+    monkeypatch.setattr(client, "scatter", lambda job, **k: sent.append(job) or scatter(job, **k))
+    A, y = load_graph("sbm_80")
+    options = {"features": np.random.default_rng(0).normal(size=(80, 2)) + y[:, None]}
+    for call, vertices in ((fastsrc.predict_vertices, None), (fastsrc.loo, range(4))):
+        results = (
+            call(
+                A + A.T > 0,
+                dict(enumerate(y[:60])),
+                method,
+                vertices=vertices,
+                client=each,
+                **options,
+            )
+            for each in (client, None)
+        )
+        assert_same(*results, atol=0)
+    assert [len(job.items) > 1 for job in sent if hasattr(job, "items")] == [True, True]
+
+
 @pytest.mark.parametrize("victims", [1, 2])
 def test_workers_that_die_cost_only_their_chunks(victims, client, monkeypatch):
     A, y = load_graph("sbm_1500")

@@ -1,6 +1,7 @@
 """A container's limits, and calls with many classes."""
 
 import math
+import os
 from functools import partial
 
 import numpy as np
@@ -43,6 +44,12 @@ def test_control_groups(groups, files, limits, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(container, "_ROOT", tmp_path)
     assert (container.memory_limit(), container.core_limit()) == limits
+
+
+def test_the_memory_is_known_without_sysconf(monkeypatch):
+    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    monkeypatch.setattr(memory, "os", object())  # as on Windows
+    assert memory.machine_bytes.__wrapped__() == pytest.approx(total, rel=0.1)
 
 
 def test_a_quota_bounds_the_threads(monkeypatch):

@@ -69,9 +69,11 @@ class _Blocks:
     That costs |H|³ after one inverse, where solving R's own system costs |R|³.
     """
 
+    whole: Solution | None = None
+
     def __init__(self, rows: Integers, system: Matrix) -> None:
         self.rows, self.system = rows, system
-        self.P: Any = None
+        self.P: Any = None  # made by the first fold, before threads share it
 
     def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
         if not len(rows):

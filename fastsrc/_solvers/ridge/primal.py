@@ -1,8 +1,8 @@
 """The primal form: a weight for each column, or for each of a sample of rows (Nyström's method)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +18,17 @@ from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
 from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
 from fastsrc._solvers.ridge.svd import Decomposed
 
-_LANDMARKS = 700
+_LANDMARKS, _LANDMARKS_PER_COLUMN = 700, 50
+_SHARES, _BLOCK_ROWS = 16, 1024
+_MOST_KEPT = 2**23  # basis values
 _JITTER = 1e-3  # landmarks may coincide
 
 
 def landmarks(rows: Rows, gamma: float) -> tuple[SupportVectors, Matrix]:
     """A fixed sample of the rows under an RBF kernel, and the penalty on their weights."""
     kernel = Kernel("rbf", gamma / (float((rows * rows).sum()) / rows.shape[0] or 1.0))
-    points = kernel.points(rows, np.random.default_rng(0).permutation(rows.shape[0])[:_LANDMARKS])
+    count = min(_LANDMARKS, _LANDMARKS_PER_COLUMN * rows.shape[1])
+    points = kernel.points(rows, np.random.default_rng(0).permutation(rows.shape[0])[:count])
     penalty = kernel.block(points, points) + _JITTER * np.eye(len(points.index))
     return SupportVectors(kernel, points), penalty
 
@@ -36,6 +39,7 @@ class Primal(Ridge):
 
     penalty: Any = None  # on the weights; given where the features are scaled
     svd: Decomposed | None = None
+    kept: tuple[Integers, Matrix] | None = None  # some sorted rows, and the basis at them
 
     def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
         if self.penalty is None:
@@ -46,15 +50,16 @@ class Primal(Ridge):
 
     def moments(self, rows: Integers, T: Matrix, running: Running) -> Matrix:
         """[Φ, 1, T]ᵀ [Φ, 1], summed over some rows."""
-        width = len(self.penalty) + 1
-        sums, chunks = (
-            np.zeros((width + T.shape[1], width)),
-            blocks(len(rows), max(width, T.shape[1])),
-        )
+        m = len(self.penalty)
+        sums, chunks = np.zeros((m + 1 + T.shape[1], m + 1)), blocks(len(rows), max(m, T.shape[1]))
 
         def of(chunk: slice) -> Matrix:
-            values = np.column_stack([self._at(rows[chunk]), np.ones(len(rows[chunk]))])
-            return np.vstack([product(values.T, values), product(T[chunk].T, values)])
+            values = self._at(rows[chunk])
+            others = np.column_stack([np.ones(len(values)), T[chunk]])
+            part = np.empty_like(sums)
+            part[:m, :m], part[m:, :m] = product(values.T, values), product(others.T, values)
+            part[:, m] = np.append(part[m, :m], others.sum(axis=0))
+            return part
 
         for first in range(0, len(chunks), 16):  # in a fixed order, so that threads change no digit
             for part in running.quiet().run(of, chunks[first : first + 16]):
@@ -74,7 +79,12 @@ class Primal(Ridge):
     def without_some(self, ridge: Any, queries: Integers, running: Running) -> Subproblems | None:
         if self.penalty is None:
             return None
-        return _Downdates(self, ridge, self.moments(self.targets.rows, self.T, running))
+        if self.centres is not None and len(self.T) * len(self.penalty) <= _MOST_KEPT:
+            rows = np.union1d(self.targets.rows, queries)
+            parts = blocks(len(rows), len(self.penalty))
+            values = np.vstack(running.quiet().run(lambda run: self._at(rows[run]), parts))
+            return _Downdates(replace(self, kept=(rows, values)), ridge, running)
+        return _Downdates(self, ridge, running)
 
     def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
         T, root, scores = self.T, solution.root, np.empty((len(atoms), self.targets.count))
@@ -102,6 +112,10 @@ class Primal(Ridge):
         return 1 / t + np.concatenate(parts)
 
     def _at(self, rows: Integers) -> Matrix:
+        if self.kept is not None:
+            places = self.kept[0].searchsorted(rows)
+            if (self.kept[0].take(places, mode="clip") == rows).all():
+                return self.kept[1][places]
         return as_dense(self.basis(self.rows[rows]))
 
     def _decomposed(self, running: Running) -> Decomposed:
@@ -114,16 +128,18 @@ class Primal(Ridge):
         return self.svd
 
 
-class _Downdates(NamedTuple):
+class _Downdates:
     """The moments of all the atoms, less those of the hidden ones."""
 
-    problem: Primal
-    ridge: float
-    moments: Matrix
+    def __init__(self, problem: Primal, ridge: float, running: Running) -> None:
+        self.problem, self.ridge = problem, ridge
+        self.moments = problem.moments(problem.targets.rows, problem.T, running)
+        self.whole: Solution | None = problem.solution(self.moments, ridge)
 
     def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
         problem = self.problem
         is_hidden = ~targets.is_known[problem.targets.rows]
         hidden = problem.moments(problem.targets.rows[is_hidden], problem.T[is_hidden], running)
         solution = problem.solution(self.moments - hidden, self.ridge)
-        return problem.scores(solution, problem.rows[rows], running)
+        parts = blocks(len(rows), 4 * max(solution.weights.shape))
+        return np.vstack(running.run(lambda run: solution.at(problem._at(rows[run])), parts))

@@ -31,7 +31,8 @@ class Solution(NamedTuple):
     def at(self, values: Rows) -> Matrix:
         """The scores at some basis values."""
         level = self.level
-        if self.mean is not None and isinstance(values, np.ndarray):
+        if self.mean is not None and self.root is None and isinstance(values, np.ndarray):
+            # Unscaled columns may have a large mean, which would cancel.
             values = values - self.mean
         elif self.mean is not None:
             level = level - product(self.mean, self.weights)
@@ -42,6 +43,8 @@ class Solution(NamedTuple):
 
 class Subproblems(Protocol):
     """One problem, solved for any subset of its atoms."""
+
+    whole: "Solution | None"  # for all the atoms, where that is nearly free
 
     def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
         """The scores of some rows under these targets, or None if they need a fit of their own."""
@@ -80,12 +83,12 @@ class Ridge(ABC):
         centres = self.centres
         return rows if centres is None else centres.values(centres.kernel.points(rows)).T
 
-    def scores(self, solution: Solution, queries: Rows, running: Running) -> Matrix:
-        """The scores of rows that are not held out."""
-        scores = np.empty((queries.shape[0], len(solution.level)))
+    def scores(self, solution: Solution, table: Rows, rows: Integers, running: Running) -> Matrix:
+        """The scores of some rows of a table, which are not held out."""
+        scores = np.empty((len(rows), len(solution.level)))
 
         def fill(chunk: slice) -> None:
-            scores[chunk] = solution.at(self.basis(queries[chunk]))
+            scores[chunk] = solution.at(self.basis(table[rows[chunk]]))
 
-        running.run(fill, blocks(len(scores), max(solution.weights.shape)))
+        running.run(fill, blocks(len(scores), 2 * max(solution.weights.shape)))
         return scores

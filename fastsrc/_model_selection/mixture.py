@@ -1,0 +1,80 @@
+"""A blend whose weights are known."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsrc._checks import silenced
+from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Matrix, Vector
+from fastsrc._inputs.targets import Classes
+from fastsrc._methods.base import Fitted, Reasons, Scored
+from fastsrc._methods.evidence import has_labelled_neighbour
+from fastsrc._model_selection.members import Member
+from fastsrc._model_selection.stacking import softmax
+from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training
+
+
+class Mixture(NamedTuple):
+    """A blend on one set of labels, which never holds those of its queries."""
+
+    data: Training  # with the labels that it may not see
+    members: list[Member]
+    targets: Classes
+    weights: Vector  # for each member
+    offsets: Vector
+    guess: Vector  # the logits of a vertex without evidence
+    used: dict[int, Fitted[Any]]  # the members that have weight
+
+    def prepare(self, running: Running) -> None:
+        for member in self.used.values():
+            with silenced():
+                member.prepare(running.quiet())
+
+    def score(self, request: Request, running: Running) -> Scored:
+        count = len(request.rows)
+        logits, bound = np.tile(self.offsets, (count, 1)), np.zeros(count)
+        has_evidence, is_stuck = np.zeros((2, count), bool)
+        for number, member in self.used.items():
+            score = member.score if has_evidence.all() else member.score_with_status
+            scored = score(request._replace(held_out=False), running.quiet())
+            _add(logits, self.weights[number], scored.scores, running)
+            bound += self.weights[number] * scored.error_bound
+            has_evidence |= scored.status != NO_EVIDENCE
+            is_stuck |= scored.status == NOT_CONVERGED
+            del scored  # before the next member's table is made
+        if self.data.reading.kind != "graph":
+            has_evidence[:] = True
+        elif not has_evidence.all():
+            is_adjacent = has_labelled_neighbour(replace(self.data, targets=self.targets))
+            has_evidence |= is_adjacent[request.rows]
+        logits[~has_evidence] = self.guess
+        status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
+        about = {"weights": self.weights.copy()}
+        running.quiet().run(lambda rows: softmax(logits[rows]), blocks(count, 8 * logits.shape[1]))
+        return Scored(logits, status, error_bound=bound, about=about)
+
+    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+        """Each member's atoms, in proportion to how far it favours the class."""
+        coef, query, members = np.zeros(self.data.n_rows), Request(request.rows), []
+        for number, member in self.used.items():
+            scores, weight = member.score(query, running).scores[0], float(self.weights[number])
+            support = weight * float(scores[label] - scores[np.isfinite(self.offsets)].mean())
+            own = member.reasons(query, label, running).coef
+            coef[member.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
+            candidate = dict(self.members[number].keywords)
+            members.append({"candidate": candidate, "weight": weight, "support": support})
+        members.sort(key=lambda member: -member["support"])  # type: ignore[operator]
+        return Reasons(coef[self.data.atom_rows], {"members": members})
+
+
+def _add(logits: Matrix, weight: float, scores: Matrix, running: Running) -> None:
+    """Add to the logits of the classes that have labels; a member may give the others any score."""
+
+    def add(rows: slice) -> None:
+        np.add(logits[rows], weight * scores[rows], out=logits[rows], where=logits[rows] > -np.inf)
+
+    running.quiet().run(add, blocks(len(logits), 8 * logits.shape[1]))
