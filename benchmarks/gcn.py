@@ -1,4 +1,4 @@
-"""The blend beside a GCN of PyTorch Geometric, from the extra "gcn": ``python -m benchmarks.gcn``."""
+"""The blend beside PyTorch Geometric's GCN (extra "gcn"): ``python -m benchmarks.gcn``."""
 
 import json
 import time

@@ -236,7 +236,8 @@ def blend(figures):
     (small, _), (large, million) = cells(100_000), cells(1_000_000)
     note = (
         f"On 170,000 vertices, two threads are {cells(170_000)[0] / cells(170_000, 2)[0]:.2f}× as "
-        f"fast as one. A million vertices take {million}, which is {large / small:.1f}× the time of 100,000."
+        f"fast as one. A million vertices take {million}, "
+        f"which is {large / small:.1f}× the time of 100,000."
     )
     return ("graph", "time, memory, accuracy", "release 0.2.1", "faster by"), rows, note
 

@@ -79,7 +79,7 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
         type=Path,
         nargs="?",
         metavar="GRAPH",
-        help="edge list, .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat",
+        help="edge list, .parquet, .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat",
     )
     add("--features", type=Path, metavar="FILE", help="table of ids and attributes; needs no GRAPH")
     add("--kind", choices=("graph", "features"), help="features: GRAPH is itself such a table")

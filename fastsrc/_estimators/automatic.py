@@ -45,7 +45,7 @@ class AutoClassifier(Classifier):
         self.candidates, self.metric, self.n_jobs = candidates, metric, n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Fit the candidates, and weigh them by leave-one-out.
+        """Fit the candidates, and weigh them by cross-validation.
 
         Parameters
         ----------

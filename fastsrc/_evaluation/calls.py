@@ -56,22 +56,23 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
         "damp" divides each edge by the square root of the total weight at each of its ends.
     hops : int, default 1
         Describe a vertex by the walks of this many edges that leave it.
-    features : array, sparse matrix or DataFrame, optional
-        The vertices' attributes: a row for each, or in a DataFrame, by vertex id.
+    features : array, sparse matrix, DataFrame or Attributes, optional
+        The vertices' attributes: a row for each, or in a table, by vertex id. They may hold
+        numbers, categories, dates and gaps.
     feature_weight : float, default 0.5
         The attributes' share of a vertex's squared norm, from 0 to 1.
     smooth : int, default 0
         Average the attributes over the neighbours this many times.
     unlabeled : optional
         Another value in ``y`` that means unlabelled, such as -1.
-    vertices : sequence of ids, optional
+    vertices : sequence of ids, or a mask, optional
         Evaluate only these, in this order.
     n_jobs : int, default -1
         Threads; -1 is every core that this process may use.
     progress : bool or "auto", default "auto"
         "auto" shows a bar on a terminal or in a notebook after two seconds.
     client : dask.distributed.Client, optional
-        Run a sparse method on this cluster.
+        Run a sparse method, "auto" or "blend" on this cluster.
 
     Returns
     -------
@@ -97,7 +98,7 @@ def evaluate(
     ----------
     A, y, method, **options
         As for `loo`, without ``vertices``.
-    test : sequence of ids
+    test : sequence of ids, or a mask
         The labelled vertices to hide.
 
     Returns
@@ -146,10 +147,10 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
 
     Parameters
     ----------
-    X : array or sparse matrix, observations × features
+    X : array, sparse matrix or DataFrame, observations × features
     y : sequence, dict or Series
         The labels of X's rows.
-    Q : array or sparse matrix, queries × features
+    Q : array, sparse matrix or DataFrame, queries × features
     method, **options
         As for `loo`, but ``kind`` is "features" (the default) or "kernel", and ``vertices``
         picks rows of Q.

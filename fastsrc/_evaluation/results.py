@@ -42,7 +42,7 @@ class Result:
         From "auto": the call keywords that won. In a `LOOResult`, a list with those of each of
         the ten folds, and None for a fold without entries.
     candidate_errors : ndarray or None
-        From "auto": the leave-one-out error of each of ``method.candidates``; in a `LOOResult`,
+        From "auto": the cross-validated error of each of ``method.candidates``; in a `LOOResult`,
         its mean over the folds.
     probabilities : ndarray or None
         From "blend": entries × classes.
@@ -167,7 +167,8 @@ class LOOResult(Result):
     is_split : bool
         Whether they were all hidden at once, by `evaluate`.
     folds : ndarray or None
-        From `loo` with "auto" or "blend": each entry's place in ``chosen`` or ``weights``.
+        From `loo` with "trees", "auto" or "blend": each entry's fold, and so its place in
+        ``chosen`` or ``weights``.
 
     Examples
     --------
