@@ -126,6 +126,8 @@ def _attributes(
     if key is not None:
         codes = body.column(key)
         body.refuse(codes == 0, "this row has no id; give it one, or remove it")
+        is_note = np.isin(body.lines, list(table.unsplit)) & (width > 1)
+        body.refuse(is_note, "this may be a note or a vertex; remove it, or add its separators")
         body.refuse(np.bincount(codes)[codes] > 1, "this id has several rows; keep one")
         if all(map(str.isdecimal, whole := [as_whole_number(each) for each in ids])):
             ids = whole

@@ -105,7 +105,7 @@ def _days(name: Any, text: str) -> float:
         moment = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError(
-            f"the column {name!r} has {text!r} among dates, whose order of day and month is not "
-            "guessed; write each as 2024-02-01"
+            f"the column {name!r} has {text!r} among dates, which are read only in ISO's form; "
+            "write each as 2024-02-01"
         ) from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400

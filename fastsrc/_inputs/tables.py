@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fastsrc._checks import import_extra, listed, warn
 from fastsrc._constants import Integers
+from fastsrc._inputs.cells import as_texts
 from fastsrc._inputs.texts import ID_NAME, folded, key
 from fastsrc._inputs.vertices import Ids, is_instance
 
@@ -97,7 +98,8 @@ def keyed_by_id(table: Attributes, ids: Ids) -> Attributes:
     """A frame whose index only counts rows, keyed by the column that holds the ids, if one does."""
     for i, (name, values) in enumerate(zip(table.names, table.columns, strict=True)):
         is_named, is_text = bool(ID_NAME.fullmatch(key(str(name)))), values.dtype == object
-        if not is_named and (ids.find(values[:20].tolist()) >= 0).mean() < 0.5:
+        first = ids.find(as_texts(name, values[:20]) if is_text else values[:20].tolist())
+        if not is_named and 2 * len(np.unique(first[first >= 0])) <= len(first):
             continue
         keys = (
             values.tolist() if is_text else [int(v) if v % 1 == 0 else v for v in values.tolist()]

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fastsrc._checks import check_count, listed
+from fastsrc._constants import Flags
 from fastsrc._methods.base import Method, Scored
+from fastsrc._methods.evidence import is_stranded
 from fastsrc._options import option
 from fastsrc._runtime.scheduler import Running
 from fastsrc._training.requests import Request
@@ -46,8 +48,9 @@ class SparseMethod(Method):
             return max(min(int(t / math.log(t)), m, t), 1)
         return min(int(self.s), t)
 
-    def _guesses(self, data: Training, held_out: bool) -> None:
-        """The kernels report a query that resembles no atom."""
+    def _guesses(self, data: Training, held_out: bool) -> Flags | None:
+        """The kernels report a query that resembles no atom, unless its gaps were filled."""
+        return None if data.observations.encoder is None else is_stranded(data, True)
 
     def _advise(self, data: Training, s: int) -> None:
         """Warn if the options make little sense for the data."""

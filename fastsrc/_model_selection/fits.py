@@ -23,11 +23,14 @@ from fastsrc._training.training import Training
 Item = TypeVar("Item")
 
 SAMPLE = 200  # unlabelled rows that a refit may be asked for, beside its hidden ones
+_MOST_KEPT_KERNEL = 3000  # rows; a dozen larger ones would take gigabytes
 _WORTH_THREADS = 1000  # labels; with fewer, a fold's time is mostly Python's
 
 
 class MemberFits:
     """Each member on all the labels, or on some. Work is kept if it is ``shared`` by folds."""
+
+    may_round = False  # as for a `Fitted`
 
     def __init__(self, members: list[Member], data: Training, running: Running, shared: bool):
         self.members, self.data, self.shared = members, data, shared
@@ -36,7 +39,9 @@ class MemberFits:
 
     def whole(self, number: int) -> Fitted[Any]:
         """A member on all the labels."""
-        return self._wholes.recall(number, lambda: self.members[number].fit(self.data))
+        fitted = self._wholes.recall(number, lambda: self.members[number].fit(self.data))
+        fitted.may_round = self.may_round
+        return fitted
 
     def refit(self, number: int) -> Refit:
         """A member's `Fitted.refitter`."""
@@ -45,7 +50,14 @@ class MemberFits:
             queries = in_fixed_order(~self.data.targets.is_known)[:SAMPLE]
             return self.whole(number).refitter(queries, self.running)
 
-        return self._refits.recall(number, make) if self.shared else make()
+        is_kept = self.shared and not self._has_large_kernel(number)
+        return self._refits.recall(number, make) if is_kept else make()
+
+    def _has_large_kernel(self, number: int) -> bool:
+        if len(self.data.atom_rows) <= _MOST_KEPT_KERNEL:
+            return False
+        cost = partial(self.members[number].cost, self.data)
+        return self._refits.recall(("cost", number), cost).kernel_rows > 0
 
     def over_folds(
         self,

@@ -9,7 +9,7 @@ from fastsrc._checks import silenced
 from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Matrix, Vector
 from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted, Reasons, Scored
-from fastsrc._methods.evidence import has_labelled_neighbour
+from fastsrc._methods.evidence import has_labelled_neighbour, is_stranded
 from fastsrc._model_selection.members import Member
 from fastsrc._model_selection.stacking import softmax
 from fastsrc._runtime.memory import blocks
@@ -49,8 +49,10 @@ class Mixture(NamedTuple):
         if self.data.reading.kind != "graph":
             has_evidence[:] = True
         elif not has_evidence.all():
-            is_adjacent = has_labelled_neighbour(replace(self.data, targets=self.targets))
-            has_evidence |= is_adjacent[request.rows]
+            data = replace(self.data, targets=self.targets)
+            # Where no member tells the classes apart, it may be that there is only one.
+            is_linked = has_labelled_neighbour(data) if self.used else ~is_stranded(data, False)
+            has_evidence |= is_linked[request.rows]
         logits[~has_evidence] = self.guess
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
         about = {"weights": self.weights.copy()}

@@ -34,8 +34,7 @@ def weigh(fits: MemberFits, validation: Validation, is_balanced: bool, advance: 
     guess, sample = offsets.copy(), in_fixed_order(~targets.is_known)[:SAMPLE]
     if not len(sample) and not validation.folds:  # the labelled rows are all that there is
         sample = targets.rows
-    for number in range(len(weights)):
-        fits.whole(number).may_round = True
+    fits.may_round = True
 
     found, shifts, share, scales = _stacked(fits, validation, sample, advance)
     offsets[present] = share * shifts + (1 - share) * guess[present]

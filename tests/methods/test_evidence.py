@@ -1,6 +1,7 @@
 """The status "no_evidence"."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -52,3 +53,13 @@ def test_a_far_vertex_has_evidence_where_a_member_reaches_it(method):
         fastsrc.predict_vertices(path, {0: "a", 1: "b"}, method, candidates=candidates).coverage
         == 1
     )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_filled_gaps_are_no_evidence(method):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)) + 1)
+    assert fastsrc.predict_vertices(A, KNOWN, method, features=frame, vertices=[43]).coverage == 0
+
+
+def test_one_class_reaches_as_far_as_the_edges_do():
+    assert fastsrc.predict_vertices(np.eye(6, k=1), {0: "a"}, "blend").coverage == 1

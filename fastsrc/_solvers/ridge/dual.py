@@ -6,6 +6,7 @@ scores Tᵢ − αᵢ / Pᵢᵢ exactly, so leave-one-out needs only the diagona
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from fastsrc._checks import warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.targets import Classes
+from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
@@ -56,7 +58,7 @@ class Dual(Ridge):
         if _EPS * abs(system.diagonal()).sum() >= _CHOLESKY_ERROR * ridge:
             return None
         system[np.diag_indices(len(rows))] += ridge
-        return _Blocks(rows, system)
+        return _Blocks(rows, system, running)
 
     def _kernel(self, running: Running) -> Matrix:
         _require_room(len(self.targets.rows), 2)
@@ -71,9 +73,10 @@ class _Blocks:
 
     whole: Solution | None = None
 
-    def __init__(self, rows: Integers, system: Matrix) -> None:
-        self.rows, self.system = rows, system
-        self.P: Any = None  # made by the first fold, before threads share it
+    def __init__(self, rows: Integers, system: Matrix, running: Running) -> None:
+        self.rows, self.is_inverted = rows, len(rows) > _FEW_ROWS
+        invert = partial(_bordered_inverse, system)
+        self.matrix = running.algebra(invert, len(rows) ** 3) if self.is_inverted else system
 
     def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
         if not len(rows):
@@ -81,25 +84,28 @@ class _Blocks:
         is_kept, places = targets.is_known[self.rows], self.rows.searchsorted(rows)
         if (self.rows.take(places, mode="clip") != rows).any() or is_kept[places].any():
             return None
-        solve = self._directly if len(self.rows) <= _FEW_ROWS else self._from_inverse
-        work = len(self.rows) ** 3 * (self.P is None)
-        return running.algebra(lambda: solve(is_kept, targets.to_fit(), places), work)
+        solve = self._from_inverse if self.is_inverted else self._directly
+        return on_one_blas_thread(solve, is_kept, targets.to_fit(), places)
 
     def _directly(self, is_kept: Flags, T: Matrix, places: Integers) -> Matrix:
-        kept = self.system[is_kept]
+        kept = self.matrix[is_kept]
         solved = _solved(kept[:, is_kept], np.column_stack([T, np.ones(len(T))]))
         offset = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
         return kept[:, places].T @ (solved[:, :-1] - np.outer(solved[:, -1], offset)) + offset
 
     def _from_inverse(self, is_kept: Flags, T: Matrix, places: Integers) -> Matrix:
-        if self.P is None:
-            W = inverse_factor(self.system)
-            self.P = self.system = W.T @ W
-            ones = self.P.sum(axis=1)
-            self.P -= np.outer(ones, ones / ones.sum())
         hidden, padded = np.flatnonzero(~is_kept), np.zeros((len(is_kept), T.shape[1]))
-        padded[is_kept], rows = T, self.P[hidden]
+        padded[is_kept], rows = T, self.matrix[hidden]
         return -_solved(rows[:, hidden], rows @ padded)[hidden.searchsorted(places)]
+
+
+def _bordered_inverse(system: Matrix) -> Matrix:
+    """P, from K + I/C, which it overwrites."""
+    W = inverse_factor(system)
+    P = W.T @ W
+    ones = P.sum(axis=1)
+    P -= np.outer(ones, ones / ones.sum(), out=W)
+    return P
 
 
 def _solved(system: Matrix, right: Matrix) -> Matrix:
