@@ -6,6 +6,7 @@ import sys
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
+collect_ignore = ["benchmarks/gcn.py"]  # it needs PyTorch
 
 
 def pytest_collection_modifyitems(items):

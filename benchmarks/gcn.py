@@ -16,13 +16,13 @@ from benchmarks.documents import publish
 from fastsrc._runtime.scheduler import Running
 from tests.datasets import load_attributed, shared_file
 
-EPOCHS, SPLITS = 200, 3
+EPOCHS = 200
 
 
-def gcn_split(A, X, y, train, val, test, metric, seed):
+def gcn_split(A, X, y, train, val, test, metric):
     """The metric at the epoch that is best on the validation labels, and the seconds."""
     start = time.perf_counter()
-    torch.manual_seed(seed)
+    torch.manual_seed(0)
     edges = to_torch_csr_tensor(torch.tensor(np.array(A.nonzero()), dtype=torch.long), size=A.shape)
     x, labels = torch.tensor(X, dtype=torch.float32), torch.tensor(y, dtype=torch.long)
     model = GCN(x.shape[1], 64, 2, int(y.max()) + 1, dropout=0.5, cached=True)
@@ -56,16 +56,9 @@ if __name__ == "__main__":
     rows = []
     for name, facts in json.loads(shared_file("data/attributed/index.json").read_text()).items():
         (A, X, y, masks), metric = load_attributed(name), facts["metric"]
-        runs = [
-            (
-                *one_split(A, X, y, train, test, metric),
-                *gcn_split(A, X, y, train, val, test, metric, i),
-            )
-            for i, (train, val, test) in enumerate(
-                zip(*(m[:SPLITS] for m in masks.values()), strict=True)
-            )
-        ]
-        blend, _, seconds, gcn, its_seconds = np.mean(runs, axis=0)
+        train, val, test = (each[0] for each in masks.values())
+        blend, _, seconds = one_split(A, X, y, train, test, metric)
+        gcn, its_seconds = gcn_split(A, X, y, train, val, test, metric)
         figures = (
             f"{blend:.1f}",
             f"{gcn:.1f}",

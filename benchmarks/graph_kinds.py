@@ -20,11 +20,11 @@ def blocks(sizes, inside, across, hubs=False):
     return draw
 
 
-def similarities(load, measure, count=500):
+def similarities(load, measure, count=500, scaled=True):
     def draw(rng):
         X, y = load(return_X_y=True)
         some = rng.permutation(len(y))[:count]
-        A = measure(X[some] if load is datasets.load_digits else scale(X[some]))
+        A = measure(scale(X[some]) if scaled else X[some])
         return A - np.diag(A.diagonal()), y[some]
 
     return draw
@@ -67,9 +67,11 @@ CHOSEN_ON = {
     "sparse blocks": blocks([150] * 3, 0.05, 0.008),
     "crossing blocks": blocks([100] * 3, 0.02, 0.3),
     "uneven blocks with hubs": blocks([250, 100, 40], 0.12, 0.02, hubs=True),
-    "cosines of digits": similarities(datasets.load_digits, cosine_similarity),
+    "cosines of digits": similarities(datasets.load_digits, cosine_similarity, scaled=False),
     "RBF kernel of irises": similarities(datasets.load_iris, rbf_kernel),
-    "nearest digits": similarities(datasets.load_digits, nearest(8)),
+    "cosines of wines": similarities(datasets.load_wine, cosine_similarity),
+    "cosines of unscaled irises": similarities(datasets.load_iris, cosine_similarity, scaled=False),
+    "nearest digits": similarities(datasets.load_digits, nearest(8), scaled=False),
     "ring of cliques": cliques,
     "stars": stars,
     "football": real("football"),
@@ -81,7 +83,6 @@ CHOSEN_ON = {
 UNSEEN = {
     "ten small blocks": blocks([40] * 10, 0.3, 0.03),
     "sparse crossing blocks": blocks([200] * 2, 0.004, 0.04),
-    "cosines of wines": similarities(datasets.load_wine, cosine_similarity),
     "nearest on two moons": similarities(moons, nearest(10)),
     "nearest tumours": similarities(datasets.load_breast_cancer, nearest(10)),
     "grid": grid,

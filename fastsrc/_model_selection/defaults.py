@@ -6,7 +6,7 @@ from fastsrc._features.descriptions import column_kinds, has_every_column
 from fastsrc._features.graph import Edges, is_symmetric
 from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._methods.costs import Cost
-from fastsrc._methods.spread import Spread, affordable_steps
+from fastsrc._methods.spread import affordable_steps
 from fastsrc._model_selection.members import Candidate, Member
 from fastsrc._options import names_of
 from fastsrc._training.training import Training
@@ -21,6 +21,7 @@ _FEWEST_FOR_TREES = 200  # labels
 # gets both, so that one more column never swaps them.
 _FEWEST_WORDS, _MOST_INDICATORS = 20, 300
 
+_DENSE, _COMPLETE = 0.3, 0.9  # shares of all the possible edges
 # A larger graph gets only the members whose cost for each vertex is small.
 _LARGE = 50_000
 # Spreading far is left out where the labels are many, and many are within two edges of a vertex.
@@ -31,6 +32,7 @@ _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
 _RBF = {"method": "lssvm", "gamma": 1, "C": 2}
 _LINEAR = {"method": "lssvm", "kernel": "linear"}
 _DAMPED = {"loops": "add", "hubs": "damp"}
+_FAR_WITH_LOOPS = {**_LINEAR, **_DAMPED, "hops": 4}
 _SPREAD, _FIT = {"method": "spread"}, {"method": "regression"}
 
 # A tie goes to the first. Adding loops suits graphs whose edges stay within classes, and keeping
@@ -51,7 +53,7 @@ _BLEND_ON_GRAPHS: list[Candidate] = [
     {**_LINEAR, **_DAMPED},
     {**_LINEAR, **_DAMPED, "C": 30},
     {**_RBF, **_DAMPED, "C": 10, "hops": 2},
-    {**_LINEAR, **_DAMPED, "hops": 4},
+    _FAR_WITH_LOOPS,
     {**_LINEAR, "hubs": "damp", "hops": 4},
     {**_SPREAD, "steps": 1},
     {**_SPREAD, "steps": 1, "rule": "share"},
@@ -60,8 +62,17 @@ _BLEND_ON_GRAPHS: list[Candidate] = [
     {**_SPREAD, "steps": 2, "rule": "log"},
     {**_SPREAD, "steps": 2, "start": 2},
     {**_SPREAD, "steps": 2, "start": 2, "rule": "log"},
-    {**_SPREAD, "rule": "log"},
+    {**_SPREAD, "steps": 10, "rule": "log"},
     {**_SPREAD, "alpha": 1, "steps": 30, "rule": "share"},
+]
+# On a graph of similarities the rows differ little, and classes at very unlike distances get scores
+# of very unlike sizes. The votes of the nearest rows do not.
+_ON_SIMILARITIES: list[Candidate] = [
+    {"method": "screen", "s": 1, "loops": "add"},
+    {"method": "screen", "s": 3, "loops": "add", "ridge": 1},
+    {"method": "screen", "s": 10, "loops": "add", "ridge": 1e-3},
+    {"method": "screen", "s": 1},
+    {**_LINEAR, "C": 1e4, "loops": "add"},
 ]
 _ON_COLUMNS: list[Candidate] = [
     {**_FIT, "gamma": 1},
@@ -114,7 +125,10 @@ def blend_members(data: Training) -> list[Member]:
     """The same for a blend."""
     if data.reading.kind == "graph":
         first, *others = _variants(data)
-        listing = [each | first for each in _BLEND_ON_GRAPHS]
+        filled, listing = density(data.observations.matrix), _BLEND_ON_GRAPHS
+        if filled > _COMPLETE:  # one edge reaches every vertex, and going far blurs the classes
+            listing = [each for each in listing if _steps(each) <= 2 and each != _FAR_WITH_LOOPS]
+        listing = [each | first for each in listing + _ON_SIMILARITIES * (filled > _DENSE)]
         listing += [each | variant for variant in others for each in _BLEND_ON_GRAPHS[:4]]
         listing = [each for each in listing if _earns_its_time(Member(each), data)]
         listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data, True)
@@ -136,10 +150,14 @@ def blend_members(data: Training) -> list[Member]:
     return _affordable(listing, data, budget)
 
 
+def _steps(candidate: Candidate) -> int:
+    return candidate.get("steps", 1)
+
+
 def _earns_its_time(member: Member, data: Training) -> bool:
     if member.method._uses_reading:  # attributes say much of what comparing the edges would
         return data.n_rows <= _LARGE or data.observations.attributes is None
-    if member.keywords.get("steps", Spread.steps) <= 2:
+    if _steps(member.keywords) <= 2:
         return True
     entries = data.features.rows(Edges()).nnz  # type: ignore[union-attr]
     labels_near = (entries / data.n_rows) ** 2 * len(data.atom_rows) / data.n_rows

@@ -62,10 +62,11 @@ def test_threads_chunks_dtype_and_storage_change_nothing(seed, options, monkeypa
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng)
     A, options = A.round(), on_a_graph_or_a_table(rng, options, {})
-    if options["method"] in BY_FOLDS:  # each fold is a whole fit
+    if options["method"] in BY_FOLDS:  # each fold is a whole fit, of each variant of a reading
         options["vertices"] = [0, 1, 2]
+        options |= {"direction": "out", "weighted": True}
     expected = fastsrc.loo(A, y, n_jobs=1, **options)
-    monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-6)
+    monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-5 if "vertices" in options else 1e-6)
     for matrix in (A.astype(np.float32), A.astype(np.int8), sparse.coo_array(A)):
         assert_same(fastsrc.loo(matrix, y, n_jobs=3, **options), expected)
     some = fastsrc.loo(A, y, **options | {"vertices": [2, 0]})

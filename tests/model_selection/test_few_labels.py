@@ -4,6 +4,8 @@ import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_iris
+from sklearn.metrics.pairwise import cosine_similarity
 
 import fastsrc
 from fastsrc._methods.keywords import split_options
@@ -43,6 +45,13 @@ def test_blocks(inside, across, counts, least):
     assert accuracy(result, y) > least
 
 
+@pytest.mark.parametrize("count", [2, 20])
+def test_similarities_that_are_all_near_one(count):
+    X, y = load_iris(return_X_y=True)
+    result = fastsrc.predict_vertices(cosine_similarity(X), first_of_each(y, *[count] * 3), "blend")
+    assert accuracy(result, y) > 0.88
+
+
 def test_every_vertex_follows_the_one_label_in_its_clique():
     y = np.arange(96) // 8 % 2
     result = fastsrc.predict_vertices(
@@ -78,8 +87,9 @@ def test_the_class_sizes_do_not_tell_the_held_out_class(size):
 @pytest.mark.parametrize("method", ["auto", "blend"])
 @pytest.mark.parametrize("density", [0.05, 0.5, 0.97, 1])
 def test_random_labels_do_not_beat_chance(method, density):
-    y = np.random.default_rng(0).permutation(120) % 3
-    assert fastsrc.loo_error(planted(y, density, density, 1), y, method) > 0.57
+    draws = [(np.random.default_rng(seed).permutation(60) % 3, seed + 9) for seed in range(4)]
+    errors = [fastsrc.loo_error(planted(y, density, density, seed), y, method) for y, seed in draws]
+    assert np.mean(errors) > 0.6  # chance is 0.67, give or take 0.03
 
 
 def test_probabilities_are_sure_of_what_is_clear_and_not_of_noise():
