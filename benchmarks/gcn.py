@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import normalize, scale
 from torch_geometric.nn.models import GCN
 from torch_geometric.utils import to_torch_csr_tensor
 
@@ -20,7 +21,7 @@ EPOCHS = 200
 
 
 def gcn_split(A, X, y, train, val, test, metric):
-    """The metric at the epoch that is best on the validation labels, and the seconds."""
+    """The best epoch's metric on the validation labels and on the test labels, and the seconds."""
     start = time.perf_counter()
     torch.manual_seed(0)
     edges = to_torch_csr_tensor(torch.tensor(np.array(A.nonzero()), dtype=torch.long), size=A.shape)
@@ -45,7 +46,7 @@ def gcn_split(A, X, y, train, val, test, metric):
             p = model.eval()(x, edges).softmax(dim=1).numpy()
         if (value := score(p, val)) > best:
             best, best_p = value, p
-    return 100 * score(best_p, test), time.perf_counter() - start
+    return best, 100 * score(best_p, test), time.perf_counter() - start
 
 
 if __name__ == "__main__":
@@ -58,7 +59,10 @@ if __name__ == "__main__":
         (A, X, y, masks), metric = load_attributed(name), facts["metric"]
         train, val, test = (each[0] for each in masks.values())
         blend, _, seconds = one_split(A, X, y, train, test, metric)
-        gcn, its_seconds = gcn_split(A, X, y, train, val, test, metric)
+        _, gcn, its_seconds = max(
+            gcn_split(A, scaled, y, train, val, test, metric)
+            for scaled in (X, normalize(X, "l1"), scale(X.astype(float)))
+        )
         figures = (
             f"{blend:.1f}",
             f"{gcn:.1f}",
