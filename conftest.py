@@ -10,8 +10,8 @@ collect_ignore = ["benchmarks/gcn.py"]  # it needs PyTorch
 
 
 def pytest_collection_modifyitems(items):
-    """The longest tests start first, so that parallel workers finish together."""
-    items.sort(key=lambda item: "test_modes" not in item.nodeid)
+    """The longest test starts first. A long one next in line could not move to an idle worker."""
+    items.sort(key=lambda item: "bounds_checks" not in item.nodeid)
 
 
 @pytest.fixture(autouse=True)
