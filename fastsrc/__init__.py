@@ -32,6 +32,7 @@ if _TYPE_CHECKING:
     from fastsrc._evaluation.explanations import explain as explain
     from fastsrc._evaluation.models import Model as Model
     from fastsrc._evaluation.models import fit as fit
+    from fastsrc._evaluation.models import load as load
     from fastsrc._evaluation.reports import Report as Report
     from fastsrc._evaluation.reports import Suspects as Suspects
     from fastsrc._evaluation.results import LOOResult as LOOResult
@@ -48,14 +49,14 @@ if _TYPE_CHECKING:
     from fastsrc._model_selection.auto import Auto as Auto
     from fastsrc._model_selection.blend import Blend as Blend
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Names load at first use, so that importing the package does not load Numba.
 _HOMES = {
     "_evaluation.calls": ("evaluate", "loo", "loo_error", "predict", "predict_vertices"),
     "_evaluation.results": ("LOOResult", "Result"),
     "_evaluation.reports": ("Report", "Suspects"),
-    "_evaluation.models": ("Model", "fit"),
+    "_evaluation.models": ("Model", "fit", "load"),
     "_evaluation.codes": ("Codes", "sparse_code"),
     "_evaluation.curves": ("Curve", "loo_curve"),
     "_evaluation.comparisons": ("Comparison", "compare"),

@@ -28,6 +28,7 @@ _SWITCHES = {
 }
 _FLAGS = (
     "method|labels|label_field|weight|matrix|features|kind|test|vertices|id_field|source|target"
+    "|confidence|max_error|task|train"
 )
 
 

@@ -11,6 +11,7 @@ from fastsrc._methods.names import METHODS
 _EXAMPLES = {
     "loo": "loo edges.txt --labels labels.txt --directed --method screen -o out.csv",
     "predict": "predict edges.csv --labels labels.csv --features age.csv --method blend -o out.csv",
+    "fit": "fit edges.csv --labels labels.csv --features age.csv --method blend -o model.fastsrc",
     "evaluate": "evaluate edges.csv --labels labels.csv --test test.txt --method blend",
     "audit": "audit edges.csv --labels labels.csv --features people.csv -o suspects.csv",
     "compare": "compare books.gml --label-field value --methods screen:s=10,ridge=1 l1 lssvm",
@@ -21,7 +22,8 @@ _EXAMPLES = {
 }
 _PURPOSES = {
     "loo": "predict each labelled vertex from the others",
-    "predict": "label the unlabelled vertices",
+    "predict": "label the unlabelled vertices, or new ones by a saved model",
+    "fit": "fit a model and save it",
     "evaluate": "predict a fixed test set from the other labels",
     "audit": "list the labels that are most likely to be wrong",
     "compare": "compare methods by their errors",
@@ -67,12 +69,13 @@ def parser(words: Collection[str] = _PURPOSES) -> argparse.ArgumentParser:
         elif name == "warmup":
             command.add_argument("methods", nargs="*", metavar="METHOD", help="default: all")
         elif name != "demo" and name in words:
-            _add_files(command, name)
+            _add_inputs(command, name)
+            _add_outputs(command, name)
             _add_method(command, name)
     return top
 
 
-def _add_files(command: argparse.ArgumentParser, name: str) -> None:
+def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument_group("input").add_argument
     add(
         "graph",
@@ -86,7 +89,9 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
     if name in ("loo", "evaluate", "compare"):
         is_needed = name == "evaluate"
         add("--test", type=Path, metavar="FILE", required=is_needed, help="ids to hide at once")
-    if name not in ("explain", "evaluate"):
+    if name in ("predict", "fit"):
+        add("--model", type=Path, metavar="FILE", help="a saved model; --labels adds to its labels")
+    if name not in ("explain", "evaluate", "fit"):
         add("--vertices", nargs="+", metavar="ID", help="only these ids, or those in this file")
     add("--labels", type=Path, metavar="FILE", help="table of ids and labels")
     add("--label-field", metavar="NAME", help="column, attribute or variable of the labels")
@@ -101,14 +106,28 @@ def _add_files(command: argparse.ArgumentParser, name: str) -> None:
     add("--weight", metavar="NAME", help="column or attribute of the weights")
     add("--unweighted", action="store_const", const=False, dest="weight", help="ignore the weights")
     add("--matrix", metavar="NAME", help="one of a file's several matrices")
+
+
+def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument_group("output").add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="write the table as CSV")
+    what = "write the model" if name == "fit" else "write the table as CSV"
+    add("-o", "--output", type=Path, metavar="FILE", required=name == "fit", help=what)
+    if name == "fit":
+        add(
+            "--no-calibrate",
+            action="store_true",
+            help="leave the promises' work until they are used",
+        )
+        return
     add("--json", action="store_true", help="print the summary and the table as JSON")
     if name in ("loo", "evaluate", "predict"):
         add("--scores", action="store_true", help="add each class's score; a blend always does")
     if name == "predict":
         add("--no-estimate", action="store_true", help="skip the leave-one-out error")
-        add("--max-error", type=float, metavar="SHARE", help="answer where the error is about this")
+    if name in ("evaluate", "predict"):
+        add("--confidence", type=float, metavar="SHARE", help="add sets that are right this often")
+        add("--max-error", type=float, metavar="SHARE", help="answer only up to this rate of error")
+        add("--novelty", action="store_true", help="add each vertex's typicality")
     if name != "compare":
         add("--plot", type=Path, metavar="FILE", help="draw the result, as .png, .svg or .pdf")
 
@@ -127,7 +146,7 @@ def _add_method(command: argparse.ArgumentParser, name: str) -> None:
             help="each NAME or NAME:OPTION=VALUE,…; default: screen l1 lssvm",
         )
     else:
-        add("--method", choices=list(METHODS), default="blend" if name == "audit" else "screen")
+        add("--method", choices=list(METHODS), default="blend" if name == "audit" else None)
     if name == "explain":
         add("--vertex", required=True, metavar="ID", help="the vertex to explain")
     for option, settings in (

@@ -33,17 +33,27 @@ class Inputs(NamedTuple):
 
 def input_files(arguments: Namespace) -> list[Path]:
     """Every file that the command may read."""
-    named = (getattr(arguments, name, None) for name in ("graph", "labels", "features", "test"))
+    # Adding labels may replace the model that it starts from.
+    flags = ["graph", "labels", "features", "test", "train"] + ["model"] * (
+        arguments.command != "fit"
+    )
+    named = (getattr(arguments, name, None) for name in flags)
     listing = [Path(word) for word in getattr(arguments, "vertices", None) or []]
     return [path for path in named if path] + listing * (len(listing) == 1)
+
+
+def call_options(arguments: Namespace) -> dict[str, Any]:
+    """The keywords that choose the method, and say how to read the graph and how to run."""
+    flags = reading_flags() | method_flags()
+    options = {name: value for name, value in vars(arguments).items() if name in flags}
+    return options | ({"method": arguments.method} if getattr(arguments, "method", None) else {})
 
 
 def read_inputs(arguments: Namespace) -> Inputs:
     """Read every file."""
     if arguments.labels is None and arguments.label_field is None:
         raise ValueError("there are no labels; pass --labels FILE, or --label-field NAME")
-    flags = reading_flags() | method_flags()
-    options = {name: value for name, value in vars(arguments).items() if name in flags}
+    options = call_options(arguments)
     marker = options.pop("unlabeled", None)
     is_table = arguments.kind == "features" or arguments.graph is None
     graph, y = _read_table(arguments) if is_table else _read_graph(arguments)
@@ -60,7 +70,7 @@ def read_inputs(arguments: Namespace) -> Inputs:
         with silenced():  # the call warns
             lines.append(f"Attributes: {column_notes(Encoder.fit(table).notes, 20)}")
     lines.append(f"Labels: {len(y)} vertices in {len(set(y.values()))} classes")
-    return Inputs(graph, y, options, _subset(arguments, ids), lines)
+    return Inputs(graph, y, options, subset_of(arguments, ids), lines)
 
 
 def _read_attributes(arguments: Namespace, graph: Graph, y: dict[str, Any]) -> Attributes:
@@ -101,7 +111,9 @@ def _read_table(arguments: Namespace) -> tuple[Attributes, dict[str, Any]]:
     return read_observations(arguments.graph or arguments.features, arguments.labels, *fields)
 
 
-def _subset(arguments: Namespace, ids: set[str]) -> dict[str, Any]:
+def subset_of(arguments: Namespace, ids: set[str]) -> dict[str, Any]:
+    """The keywords that name vertices."""
+
     def in_file(path: Path) -> list[str]:
         return read_ids(split_table(path, table_text(path), arguments.comments), ids)
 

@@ -1,14 +1,10 @@
-"""Write tables and pictures. A file is replaced whole, or not at all."""
+"""A command's table, as CSV or JSON."""
 
 import csv
 import io
 import json
 import math
-import os
 import re
-import shutil
-import sys
-from pathlib import Path
 from typing import Any
 
 Columns = dict[str, list[Any]]
@@ -27,7 +23,13 @@ def as_csv(columns: Columns) -> bytes:
     return text.getvalue().encode()
 
 
+def as_cell(value: Any) -> Any:
+    """Several labels are joined by a bar."""
+    return "|".join(map(str, value)) if isinstance(value, tuple) else value
+
+
 def _inert(cell: Any) -> Any:
+    cell = as_cell(cell)
     if not isinstance(cell, str) or _NOT_A_FORMULA.fullmatch(cell):
         return cell
     is_risky = cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))
@@ -37,7 +39,7 @@ def _inert(cell: Any) -> Any:
 def as_json(summary: dict[str, Any], columns: Columns) -> str:
     """The summary with the table's rows. JSON has no infinity, so that is null."""
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return json.dumps(_finite({**summary, "table": rows}), allow_nan=False)
+    return json.dumps(_finite({**summary, "table": rows}), allow_nan=False, default=str)
 
 
 def _finite(value: Any) -> Any:
@@ -46,58 +48,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def check_destinations(outputs: list[Path], inputs: list[Path]) -> None:
-    """Find now what would otherwise fail after the work, or destroy an input."""
-    taken = [path.resolve() for path in inputs]
-    for path in outputs:
-        if path.resolve() in taken:
-            raise ValueError(
-                f"{path} is already an input or an output of this command; choose another name"
-            )
-        if path.is_dir() or not path.parent.is_dir():
-            raise ValueError(f"cannot write {path}; name a file in a folder that exists")
-        if not _is_stream(path):
-            target = path.resolve()
-            if not all(
-                os.access(each, os.W_OK) for each in (target, target.parent) if each.exists()
-            ):
-                raise ValueError(
-                    f"{path} or its folder is read-only; allow writing, or name another"
-                )
-            if target.exists() and not target.stat().st_mode & 0o222:  # root may write anything
-                raise ValueError(f"{path} is read-only; allow writing, or name another")
-        taken.append(path.resolve())
-
-
-def _is_stream(path: Path) -> bool:
-    """Whether a path is a pipe, a device or an open descriptor, which must not be replaced."""
-    is_descriptor = re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
-    return bool(is_descriptor) or _is_stdout(path) or (path.exists() and not path.is_file())
-
-
-def _is_stdout(path: Path) -> bool:
-    return path.exists() and os.path.samestat(path.stat(), os.fstat(1))
-
-
-def write_files(contents: dict[Path, bytes]) -> None:
-    """Write every file beside its destination, and only then move them into place."""
-    drafts: dict[Path, Path] = {}
-    try:
-        for path, content in contents.items():
-            if _is_stream(path):
-                sys.stdout.flush()
-                with open(os.dup(1) if _is_stdout(path) else path, "ab") as stream:
-                    stream.write(content)
-                continue
-            target = path.resolve()
-            draft = drafts[target] = target.with_name(f".{target.name}.{os.getpid()}.part")
-            draft.write_bytes(content)
-            if target.exists():
-                shutil.copymode(target, draft)
-        for target, draft in drafts.items():
-            draft.replace(target)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)

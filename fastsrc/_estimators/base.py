@@ -14,11 +14,12 @@ from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
 from fastsrc._constants import SCORE  # noqa: E402
+from fastsrc._features.base import NewRows  # noqa: E402
 from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
 from fastsrc._methods.base import Fitted  # noqa: E402
 from fastsrc._methods.decision import Decided, answer  # noqa: E402
 from fastsrc._runtime.scheduler import Running  # noqa: E402
-from fastsrc._training.requests import whole_table  # noqa: E402
+from fastsrc._training.requests import all_of  # noqa: E402
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -80,7 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._answer(Q)
 
     def _answer(self, Q: Rows) -> Decided:
-        return answer(self._fitted, whole_table(Q), self._running())
+        return answer(self._fitted, all_of(NewRows(Q)), self._running())
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")

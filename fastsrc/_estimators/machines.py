@@ -85,7 +85,7 @@ class _KernelMachine(Classifier):
         self, fitted: Any, rows: Rows, labels: Integers, group: Integers, share: Vector
     ) -> None:
         """Set scikit-learn's attributes. Row i has ``share[i]`` of atom ``group[i]``'s weight."""
-        kernel, atoms = kernel_and_atoms(fitted.data, fitted.method)
+        kernel = (atoms := kernel_and_atoms(fitted.data, fitted.method)).kernel
         by_atom, offsets = self._dual(fitted)
         # Two classes have one decision, which is positive for the second.
         kept, sign = (slice(1), -1) if len(self.classes_) == 2 else (slice(None), 1)
@@ -98,9 +98,10 @@ class _KernelMachine(Classifier):
         self.intercept_ = sign * offsets[kept]
         self.__dict__.pop("coef_", None)
         if kernel.name == "linear":
-            self.coef_ = self._primal(fitted, atoms.rows)[kept]
+            self.coef_ = self._primal(fitted, atoms.points.rows)[kept]
             self.coef_ *= sign
-            self.intercept_ -= self.coef_ @ kernel.shift
+            if kernel.shift is not None:
+                self.intercept_ -= self.coef_ @ kernel.shift
 
     def _answer(self, Q: Rows) -> Decided:
         with silenced():  # fit has warned of a solve that did not converge

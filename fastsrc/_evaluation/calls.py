@@ -3,10 +3,11 @@
 from typing import Any
 
 from fastsrc._checks import check_choice
-from fastsrc._evaluation.models import loo_result_of, result_of, scored_result_of
+from fastsrc._evaluation.answers import loo_result_of, result_of, scored_result_of
 from fastsrc._evaluation.results import LOOResult, Result
 from fastsrc._methods.base import Method
 from fastsrc._methods.keywords import split_options
+from fastsrc._promises.keywords import Promises
 from fastsrc._training import requests
 
 
@@ -90,7 +91,15 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
 
 
 def evaluate(
-    A: Any, y: Any, method: str | Method = "screen", *, test: Any, **options: Any
+    A: Any,
+    y: Any,
+    method: str | Method = "screen",
+    *,
+    test: Any,
+    confidence: float | None = None,
+    max_error: float | None = None,
+    novelty: bool = False,
+    **options: Any,
 ) -> LOOResult:
     """Hide some labels all at once, predict them from the rest, and score the predictions.
 
@@ -100,6 +109,8 @@ def evaluate(
         As for `loo`, without ``vertices``.
     test : sequence of ids, or a mask
         The labelled vertices to hide.
+    confidence, max_error, novelty
+        As for `predict_vertices`.
 
     Returns
     -------
@@ -112,18 +123,35 @@ def evaluate(
     >>> fastsrc.evaluate(A, y, "lssvm", test=range(100, 200)).error
     0.0
     """
-    call = split_options(method, options)
+    call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
     trial = requests.split(call.training(A, y), test, call.vertices)
-    return scored_result_of(call.method._fit(trial.data), trial, call.running)
+    return scored_result_of(call.method._fit(trial.data), trial, call.running, promises)
 
 
-def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Result:
+def predict_vertices(
+    A: Any,
+    y: Any,
+    method: str | Method = "screen",
+    *,
+    confidence: float | None = None,
+    max_error: float | None = None,
+    novelty: bool = False,
+    **options: Any,
+) -> Result:
     """Predict each unlabelled vertex from the labelled ones.
 
     Parameters
     ----------
     A, y, method, **options
         As for `loo`.
+    confidence : float, optional
+        Give ``sets`` of classes that hold the truth for this share of the entries, such as 0.9.
+    max_error : float, optional
+        Mark as ``answered`` only entries that, in nine draws of the labels in ten, err at this
+        rate or less.
+    novelty : bool, default False
+        Give each entry's ``typicality``. All three assume that the labelled vertices are a random
+        sample of those that are asked about.
 
     Returns
     -------
@@ -137,12 +165,23 @@ def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options:
     >>> result.vertices.tolist(), result.predicted.tolist()
     ([2, 5], ['a', 'b'])
     """
-    call = split_options(method, options)
+    call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
     data = call.training(A, y)
-    return result_of(call.method._fit(data), requests.unlabelled(data, call.vertices), call.running)
+    request = requests.unlabelled(data, call.vertices)
+    return result_of(call.method._fit(data), request, call.running, promises)
 
 
-def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: Any) -> Result:
+def predict(
+    X: Any,
+    y: Any,
+    Q: Any,
+    method: str | Method = "screen",
+    *,
+    confidence: float | None = None,
+    max_error: float | None = None,
+    novelty: bool = False,
+    **options: Any,
+) -> Result:
     """Predict each row of Q from the labelled rows of X.
 
     Parameters
@@ -154,6 +193,8 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
     method, **options
         As for `loo`, but ``kind`` is "features" (the default) or "kernel", and ``vertices``
         picks rows of Q.
+    confidence, max_error, novelty
+        As for `predict_vertices`.
 
     Returns
     -------
@@ -166,7 +207,7 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
     ['a']
     """
     check_choice("kind", options.setdefault("kind", "features"), ("features", "kernel"))
-    call = split_options(method, options)
+    call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
     data = call.training(X, y, "X")
     request, ids = requests.new_rows(data, Q, call.vertices)
-    return result_of(call.method._fit(data), request, call.running, ids)
+    return result_of(call.method._fit(data), request, call.running, promises, ids)

@@ -10,6 +10,7 @@ from scipy import sparse
 from fastsrc._checks import check_flag, warn
 from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES
 from fastsrc._display.tables import data_frame
+from fastsrc._features.base import NewRows
 from fastsrc._inputs.matrices import Rows, as_sparse, check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.targets import Classes
@@ -20,7 +21,7 @@ from fastsrc._methods.sparse_coding import sparse_method
 from fastsrc._options import names_of
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import whole_table
+from fastsrc._training.requests import all_of
 from fastsrc._training.training import plain_training
 
 
@@ -117,7 +118,7 @@ def sparse_code(
     (X, atom_norms), (Q, query_norms) = unit_rows(X), unit_rows(Q)
     # Kernels work on unit rows, and learn of the norms apart.
     atom_norms, query_norms = _lengths(atom_norms, normalize), _lengths(query_norms, normalize)
-    longest, request = atom_norms.max(), whole_table(Q)
+    longest, request = atom_norms.max(), all_of(NewRows(Q))
     data = plain_training(X, Classes(np.zeros(X.shape[0], np.int64), np.zeros(1)), "features")
     fitted = solver._for_atoms_divided_by(longest)._fit(data)
     atoms, queries = fitted.lay_out(request, running)

@@ -1,31 +1,34 @@
-"""A fitted method, and the one route from it to a result."""
+"""A fitted method, to ask again and again, to add labels to, and to keep."""
 
-from copy import copy, deepcopy
+import os
+from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import listed
-from fastsrc._constants import STATUS_NAMES
+from fastsrc._checks import check_flag, listed
+from fastsrc._evaluation.answers import loo_result_of, result_of
 from fastsrc._evaluation.results import LOOResult, Result
 from fastsrc._features.base import Features
-from fastsrc._inputs.vertices import Ids
+from fastsrc._inputs.targets import merged
 from fastsrc._methods.base import Fitted, Method
-from fastsrc._methods.decision import answer
 from fastsrc._methods.keywords import check_client, split_options
 from fastsrc._options import names_of
+from fastsrc._promises.keywords import Promises, calibrate_all
 from fastsrc._runtime.scheduler import Running
+from fastsrc._storage.writing import check_destinations
 from fastsrc._training import requests
-from fastsrc._training.requests import Request, Trial
+from fastsrc._training.arrivals import arrivals
+from fastsrc._training.training import Training
 
 
 class Model:
-    """A method fitted to labelled data, as `fit` returns it.
+    """A method fitted to labelled data, as `fit` and `load` return it.
 
-    Several threads may use one model at once. A pickle of it holds the data, the options and
-    any solved coefficients, and is only for the release that wrote it.
+    Several threads may use one model at once. To keep it, use `save`; a pickle is only for the
+    release that wrote it.
 
     Attributes
     ----------
@@ -41,8 +44,9 @@ class Model:
     <Model: 2 atoms, 2 classes; Linear(ridge=0)>
     """
 
-    def __init__(self, _fitted: Fitted[Any]) -> None:
-        self._fitted = _fitted
+    def __init__(self, _fitted: Fitted[Any], _asked: Method, _unlabeled: Any) -> None:
+        # The method as it was asked for, since its default members depend on the labels' number.
+        self._fitted, self._asked, self._unlabeled = _fitted, _asked, _unlabeled
 
     @property
     def method(self) -> Method:
@@ -52,12 +56,22 @@ class Model:
     def classes(self) -> NDArray[Any]:
         return self._fitted.data.targets.names.copy()
 
-    def predict_vertices(self, vertices: Any = None, **options: Any) -> Result:
+    def predict_vertices(
+        self,
+        vertices: Any = None,
+        *,
+        confidence: float | None = None,
+        max_error: float | None = None,
+        novelty: bool = False,
+        **options: Any,
+    ) -> Result:
         """Predict each unlabelled vertex, as `fastsrc.predict_vertices` does.
 
         Parameters
         ----------
         vertices : sequence of ids, optional
+        confidence, max_error, novelty
+            As for `fastsrc.predict_vertices`.
         **options
             ``n_jobs``, ``progress`` and ``client``, as for `fastsrc.loo`.
 
@@ -73,15 +87,25 @@ class Model:
         ['b']
         """
         request = requests.unlabelled(self._fitted.data, vertices)
-        return result_of(self._fitted, request, self._running(options))
+        promises = Promises(confidence, max_error, novelty)
+        return result_of(self._fitted, request, self._running(options), promises)
 
-    def predict(self, Q: Any, vertices: Any = None, **options: Any) -> Result:
+    def predict(
+        self,
+        Q: Any,
+        vertices: Any = None,
+        *,
+        confidence: float | None = None,
+        max_error: float | None = None,
+        novelty: bool = False,
+        **options: Any,
+    ) -> Result:
         """Predict each row of Q, as `fastsrc.predict` does.
 
         Parameters
         ----------
         Q : array or sparse matrix, queries × features
-        vertices, **options
+        vertices, confidence, max_error, novelty, **options
             As for `predict_vertices`; ``vertices`` picks rows of Q.
 
         Returns
@@ -97,10 +121,55 @@ class Model:
         """
         if self._fitted.data.reading.kind == "graph":
             raise ValueError(
-                'this is a model of a graph; use predict_vertices, or fit with kind="features"'
+                "this is a model of a graph; use predict_vertices or predict_new, "
+                'or fit with kind="features"'
             )
         request, ids = requests.new_rows(self._fitted.data, Q, vertices)
-        return result_of(self._fitted, request, self._running(options), ids)
+        promises = Promises(confidence, max_error, novelty)
+        return result_of(self._fitted, request, self._running(options), promises, ids)
+
+    def predict_new(
+        self,
+        links: Any,
+        features: Any = None,
+        incoming: Any = None,
+        *,
+        confidence: float | None = None,
+        max_error: float | None = None,
+        novelty: bool = False,
+        **options: Any,
+    ) -> Result:
+        """Predict vertices that came after the fit, each alone against the model's graph.
+
+        Parameters
+        ----------
+        links : dict, matrix, DataFrame or Graph
+            ``{new id: ids}``, ``{new id: {id: weight}}``, or a row for each new vertex with a
+            column for each of the model's. In a `Graph`, any id that the model lacks is new.
+        features : array, sparse matrix, DataFrame or Attributes, optional
+            Their attributes, if the model has any: a row for each, or in a table, by id.
+        incoming : dict or matrix, optional
+            In a directed graph, the edges toward the new vertices, in the form of ``links``.
+        confidence, max_error, novelty, **options
+            As for `predict_vertices`.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> model = fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"))
+        >>> result = model.predict_new({"zoe": [3, 4]})
+        >>> result.vertices.tolist(), result.predicted.tolist()
+        (['zoe'], ['b'])
+        """
+        if self._fitted.data.reading.kind != "graph":
+            raise ValueError("this is no model of a graph; pass the new rows to predict")
+        request, ids = arrivals(self._fitted.data, links, features, incoming)
+        promises = Promises(confidence, max_error, novelty)
+        return result_of(self._fitted, request, self._running(options), promises, ids)
 
     def loo(self, vertices: Any = None, **options: Any) -> LOOResult:
         """Predict each labelled vertex from all the others, as `fastsrc.loo` does.
@@ -121,6 +190,60 @@ class Model:
         0.0
         """
         return loo_result_of(self._fitted, vertices, self._running(options))
+
+    def with_labels(self, y: Any, **options: Any) -> "Model":
+        """A new model, as `fit` would give it on the merged labels. It shares this one's features.
+
+        Parameters
+        ----------
+        y : dict or Series
+            Labels by id, to add or to change. None or NaN withdraws one. A sequence has an item
+            for every row, and so replaces them all.
+        **options
+            As for `predict_vertices`.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> model = fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), {0: "a", 1: "a"})
+        >>> model.with_labels({1: None, 3: "b"}).predict_vertices().vertices.tolist()
+        [1, 2, 4, 5]
+        """
+        data, running = self._fitted.data, self._running(options)
+        targets = merged(data.targets, y, data.observations.ids, self._unlabeled)
+        return _model(self._asked, replace(data, targets=targets), self._unlabeled, running)
+
+    def save(self, path: str | os.PathLike[str], *, calibrate: bool = True, **options: Any) -> None:
+        """Write the model to one file, which this release and later ones can `load`.
+
+        The file holds the graph, the attributes and the labels. It is replaced whole or not at all.
+
+        Parameters
+        ----------
+        path : path
+        calibrate : bool, default True
+            Work out now what ``confidence``, ``max_error`` and ``novelty`` need, which takes up to
+            as long as `loo`. Otherwise a loaded model does so when it is first asked for one.
+        **options
+            As for `predict_vertices`.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> fastsrc.fit([[0], [2]], ["a", "b"], "linear", kind="features").save("line.fastsrc")
+        """
+        from fastsrc._storage.models import Stored, write_model
+
+        check_flag("calibrate", calibrate)
+        running, stored = self._running(options), Stored(self._fitted, self._asked, self._unlabeled)
+        check_destinations([Path(path)], [])
+        if calibrate:
+            calibrate_all(self._fitted, running)
+        write_model(Path(path), stored, running)
 
     def _running(self, options: dict[str, Any]) -> Running:
         if unknown := options.keys() - set(names_of(Running)):
@@ -161,46 +284,34 @@ def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Mode
     if call.vertices is not None:
         raise TypeError("fit uses every label; pass vertices to the model's own methods")
     data = call.training(A, y)
-    fitted = deepcopy(call.method)._fit(
-        replace(data, features=Features(data.observations.copy(), call.running.n_jobs))
-    )
-    fitted.prepare(call.running)
-    return Model(fitted)
+    data = replace(data, features=Features(data.observations.copy(), call.running.n_jobs))
+    return _model(deepcopy(call.method), data, call.unlabeled, call.running)
 
 
-def result_of(
-    fitted: Fitted[Any], request: Request, running: Running, ids: Ids | None = None
-) -> Result:
-    """Answer a request; ``ids`` are those of its table, if it has one."""
-    return Result(**_fields(fitted, request, running, ids or fitted.data.observations.ids))
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model that `Model.save` wrote. Nothing is fitted again, and nothing is unpickled.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> fastsrc.fit([[0], [2]], ["a", "b"], "linear", kind="features").save("line.fastsrc")
+    >>> fastsrc.load("line.fastsrc").predict([[3]]).predicted.tolist()
+    ['b']
+    """
+    from fastsrc._storage.models import read_model
+
+    return Model(*read_model(Path(path)))
 
 
-def loo_result_of(fitted: Fitted[Any], vertices: Any, running: Running) -> LOOResult:
-    """Answer for the labelled vertices, each held out."""
-    return scored_result_of(fitted, requests.trial(fitted.data, vertices), running)
-
-
-def scored_result_of(fitted: Fitted[Any], trial: Trial, running: Running) -> LOOResult:
-    """Answer a trial whose data the method was fitted to."""
-    data, request, truth = trial
-    fields = _fields(fitted, request, running, data.observations.ids)
-    return LOOResult(**fields, truth=data.targets.names[truth], is_split=not request.held_out)
-
-
-def _fields(fitted: Fitted[Any], request: Request, running: Running, ids: Ids) -> dict[str, Any]:
-    decided, classes = answer(fitted, request, running), fitted.data.targets.names
-    scored = decided.scored
-    return {
-        "vertices": ids.of(request.rows),
-        "predicted": classes[decided.predicted],
-        "classes": classes.copy(),
-        "scores": scored.scores,
-        "margin": decided.margin,
-        "status": np.array(STATUS_NAMES)[scored.status],
-        "method": fitted.method,
-        "concentration": scored.concentration,
-        "duality_gap": scored.duality_gap,
-        "probabilities": scored.scores.clip(0) if fitted.method._gives_probabilities else None,
-        "preparation": copy(fitted.data.observations.preparation),
-        **scored.about,
-    }
+def _model(method: Method, data: Training, unlabeled: Any, running: Running) -> Model:
+    fitted = method._fit(data)
+    fitted.prepare(running)
+    return Model(fitted, method, unlabeled)

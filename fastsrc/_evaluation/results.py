@@ -51,6 +51,14 @@ class Result:
         `LOOResult`, a row for each of the ten folds, of NaN for a fold without entries.
     preparation : dict or None
         What was done with each column of ``features``, or of a DataFrame.
+    sets : ndarray or None
+        With ``confidence``: entries × classes, true for the classes that are not ruled out.
+    answered : ndarray or None
+        With ``max_error``: whether each entry is sure enough. ``predicted`` has a guess either way.
+    least_margin : float or None
+        With ``max_error``: the margin from which entries are answered, or inf if none can be.
+    typicality : ndarray or None
+        With ``novelty``: a p-value for each entry, which is small if little labelled data is near.
 
     Examples
     --------
@@ -75,6 +83,10 @@ class Result:
     probabilities: NDArray[np.float64] | None = None
     weights: NDArray[np.float64] | None = None
     preparation: dict[Any, str] | None = None
+    sets: NDArray[np.bool_] | None = None
+    answered: NDArray[np.bool_] | None = None
+    least_margin: float | None = None
+    typicality: NDArray[np.float64] | None = None
 
     @property
     def coverage(self) -> float:
@@ -110,12 +122,20 @@ class Result:
             "margin": self.margin,
             "status": self.status,
             "concentration": self.concentration,
+            "answered": self.answered,
+            "set": None if self.sets is None else self._listed(self.sets),
+            "typicality": self.typicality,
         }
         return {name: column for name, column in columns.items() if column is not None}
+
+    def _listed(self, marks: NDArray[np.bool_]) -> NDArray[Any]:
+        """For each entry, a tuple of the classes that are marked."""
+        return np.fromiter((tuple(self.classes[row].tolist()) for row in marks), object, len(marks))
 
     def _summary(self) -> str:
         counts = [(name, np.count_nonzero(self.status == name)) for name in STATUS_NAMES]
         statuses = "".join(f", {count} {name}" for name, count in counts if count)
+        statuses += "" if self.answered is None else f", {self.answered.sum()} answered"
         return f"{len(self.vertices)} entries, {len(self.classes)} classes{statuses}"
 
     def __repr__(self) -> str:

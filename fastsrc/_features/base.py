@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fastsrc._constants import Integers
+from fastsrc._constants import Flags, Integers
 from fastsrc._inputs.matrices import Rows, edges_only, unit_rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._memo import Memo
@@ -16,12 +17,21 @@ from fastsrc._runtime.scheduler import Running
 MANY_ROWS = 20_000  # beyond this, dense features are made in blocks, and propagated in float32
 
 
-class NewRows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class NewRows:
     """Observations that came after the fit. New vertices are not linked to each other."""
 
     matrix: Rows  # rows of a table, or each new vertex's edges to the old ones
     incoming: Rows | None = None  # the edges back, where they differ
     attributes: Rows | None = None
+    has_attributes: Flags | bool = False
+    memo: Memo = field(default_factory=Memo)  # their features, which a blend's members share
+
+    @cached_property
+    def reversed(self) -> "NewRows":
+        """The same vertices, with each edge turned round."""
+        assert self.incoming is not None
+        return NewRows(self.incoming, self.matrix)
 
 
 class Transformer(ABC):
@@ -29,13 +39,20 @@ class Transformer(ABC):
 
     rows: Any  # what `fit` returned
 
+    def learn(self, features: "Features") -> None:  # noqa: B027
+        """Set the attributes that are estimated from the observations. A saved model has them."""
+
     @abstractmethod
     def fit(self, features: "Features") -> Rows | None:
-        """Learn from the observations, and return a row for each."""
+        """A row for each observation."""
 
     @abstractmethod
     def transform(self, new: NewRows, features: "Features") -> Rows:
         """The same columns for new rows, with nothing learnt from them."""
+
+    def inputs(self) -> tuple["Transformer", ...]:
+        """The transformers whose rows this one reads."""
+        return tuple(each for each in vars(self).values() if isinstance(each, Transformer))
 
 
 class RowWise(Transformer):
@@ -51,7 +68,7 @@ class RowWise(Transformer):
         """Some rows, from those of the inputs, which it must not change."""
 
     def fit(self, features: "Features") -> None:
-        """Learn what `apply` needs."""
+        """The rows wait until they are needed."""
 
     def transform(self, new: NewRows, features: "Features") -> Rows:
         return self.apply(*(features.transform(each, new) for each in self.inputs()))
@@ -67,12 +84,18 @@ class Features:
         self.observations, self.memo = observations, Memo()
         self.running = Running(n_jobs=n_jobs, progress=False)
         self.is_large = observations.ids.count > MANY_ROWS
+        self.learnt: dict[Transformer, dict[str, Any]] = {}  # no cache, so a pickle has it
 
     def fitted(self, transformer: Kind) -> Kind:
         """The transformer with these options, fitted now if it was not before."""
 
         def fit() -> Kind:
             own = copy(transformer)
+            if transformer not in self.learnt:
+                own.learn(self)
+                names = vars(own).keys() - vars(transformer).keys()
+                self.learnt[transformer] = {name: vars(own)[name] for name in sorted(names)}
+            vars(own).update(self.learnt[transformer])
             own.rows = own.fit(self)
             return own
 
@@ -98,8 +121,16 @@ class Features:
         return rows[np.sort(sample_of(rows.shape[0], MANY_ROWS // 2))] if self.is_large else rows
 
     def transform(self, transformer: Transformer, new: NewRows) -> Rows:
-        """A row for each new one."""
-        return self.fitted(transformer).transform(new, self)
+        """A row for each new one. Nothing may write to them."""
+        return new.memo.recall(transformer, lambda: self.fitted(transformer).transform(new, self))
+
+    def learnt_by(self, transformer: Transformer) -> dict[Transformer, dict[str, Any]]:
+        """What this transformer, and all that it reads, have learnt."""
+        self.fitted(transformer)
+        found = {transformer: self.learnt[transformer]} if self.learnt[transformer] else {}
+        for each in transformer.inputs():
+            found |= self.learnt_by(each)
+        return found
 
 
 class _OnDemand:

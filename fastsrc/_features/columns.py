@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._checks import warn
-from fastsrc._constants import Flags, Matrix
+from fastsrc._constants import Flags, Matrix, Vector
 from fastsrc._features.base import Features, NewRows, RowWise, Transformer, sample_of
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, unit_rows
 
@@ -54,7 +54,7 @@ class ColumnKinds(Transformer):
 
     source: Transformer
 
-    def fit(self, features: Features) -> Rows:
+    def learn(self, features: Features) -> None:
         table = features.rows(self.source)
         is_dense = isinstance(table, np.ndarray)
         entries = as_sparse(_sample(table) if is_dense else table)
@@ -72,7 +72,9 @@ class ColumnKinds(Transformer):
         self.counts = np.flatnonzero(is_count)
         self.measurements = np.flatnonzero(is_used & ~is_count)
         self.fullest = self.counts[np.argsort(-filled[self.counts], kind="stable")]
-        return table
+
+    def fit(self, features: Features) -> Rows:
+        return features.rows(self.source)
 
     def transform(self, new: NewRows, features: Features) -> Rows:
         return features.transform(self.source, new)
@@ -85,7 +87,7 @@ class Counts(RowWise):
     source: ColumnKinds
     most: int | None = None
 
-    def fit(self, features: Features) -> None:
+    def learn(self, features: Features) -> None:
         kinds = features.fitted(self.source)
         self.columns, self.usual = np.sort(kinds.fullest[: self.most]), kinds.usual
 
@@ -101,7 +103,7 @@ class Measurements(RowWise):
 
     source: ColumnKinds
 
-    def fit(self, features: Features) -> None:
+    def learn(self, features: Features) -> None:
         self.columns = features.fitted(self.source).measurements
         # An outlier that the sample misses sets no scale, and is clipped.
         table, self.ranks = self._own(features.sample(self.source)).astype(np.float64), {}
@@ -110,7 +112,7 @@ class Measurements(RowWise):
             knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).astype(int)])
             below = (ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")) / 2
             self.ranks[column] = knots, np.log(below / (len(ordered) - below))  # logistic scores
-        self.scaler = Scaler(self._ranked(table))
+        self.scaler = Scaler.fit(self._ranked(table))
 
     def apply(self, *parts: Any) -> Rows:
         return self.scaler.scores(self._ranked(self._own(parts[0])))
@@ -126,20 +128,29 @@ class Measurements(RowWise):
         return table
 
 
+@dataclass
 class Scaler:
     """Mean 0 and variance 1 for each column, with outliers clipped."""
 
-    def __init__(self, table: NDArray[Any], least_deviation: float = 0.0) -> None:
+    mean: Vector
+    factor: Vector
+
+    @classmethod
+    def fit(cls, table: NDArray[Any], least_deviation: float = 0.0) -> "Scaler":
         largest = np.maximum(table.max(axis=0), -table.min(axis=0))
         unit = 2.0 ** np.frexp(largest.astype(np.float64))[1].clip(-1000, 1000)
         shrunk = table / unit  # keeps the squares finite
-        self.mean, deviation = shrunk.mean(axis=0) * unit, shrunk.std(axis=0)
+        mean, deviation = shrunk.mean(axis=0) * unit, shrunk.std(axis=0)
         is_constant = deviation < (1e-6 if table.dtype == np.float32 else 1e-12)
-        self.factor = 1 / np.where(is_constant, np.inf, (deviation * unit).clip(least_deviation))
+        return cls(
+            mean, 1 / np.where(is_constant, np.inf, (deviation * unit).clip(least_deviation))
+        )
 
     def scores(self, table: NDArray[Any]) -> Matrix:
         from fastsrc._kernels.linalg.standard_scores import standard_scores
 
+        if not self.mean.shape == self.factor.shape == table.shape[1:]:  # the kernel trusts them
+            raise ValueError("the model's scales do not fit its attributes; fit and save it again")
         out = np.empty(table.shape)
         standard_scores(
             np.require(table, None, ["C", "W"]), self.mean, self.factor, _MOST_DEVIATIONS, out
@@ -154,9 +165,9 @@ class Standardised(RowWise):
     source: Transformer
     like: Transformer | None = None
 
-    def fit(self, features: Features) -> None:
+    def learn(self, features: Features) -> None:
         least = _LEAST_DEVIATION * isinstance(self.source, Counts)
-        self.scaler = Scaler(as_dense(features.sample(self.source)), least)
+        self.scaler = Scaler.fit(as_dense(features.sample(self.source)), least)
         if (like := self.like) is not None:
             key = "deviations", like
             self.scaler.factor *= features.memo.recall(

@@ -61,21 +61,21 @@ class Encoder(NamedTuple):
         """What is done with each column."""
         return {name: rule.note for name, rule in zip(self.names, self.rules, strict=True)}
 
-    def read(self, table: Attributes) -> list[Vector]:
+    def read(self, table: Attributes, fitted: str = "X") -> list[Vector]:
         """`Rule.read` for each column. They are matched by name, or in an array by place."""
         columns = table.columns
         if table.ids is not None and table.names != self.names:
             needed = {name for name, rule in zip(*self, strict=True) if rule.kind != "ignored"}
             if differing := (needed - set(table.names)) | (set(table.names) - set(self.names)):
                 raise ValueError(
-                    f"only one of X and Q has the columns {listed(differing, 5)}; "
-                    "give both the same ones"
+                    f"only one of {fitted} and {table.origin} has the columns "
+                    f"{listed(differing, 5)}; give both the same ones"
                 )
             by_name = dict(zip(table.names, columns, strict=True))
             columns = [by_name.get(name, columns[0]) for name in self.names]
         if len(columns) != len(self.rules):
             raise ValueError(
-                f"{table.origin} has {len(columns)} columns but X has {len(self.rules)}; "
+                f"{table.origin} has {len(columns)} columns but {fitted} has {len(self.rules)}; "
                 "give both a row per observation, with the same features"
             )
         return [rule.read(name, each) for name, rule, each in zip(*self, columns, strict=True)]

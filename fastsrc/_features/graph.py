@@ -15,7 +15,7 @@ from fastsrc._features.adjacency import (
     with_loops,
 )
 from fastsrc._features.base import Features, NewRows, Transformer
-from fastsrc._inputs.matrices import Rows, as_sparse, edges_only
+from fastsrc._inputs.matrices import Rows, as_sparse, edges_only, gathered, scaled
 
 
 def is_symmetric(features: Features) -> bool:
@@ -48,7 +48,7 @@ class Edges(Transformer):
 
     def transform(self, new: NewRows, features: Features) -> Rows:
         edges, back = as_sparse(new.matrix), as_sparse(_reversed(new).matrix)
-        if self.direction != "out":
+        if self.direction != "out" and new.incoming is not None:
             edges = back if self.direction == "in" else undirected(edges, back)
         return edges if self.weighted else edges_only(edges)
 
@@ -62,6 +62,12 @@ class Step(Transformer):
 
     def transform(self, new: NewRows, features: Features) -> Rows:
         return self.step(new, features)[0]
+
+
+def new_step(step: Step, new: NewRows, features: Features) -> tuple[sparse.csr_array, Vector]:
+    """`Step.step`, worked out once for all who take it."""
+    own = features.fitted(step)
+    return new.memo.recall(("step", step), lambda: own.step(new, features))
 
 
 @dataclass(unsafe_hash=True)
@@ -111,9 +117,10 @@ class Walks(Transformer):
         return walks(as_sparse(features.rows(self.source)), self.hops)
 
     def transform(self, new: NewRows, features: Features) -> Rows:
-        rows = first = (step := features.fitted(self.source).step(new, features))[0]
-        for loops in range(1, self.hops):  # a walk may first stay on the new vertex's loop
-            rows = rows @ features.rows(self.source) + sparse.diags_array(step[1] ** loops) @ first
+        first, loops = new_step(self.source, new, features)
+        rows = first
+        for stays in range(1, self.hops):  # a walk may first stay on the new vertex's loop
+            rows = gathered(rows, features.rows(self.source)) + scaled(first, loops**stays)
         return rows.sorted_indices()
 
 
@@ -128,7 +135,8 @@ class Undirected(Transformer):
         return edges if is_symmetric(features) else undirected(edges)
 
     def transform(self, new: NewRows, features: Features) -> Rows:
-        return undirected(*_both_ways(self.source, new, features))
+        out, back = _both_ways(self.source, new, features)
+        return out if new.incoming is None else undirected(out, back)
 
 
 def _both_ways(edges: Transformer, new: NewRows, features: Features) -> list[sparse.csr_array]:
@@ -136,7 +144,7 @@ def _both_ways(edges: Transformer, new: NewRows, features: Features) -> list[spa
 
 
 def _reversed(new: NewRows) -> NewRows:
-    return new if new.incoming is None else new._replace(matrix=new.incoming, incoming=new.matrix)
+    return new if new.incoming is None else new.reversed
 
 
 def _shares(edges: Rows) -> sparse.csr_array:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._features.base import Features, NewRows, Transformer
-from fastsrc._features.graph import Step
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse
+from fastsrc._features.graph import Step, new_step
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, gathered, scaled
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
 
@@ -35,10 +35,9 @@ class Propagated(Transformer):
     def transform(self, new: NewRows, features: Features) -> Rows:
         rows = features.transform(self.source, new)
         for times in range(self.times):
-            edges, loops = features.fitted(self.step).step(new, features)
-            old = features.rows(replace(self, times=times))
-            rows = as_dense(edges @ old) + loops[:, None] * as_dense(rows)
-        return rows
+            edges, loops = new_step(self.step, new, features)
+            rows = gathered(edges, features.rows(replace(self, times=times))) + scaled(rows, loops)
+        return rows if isinstance(rows, np.ndarray) else rows.sorted_indices()
 
 
 @dataclass(unsafe_hash=True)

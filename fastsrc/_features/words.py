@@ -21,7 +21,7 @@ class TfIdf(RowWise):
 
     source: Transformer
 
-    def fit(self, features: Features) -> None:
+    def learn(self, features: Features) -> None:
         table = as_sparse(features.rows(self.source))
         self.rarity = np.log(
             (2 + table.shape[0]) / (1 + np.bincount(table.indices, minlength=table.shape[1]))
@@ -43,7 +43,7 @@ class Projected(RowWise):
     def inputs(self) -> tuple[Transformer, ...]:
         return (self.table.source,)
 
-    def fit(self, features: Features) -> None:
+    def learn(self, features: Features) -> None:
         self.axes = on_one_blas_thread(self._axes, features)
 
     def apply(self, *parts: Any) -> Rows:
@@ -81,7 +81,7 @@ class Topics(RowWise):
         # Projecting first keeps the propagation narrow.
         return (replace(self.table, source=Projected(self.table, self.count)),)
 
-    def fit(self, features: Features) -> None:
+    def learn(self, features: Features) -> None:
         self.mean = features.rows(self.inputs()[0]).mean(axis=0, dtype=np.float64)
 
     def apply(self, *parts: Any) -> Rows:

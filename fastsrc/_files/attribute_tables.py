@@ -43,6 +43,17 @@ def read_attributes(
     return _attributes(table, header, body, column, None, comments)
 
 
+def read_rows(
+    path: Path, id_field: Column, has_header: bool | None, comments: bool | None
+) -> Attributes:
+    """A table alone, which need not have ids."""
+    table = split_table(path, table_text(path), comments)
+    header, body = _split(table, has_header, None)
+    return _attributes(
+        table, header, body, _id_column(header, body, id_field, None), None, comments
+    )
+
+
 def read_observations(
     path: Path,
     labels: Path | None,

@@ -72,6 +72,21 @@ def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
     return rows if everything and hasattr(rows, "dtype") else rows[wanted]
 
 
+def gathered(edges: sparse.csr_array, table: Any) -> Any:
+    """``edges @ table``. It reads only the rows that are named, where SciPy may convert all."""
+    named, places = np.unique(edges.indices, return_inverse=True)
+    shape = edges.shape[0], len(named)
+    return sparse.csr_array((edges.data, places, edges.indptr), shape) @ table[named]
+
+
+def scaled(rows: Rows, factors: NDArray[np.float64]) -> Rows:
+    """Each row times its factor."""
+    if isinstance(rows, np.ndarray):
+        return rows * factors[:, None]
+    values = rows.data * np.repeat(factors, np.diff(rows.indptr))
+    return sparse.csr_array((values, rows.indices, rows.indptr), rows.shape)
+
+
 def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:
     """The rows at unit norm, where a zero row stays zero, and the norms that they had."""
     # Scaling by powers of two first is exact, and keeps the squares of 1e±200 finite.

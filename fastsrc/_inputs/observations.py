@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastsrc._constants import Flags
+from fastsrc._constants import Flags, Integers
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.narrowing import packed, unpacked
 from fastsrc._inputs.vertices import Ids
@@ -17,11 +17,14 @@ class Observations:
 
     matrix: Rows
     ids: Ids
-    columns: Any = None  # the ids of a kernel's frame, which a frame of queries is matched to
+    columns: list[Any] | None = (
+        None  # the ids of a kernel's frame, which a frame of queries is matched to
+    )
     attributes: Rows | None = None  # a row for each vertex of a graph
     encoder: Any = None  # what made a table's columns into numbers, and does so for new rows
     has_attributes: Flags | None = None  # for each vertex
     preparation: dict[Any, str] | None = None  # what was done with each column
+    kept_columns: tuple[int, Integers] | None = None  # of so many, if empty ones were dropped
 
     def copy(self) -> "Observations":
         """The same data, out of reach of the caller's later edits."""

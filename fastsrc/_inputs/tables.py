@@ -94,6 +94,12 @@ def _values(column: Any) -> NDArray[Any]:
     return values
 
 
+def counts_rows(frame: Any) -> bool:
+    """Whether a frame's index may be only the numbers that pandas gave its rows."""
+    index = getattr(frame, "index", None)
+    return hasattr(index, "dtype") and index.name is None and index.dtype.kind in "iu"  # type: ignore[union-attr]
+
+
 def keyed_by_id(table: Attributes, ids: Ids) -> Attributes:
     """A frame whose index only counts rows, keyed by the column that holds the ids, if one does."""
     for i, (name, values) in enumerate(zip(table.names, table.columns, strict=True)):

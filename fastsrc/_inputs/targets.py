@@ -39,6 +39,10 @@ class Classes:
         """Whether each prediction is wrong."""
         return predicted != self.numbers[rows]
 
+    def state(self) -> dict[str, Any]:
+        """The keywords that make it again."""
+        return {"numbers": self.numbers, "names": self.names}
+
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Classes, (narrowed(self.numbers), self.names, self.weights)
 
@@ -46,12 +50,7 @@ class Classes:
 def checked_classes(y: Any, ids: Ids, unlabeled: Any, count: int | None = None) -> Classes:
     """Read a sequence for the first ``count`` rows or all, or a dict or Series keyed by id."""
     if isinstance(y, Mapping) or is_instance(y, "pandas", "Series"):
-        rows = ids.rows(y.keys(), "y")
-        if len(np.unique(rows)) < len(rows):
-            raise ValueError("y names a vertex more than once; keep one label for each")
-        values = _values([value for _, value in y.items()])
-        if ids.names is None and not isinstance(y, Mapping):
-            _warn_if_shuffled(rows, ids.count)
+        rows, values = _by_id(y, ids)
     else:
         rows, values = np.arange(count or ids.count), _values(y)
         if len(values) != len(rows):
@@ -66,6 +65,26 @@ def checked_classes(y: Any, ids: Ids, unlabeled: Any, count: int | None = None) 
     classes, numbers[rows[known]] = _numbered(values[known])
     _warn_of_markers(classes, unlabeled)
     return Classes(numbers, classes)
+
+
+def merged(old: Classes, y: Any, ids: Ids, unlabeled: Any) -> Classes:
+    """The targets with the labels of a dict or a Series added, changed or withdrawn."""
+    if not (isinstance(y, Mapping) or is_instance(y, "pandas", "Series")):
+        return checked_classes(y, ids, unlabeled)
+    values = np.full(ids.count, None)
+    values[old.rows] = np.fromiter(old.names[old.labels], object)
+    rows, changes = _by_id(y, ids)
+    values[rows] = changes
+    return checked_classes(values, ids, unlabeled)
+
+
+def _by_id(y: Any, ids: Ids) -> tuple[Integers, NDArray[Any]]:
+    rows = ids.rows(y.keys(), "y")
+    if len(np.unique(rows)) < len(rows):
+        raise ValueError("y names a vertex more than once; keep one label for each")
+    if ids.names is None and not isinstance(y, Mapping):
+        _warn_if_shuffled(rows, ids.count)
+    return rows, _values([value for _, value in y.items()])
 
 
 def _warn_if_shuffled(rows: NDArray[np.int64], count: int) -> None:

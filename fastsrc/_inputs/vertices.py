@@ -39,6 +39,15 @@ class Ids:
             ids = [str(each) if str(each) in row_of else as_whole_number(str(each)) for each in ids]
         return np.fromiter((row_of.get(each, -1) for each in ids), np.int64, len(ids))
 
+    def find_as_written(self, ids: list[Any]) -> NDArray[np.int64]:
+        """`find`, where a file's text "7" also finds the vertex 7."""
+        rows = self.find(ids)
+        texts = [i for i in np.flatnonzero(rows < 0) if isinstance(ids[i], str)]
+        if texts and (self.names is None or self.names.dtype.kind != "U"):
+            row_of = self.memo.recall("texts", self._row_by_text)
+            rows[texts] = [row_of.get(ids[i], -1) for i in texts]
+        return rows
+
     def rows(self, ids: Iterable[Any], where: str, loosely: bool = False) -> NDArray[np.int64]:
         """The rows of some ids; ``where`` names the argument that holds them."""
         rows = self.find(ids := list(ids), loosely)
@@ -61,6 +70,9 @@ class Ids:
     def _position(self, key: Any) -> int:
         is_number = isinstance(key, int | np.integer | Real) and not isinstance(key, bool)
         return int(key) if is_number and 0 <= key < self.count and key == int(key) else -1
+
+    def _row_by_text(self) -> dict[str, int]:
+        return {str(name): row for row, name in enumerate(self.of(np.arange(self.count)).tolist())}
 
     def _row_by_name(self) -> dict[Any, int]:
         assert self.names is not None

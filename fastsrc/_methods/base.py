@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -67,19 +66,19 @@ class Method(Options, ABC):
         """
         return reading.hops**2
 
-    def _guesses(self, data: Training, held_out: bool) -> Flags | None:
-        """For each vertex, whether its scores rest on no label; None if its status says so.
+    def _guesses(self, data: Training, request: Request) -> Flags | None:
+        """For each query, whether its scores rest on no label; None if its status says so.
 
         By default that is a vertex that shares no column with an atom and is adjacent to none.
         """
         reads_attributes = (
             data.observations.attributes is not None and data.reading.feature_weight > 0
         )
-        is_stranded = evidence.is_stranded(data, reads_attributes)
+        is_stranded = evidence.is_stranded(data, reads_attributes, request)
         if not data.own_offsets:
             return is_stranded
-        is_near = evidence.shares_a_column(data, data.description, held_out)
-        return is_stranded | ~(is_near | evidence.has_labelled_neighbour(data))
+        is_near = evidence.shares_a_column(data, data.description, request)
+        return is_stranded | ~(is_near | evidence.has_labelled_neighbour(data, request))
 
     @abstractmethod
     def _fit(self, data: Training) -> "Fitted[Self]":
@@ -115,6 +114,7 @@ class Fitted(ABC, Generic[Kind]):
     def __init__(self, method: Kind, data: Training) -> None:
         self.method, self.data = method, data
         self.memo = Memo()  # what can be made again from those two
+        self.calibration: dict[str, Any] = {}  # what holding out its labels has shown
 
     @abstractmethod
     def prepare(self, running: Running) -> None:
@@ -126,12 +126,21 @@ class Fitted(ABC, Generic[Kind]):
 
     def score_with_status(self, request: Request, running: Running) -> Scored:
         """`score`, with the status "no_evidence" where the scores are a guess."""
-        scored, held_out = self.score(request, running), request.held_out
-        if self.data.reading.kind == "graph":
-            find = partial(self.method._guesses, self.data, held_out)
-            if (guesses := self.memo.recall(("guesses", held_out), find)) is not None:
-                np.maximum(scored.status, NO_EVIDENCE * guesses[request.rows], out=scored.status)
+        scored, is_graph = self.score(request, running), self.data.reading.kind == "graph"
+        if is_graph and (guesses := self.method._guesses(self.data, request)) is not None:
+            np.maximum(scored.status, NO_EVIDENCE * guesses, out=scored.status)
         return scored
+
+    def score_to_calibrate(self, request: Request, running: Running) -> Scored:
+        """Held-out scores, on the scale of those that the queries get."""
+        return self.score_with_status(request, running)
+
+    def state(self, running: Running) -> dict[str, Any]:
+        """What fitting has found, for a saved model."""
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take up a `state`, and check what a kernel would trust."""
 
     def refitter(self, queries: Integers, running: Running) -> "Refit":
         """A function that fits the method again to some of its targets.

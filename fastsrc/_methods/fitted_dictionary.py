@@ -29,7 +29,7 @@ class FittedDictionary(Fitted[Any]):
 
     def prepare(self, running: Running) -> None:
         self.expects_many = True
-        self._limits([self.method], len(self.data.atom_rows))
+        self._limits([self.method], Request(self.data.atom_rows[:0]))
         self._atoms(0, running)
 
     def score(self, request: Request, running: Running) -> Scored:
@@ -39,11 +39,15 @@ class FittedDictionary(Fitted[Any]):
         self, variants: Sequence[SparseMethod], request: Request, running: Running
     ) -> list[Scored]:
         """The scores of methods that differ in one limit, from one solve for each query."""
-        limits = self._limits(variants, request.n_atoms(self.data))
+        limits = self._limits(variants, request)
         order = np.lexsort([limits.s, -limits.eps, -limits.lam])
         in_order = Limits(limits.s[order], limits.eps[order], limits.lam[order])
         arrays, n_classes = self.lay_out(request, running), self.data.targets.count
-        out = score_all(self.method._solver(), *arrays, in_order, n_classes, running)
+        # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
+        idle = self.memo.pop("idle", [])
+        out = score_all(self.method._solver(), *arrays, in_order, n_classes, running, idle)
+        if self.expects_many:
+            self.memo["idle"] = idle
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]
         scores, status, share, bound = out.scores, out.status, out.concentration, out.error_bound
         return [Scored(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
@@ -52,9 +56,12 @@ class FittedDictionary(Fitted[Any]):
         self, request: Request, running: Running, arrays: tuple[Atoms, Queries] | None = None
     ) -> Coded:
         """The queries' codes; ``arrays`` stand in for those of `lay_out`."""
-        limits = self._limits([self.method], request.n_atoms(self.data))
+        limits = self._limits([self.method], request)
         atoms, queries = arrays or self.lay_out(request, running)
         return code_all(self.method._solver(), atoms, queries, limits, running)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.expects_many = self.has_advised = True
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         return Reasons(self.code(request, running).coef.toarray()[0])
@@ -72,9 +79,11 @@ class FittedDictionary(Fitted[Any]):
             return atoms
         return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, stats, running))
 
-    def _limits(self, variants: Sequence[SparseMethod], n_atoms: int) -> Limits:
+    def _limits(self, variants: Sequence[SparseMethod], request: Request) -> Limits:
+        # A new vertex would add as many coordinates as holding it out removes.
+        width = self.data.n_features if request.new is None else self.data.rows.shape[1]
         limits = Limits(
-            s=np.array([each._sparsity(n_atoms, self.data.n_features) for each in variants]),
+            s=np.array([each._sparsity(request.n_atoms(self.data), width) for each in variants]),
             eps=np.array([getattr(each, "eps", 0) for each in variants], np.float64),
             lam=np.array([getattr(each, "lam", 0) for each in variants], np.float64),
         )

@@ -50,6 +50,15 @@ class FittedSVM(Fitted[SVM]):
         status = np.full(count, NOT_CONVERGED * machines.unconverged.any(), np.int8)
         return Scored(scores, status, duality_gap=np.full(count, machines.gaps.max()))
 
+    def state(self, running: Running) -> dict[str, Any]:
+        return self.machines(running)._asdict()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.solution, count = Machines(**state), self.data.targets.count
+        shapes = self.solution.weights.shape, self.solution.offsets.shape
+        if shapes != ((len(self.data.atom_rows), count), (count, count)):
+            raise ValueError("the machines do not fit the labels")
+
     def _atoms(self) -> SupportVectors:
         return self.memo.recall("atoms", lambda: kernel_and_atoms(self.data, self.method))
 
@@ -57,7 +66,8 @@ class FittedSVM(Fitted[SVM]):
         return self._atoms().kernel.points(request.queries(self.data, self.data.unit_description))
 
     def _voting(self, running: Running) -> PairVoting:
-        parts = *self._atoms(), self.data.targets.labels, self.machines(running)
+        atoms = self._atoms()
+        parts = atoms.kernel, atoms.points, self.data.targets.labels, self.machines(running)
         return self.memo.recall("voting", lambda: PairVoting(*parts))
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
@@ -99,4 +109,5 @@ class FittedSVM(Fitted[SVM]):
     def _task(self, mean_size: float) -> Task:
         data, tol, max_iter = self.data, float(self.method.tol), self.method.max_iter
         costs = self._atom_costs(data.targets.sizes, mean_size)
-        return Task(*self._atoms(), data.targets.labels, data.targets.count, costs, tol, max_iter)
+        atoms, labels = self._atoms(), data.targets.labels
+        return Task(atoms.kernel, atoms.points, labels, data.targets.count, costs, tol, max_iter)

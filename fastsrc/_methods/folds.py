@@ -27,6 +27,12 @@ def _permutation(count: int) -> Integers:
     return np.random.default_rng(_SEED).permutation(count)
 
 
+def fold_by_fold(targets: Classes) -> Integers:
+    """The labelled rows, so that the first few are a random sample that takes few folds."""
+    rows = in_fixed_order(targets.is_known)
+    return np.concatenate([rows[fold::N_FOLDS] for fold in range(N_FOLDS)])
+
+
 def places_in_class(targets: Classes) -> tuple[Integers, Integers]:
     """The labelled rows, and each one's place among those of its class, in that order."""
     rows = in_fixed_order(targets.is_known)

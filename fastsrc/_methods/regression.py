@@ -83,17 +83,21 @@ class Regression(RidgeMethod):
     def _prior_weight(self, reading: Reading) -> float:
         return 0 if self.view == "degrees" else 4 * (1 + self.depth)
 
-    def _guesses(self, data: Training, held_out: bool) -> Flags:
+    def _guesses(self, data: Training, request: Request) -> Flags:
         reads_attributes = self.view != "degrees" and data.observations.attributes is not None
-        return is_stranded(data, reads_attributes)
+        return is_stranded(data, reads_attributes, request)
 
     def _transformer(self, data: Training) -> Transformer:
         return view(self.view, self.depth, data.reading, data.features)
 
+    @property
+    def _has_landmarks(self) -> bool:
+        return self.gamma > 0
+
     def _problem(self, fitted: FittedRidge) -> Ridge:
         features, targets = fitted.data.features, fitted.data.targets
         rows = features.on_demand(transformer := self._transformer(fitted.data))
-        if self.gamma:
+        if self._has_landmarks:
             key = "landmarks", transformer, self.gamma
             sample = features.memo.recall(
                 key, lambda: landmarks(features.sample(transformer), self.gamma)
@@ -125,4 +129,4 @@ class Regression(RidgeMethod):
     def _compile(self) -> None:
         RidgeMethod._compile(Regression(gamma=1))
         Spread()._compile()
-        Scaler(narrow := np.eye(2, dtype=np.float32)).scores(narrow)
+        Scaler.fit(narrow := np.eye(2, dtype=np.float32)).scores(narrow)

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-import numpy as np
-
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
 from fastsrc._methods.base import Fitted, Method, Refit, Scored
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
+from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
+from fastsrc._solvers.ridge.problem import Predictor, Ridge, Solution, Subproblems
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -28,6 +27,11 @@ class RidgeMethod(Method):
     def _transformer(self, data: Training) -> Transformer:
         return data.unit_description
 
+    @property
+    def _has_landmarks(self) -> bool:
+        """Whether its kernel is with a sample of the rows, and not with the atoms."""
+        return False
+
     def _ridge(self, data: Training) -> Any:
         return getattr(self, self._penalty_option)
 
@@ -42,9 +46,15 @@ class RidgeMethod(Method):
     ) -> Iterable[Scored]:
         if param != self._penalty_option:
             return super()._score_each(param, values, data, request, running)
-        problem = self._problem(fitted := self._fit(data))
+        problem = self._problem(self._fit(data))
         ridges = [each._ridge(data) for each in self._variants(param, values)]
-        return (fitted.scored(problem, s, request, running) for s in problem.solve(ridges, running))
+
+        def score(solution: Solution) -> Scored:
+            fitted = self._fit(data)
+            fitted.solution, fitted.memo["problem"] = solution, problem
+            return fitted.score(request, running)
+
+        return map(score, problem.solve(ridges, running))
 
 
 class FittedRidge(Fitted[Any]):
@@ -52,48 +62,82 @@ class FittedRidge(Fitted[Any]):
 
     method: RidgeMethod
     solution: Solution | None = None
+    stored: dict[str, Any] | None = None  # the state that it was loaded with
 
     def __init__(self, method: RidgeMethod, data: Training, shared: Subproblems | None = None):
         super().__init__(method, data)
         self.memo["shared"] = shared
 
     def prepare(self, running: Running) -> None:
-        self._solved(self.method._problem(self), running)
+        self._predictor(running)
 
     def score(self, request: Request, running: Running) -> Scored:
-        if (shared := self.memo.get("shared")) is not None and not request.held_out:
-            if (scores := shared.scores(self.data.targets, request.rows, running)) is not None:
-                self.method._adjust(scores, self.data, request)
-                return Scored.from_solve(scores)
-        problem = self.method._problem(self)
-        return self.scored(problem, self._solved(problem, running), request, running)
-
-    def scored(
-        self, problem: Ridge, solution: Solution, request: Request, running: Running
-    ) -> Scored:
-        """The scores under one solution."""
-        data = self.data
+        data, shared, scores, error = self.data, self.memo.get("shared"), None, 0.0
         if request.held_out:
+            solution = self._solved(problem := self._problem(), running)
             scores = problem.held_out(solution, request.own_atoms(data), running)
-        elif request.table is None:
-            scores = problem.scores(solution, problem.rows, request.rows, running)
-        else:
-            queries = request.queries(data, self.method._transformer(data))
-            scores = problem.scores(solution, queries, np.arange(len(request.rows)), running)
+            error = solution.error
+        elif shared is not None and request.new is None:
+            scores = shared.scores(data.targets, request.rows, running)
+        if scores is None:
+            transformer, predictor = self._predictor(running)
+            if request.new is None:
+                table = data.features.on_demand(transformer)
+            else:
+                table = data.features.transform(transformer, request.new)
+            scores, error = predictor.scores(table, request.rows, running), predictor.solution.error
         self.method._adjust(scores, data, request)
-        return Scored.from_solve(scores, solution.error)
+        return Scored.from_solve(scores, error)
+
+    def state(self, running: Running) -> dict[str, Any]:
+        transformer, (centres, solution) = self._predictor(running)
+        is_sample = centres is not None and self.method._has_landmarks
+        return self.stored or {
+            "rows": transformer,
+            "kernel": centres and centres.kernel,
+            "landmarks": centres.points.rows if is_sample else None,  # type: ignore[union-attr]
+            **solution.for_scoring(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.stored = state
+        if not state["weights"].shape[1:] == state["level"].shape == (self.data.targets.count,):
+            raise ValueError("the weights do not fit the labels")
 
     def refitter(self, queries: Integers, running: Running) -> Refit:
-        problem = self.method._problem(self)
+        problem = self._problem()
         shared = problem.without_some(self.method._ridge(self.data), queries, running)
         if shared is not None and self.solution is None:
             self.solution = shared.whole
         return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
     def _influences(self, request: Request, label: int, running: Running) -> Vector:
-        problem = self.method._problem(self)
+        problem = self._problem()
         query = request.queries(self.data, self.method._transformer(self.data))
         return problem.influences(self._solved(problem, running), query, running)
+
+    def _problem(self) -> Ridge:
+        """It may hold a decomposition, so it is kept only along a curve."""
+        return self.memo.get("problem") or self.method._problem(self)
+
+    def _predictor(self, running: Running) -> tuple[Transformer, Predictor]:
+        def make() -> tuple[Transformer, Predictor]:
+            problem = self._problem()
+            predictor = Predictor(problem.centres, self._solved(problem, running))
+            return self.method._transformer(self.data), predictor
+
+        return self.memo.recall("predictor", make if self.stored is None else self._as_stored)
+
+    def _as_stored(self) -> tuple[Transformer, Predictor]:
+        state: Any = self.stored
+        kernel, rows, centres = state["kernel"], state["rows"], None
+        if state["landmarks"] is not None:
+            centres = SupportVectors(kernel, kernel.points(state["landmarks"]))
+        elif kernel is not None:
+            atoms = kernel.points(self.data.features.rows(rows), self.data.atom_rows)
+            centres = SupportVectors(kernel, atoms)
+        parts = (state[name] for name in ("weights", "level", "mean", "error"))
+        return rows, Predictor(centres, Solution(None, *parts))
 
     def _solved(self, problem: Ridge, running: Running) -> Solution:
         if self.solution is None:

@@ -48,9 +48,9 @@ class SparseMethod(Method):
             return max(min(int(t / math.log(t)), m, t), 1)
         return min(int(self.s), t)
 
-    def _guesses(self, data: Training, held_out: bool) -> Flags | None:
+    def _guesses(self, data: Training, request: Request) -> Flags | None:
         """The kernels report a query that resembles no atom, unless its gaps were filled."""
-        return None if data.observations.encoder is None else is_stranded(data, True)
+        return None if data.observations.encoder is None else is_stranded(data, True, request)
 
     def _advise(self, data: Training, s: int) -> None:
         """Warn if the options make little sense for the data."""

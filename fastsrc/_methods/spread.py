@@ -11,7 +11,7 @@ from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, 
 from fastsrc._features.descriptions import edge_description
 from fastsrc._features.graph import Hubs, Undirected
 from fastsrc._features.propagation import multiply, precision
-from fastsrc._inputs.matrices import as_sparse, edges_only
+from fastsrc._inputs.matrices import as_sparse, edges_only, gathered
 from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Fitted, Method, Scored, example_graphs
 from fastsrc._methods.costs import Cost
@@ -74,7 +74,7 @@ class Spread(Method):
     def _prior_weight(self, reading: Reading) -> float:
         return 0 if self.rule == "against" else self.steps / 5
 
-    def _guesses(self, data: Training, held_out: bool) -> None:
+    def _guesses(self, data: Training, request: Request) -> None:
         """Its scores are 0 where no label arrives."""
 
     def _compile(self) -> None:
@@ -92,14 +92,12 @@ class FittedSpread(Fitted[Spread]):
     """The graph, ready to carry labels."""
 
     def prepare(self, running: Running) -> None:
-        require_room_for_scores(self.data.n_rows, self.data.targets.count)
-        self.memo.recall("scores", lambda: self._sums(np.arange(self.data.n_rows), running))
+        self.memo.recall("scores", lambda: self._sums(self._all(), running))
 
     def score(self, request: Request, running: Running) -> Scored:
-        rows = request.rows
-        scores = self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows, running)
+        scores = self._arriving(request, running)
         if request.held_out:
-            self._take_out_own_labels(scores, rows, running)
+            self._take_out_own_labels(scores, request.rows, running)
         status = np.where(scores.any(axis=1), OK, NO_EVIDENCE).astype(np.int8)
         if self.method.rule == "against":
             scores *= -1
@@ -125,9 +123,22 @@ class FittedSpread(Fitted[Spread]):
         graph = self.data.features.rows(_symmetric(self.data))
         return self.memo.recall("step", lambda: self.method.alpha * graph)
 
-    def _sums(self, rows: Integers, running: Running) -> Matrix:
-        data, weights = self.data, self.method.alpha ** np.arange(1.0, self.method.steps + 1)
-        weights[: self.method.start - 1] = 0
+    def _arriving(self, request: Request, running: Running) -> Matrix:
+        if request.new is not None:  # its edges take the last step
+            sent = self.memo.recall("sent", lambda: self._sums(self._all(), running, short_by=1))
+            return gathered(as_sparse(request.queries(self.data, _symmetric(self.data))), sent)
+        if "scores" in self.memo:
+            return self.memo["scores"][request.rows]
+        return self._sums(request.rows, running)
+
+    def _all(self) -> Integers:
+        require_room_for_scores(self.data.n_rows, self.data.targets.count)
+        return np.arange(self.data.n_rows)
+
+    def _sums(self, rows: Integers, running: Running, short_by: int = 0) -> Matrix:
+        data, weights = self.data, self.method.alpha ** np.arange(self.method.steps + 1.0)
+        weights[: self.method.start] = 0
+        weights = weights[short_by:]
         dtype = precision(data.features) if self.may_round else np.float64
         return spreading.spread(data, _symmetric(data), weights, rows, dtype, running)
 
@@ -160,13 +171,13 @@ def _symmetric(data: Training) -> Hubs:
     return Hubs(Undirected(edge_description(data.reading, direction)))
 
 
-def affordable_steps(data: Training) -> int:
+def affordable_steps(data: Training, rows: Integers | None = None) -> int:
     """The default steps, or fewer where their leave-one-out would take over some seconds."""
     pattern = as_sparse(edges_only(data.features.rows(_symmetric(data))))
-    walks, work = np.ones(data.n_rows), 0.0
+    walks, work, rows = np.ones(data.n_rows), 0.0, data.atom_rows if rows is None else rows
     for hops in range(1, Spread.steps // 2 + 1):
         walks = pattern @ walks
-        work += np.minimum(10 * walks[data.atom_rows], pattern.nnz).sum()  # sparse, or dense
+        work += np.minimum(10 * walks[rows], pattern.nnz).sum()  # sparse, or dense
         if work > _MOST_WORK:
             return max(2 * hops - 2, 2)
     return Spread.steps

@@ -14,7 +14,7 @@ from fastsrc._features.columns import SideBySide
 from fastsrc._features.descriptions import column_kinds, neighbours, view
 from fastsrc._features.graph import NeighboursMean
 from fastsrc._features.propagation import NeighboursMaximum, multiply
-from fastsrc._inputs.matrices import as_dense
+from fastsrc._inputs.matrices import as_dense, as_sparse, gathered
 from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Fitted, Method, Scored
 from fastsrc._methods.costs import Cost
@@ -76,8 +76,8 @@ class Trees(Method):
     def _prior_weight(self, reading: Reading) -> float:
         return 0
 
-    def _guesses(self, data: Training, held_out: bool) -> Flags:
-        return is_stranded(data, data.observations.attributes is not None)
+    def _guesses(self, data: Training, request: Request) -> Flags:
+        return is_stranded(data, data.observations.attributes is not None, request)
 
     def _fit(self, data: Training) -> "FittedTrees":
         if data.reading.kind == "kernel":
@@ -92,11 +92,12 @@ class FittedTrees(Fitted[Trees]):
     """The trees are no cache, and stay in a pickle."""
 
     booster: Booster | None = None
+    stored_rows: Transformer | None = None
 
     def prepare(self, running: Running) -> None:
         if self.booster is None and np.count_nonzero(self.data.targets.sizes) > 1:
             options = self.method.rounds, self.method.leaves, self.method.learning_rate
-            self.booster = Booster(self._of_atoms(), self.data.targets.labels, *options)
+            self.booster = Booster.fit(self._of_atoms(), self.data.targets.labels, *options)
 
     def score(self, request: Request, running: Running) -> Scored:
         if request.held_out:
@@ -107,6 +108,18 @@ class FittedTrees(Fitted[Trees]):
             scores[:] = -_ABSENT
             scores[:, self.booster.classes] = self.booster.logits(self._of_queries(request))
         return Scored.from_solve(scores)
+
+    def state(self, running: Running) -> dict[str, Any]:
+        self.prepare(running)
+        text = None if self.booster is None else self.booster.model.model_to_string()
+        return {"rows": self._transformer(), "trees": text}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.stored_rows = state["rows"]
+        if state["trees"] is not None:
+            self.booster = Booster.from_text(
+                state["trees"], np.flatnonzero(self.data.targets.sizes)
+            )
 
     def _score_by_folds(self, request: Request, running: Running) -> Scored:
         folds = Folds(self.data)
@@ -132,6 +145,8 @@ class FittedTrees(Fitted[Trees]):
         return (self.booster.leaves(self._of_atoms()) == own).mean(axis=1)
 
     def _transformer(self) -> Transformer:
+        if self.stored_rows is not None:
+            return self.stored_rows
         reading, features = self.data.reading, self.data.features
         own = view("columns", 0, reading, features)
         if reading.kind != "graph" or features.observations.attributes is None:
@@ -142,7 +157,8 @@ class FittedTrees(Fitted[Trees]):
     def _of_queries(self, request: Request) -> NDArray[Any]:
         rows = as_dense(request.queries(self.data, self._transformer()))
         if self.data.reading.kind == "graph":
-            rows = np.hstack([rows, self._labels_around(self.data.targets.numbers, request.rows)])
+            reached = self.memo.recall("reached", lambda: self._reached(self.data.targets.numbers))
+            rows = np.hstack([rows, self._labels_around(reached, request)])
         return rows.astype(np.float32)
 
     def _of_atoms(self) -> NDArray[Any]:
@@ -160,14 +176,22 @@ class FittedTrees(Fitted[Trees]):
         for fold in range(min(N_FOLDS, places.max() + 1)):
             own, numbers = ordered[places % N_FOLDS == fold], targets.numbers.copy()
             numbers[own] = -1
-            around[targets.rows.searchsorted(own)] = self._labels_around(numbers, own)
+            around[targets.rows.searchsorted(own)] = self._labels_around(
+                self._reached(numbers), Request(own)
+            )
         return np.hstack([rows, around]).astype(np.float32)
 
-    def _labels_around(self, numbers: Integers, rows: Integers) -> Matrix:
-        """Each class's share of the labels one step away, and two; NaN where there are none."""
-        features, step = self.data.features, NeighboursMean(neighbours(self.data.reading))
+    def _reached(self, numbers: Integers) -> tuple[NDArray[Any], NDArray[Any]]:
+        """For each vertex, the indicator of its label, and the mean of its neighbours'."""
         known = (numbers[:, None] == np.arange(self.data.targets.count)).astype(np.float32)
-        near = multiply(features, step, known, Running(n_jobs=1))
-        sums = near[rows], features.rows(step)[rows] @ near
+        return known, multiply(self.data.features, self._mean(), known, Running(n_jobs=1))
+
+    def _labels_around(self, reached: tuple[NDArray[Any], ...], request: Request) -> Matrix:
+        """Each class's share of the labels one step away, and two; NaN where there are none."""
+        edges = as_sparse(request.queries(self.data, self._mean()))
+        sums = [gathered(edges, table) for table in reached]
         with np.errstate(invalid="ignore"):
             return np.hstack([each / each.sum(axis=1, keepdims=True) for each in sums])
+
+    def _mean(self) -> NeighboursMean:
+        return NeighboursMean(neighbours(self.data.reading))

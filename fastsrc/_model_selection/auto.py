@@ -63,7 +63,13 @@ class Auto(Selection):
                 partial(_error, validation), list(range(len(errors))), advance
             )
         best = int(np.nan_to_num(errors).argmin())
-        return _Choice(fits.members[best], fits.whole(best), errors)
+        return _Choice(best, fits.members[best], fits.whole(best), errors)
+
+    def _restored(self, members: list[Member], data: Training, state: dict[str, Any]) -> "_Choice":
+        member = members[state["chosen"]]
+        return _Choice(
+            state["chosen"], member, member.fit_from(data, state["fit"]), state["errors"]
+        )
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         errors = np.mean([each["candidate_errors"] for each in abouts if each], axis=0)
@@ -84,6 +90,7 @@ def _error(validation: Validation, fits: MemberFits, number: int) -> float:
 class _Choice(NamedTuple):
     """The winner, fitted to all the labels."""
 
+    number: int
     member: Member
     winner: Fitted[Any]
     errors: Vector  # of each member, or NaN where there are too few labels
@@ -95,9 +102,12 @@ class _Choice(NamedTuple):
         about = {"chosen": dict(self.member.keywords), "candidate_errors": self.errors.copy()}
         scored, data = self.winner.score_with_status(request, running), self.winner.data
         if data.reading.kind == "graph":  # a sparse winner sees no class ahead for some of these
-            is_adjacent = has_labelled_neighbour(data)[request.rows]
+            is_adjacent = has_labelled_neighbour(data, request)
             scored.status[is_adjacent & (scored.status == NO_EVIDENCE)] = TIE
         return scored._replace(about=about)
+
+    def state(self, running: Running) -> dict[str, Any]:
+        return {"chosen": self.number, "errors": self.errors, "fit": self.winner.state(running)}
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         coef = self.winner.reasons(request, label, running).coef

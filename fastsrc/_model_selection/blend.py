@@ -70,6 +70,15 @@ class Blend(Selection):
             )
         return super()._fit(data)
 
+    def _restored(self, members: list[Member], data: Training, state: dict[str, Any]) -> Mixture:
+        used = {
+            number: members[number].fit_from(data, fit) for number, fit in state["fits"].items()
+        }
+        for fitted in used.values():
+            fitted.may_round = True
+        numbers = state["weights"], state["offsets"], state["guess"]
+        return Mixture(data, members, data.targets, *numbers, used)
+
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         absent = np.full(len(self.candidates or ()), np.nan)
         return {"weights": np.array([each["weights"] if each else absent for each in abouts])}

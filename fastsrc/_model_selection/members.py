@@ -32,6 +32,23 @@ class Member:
         """The method, on the data as this member reads them."""
         return self.method._fit(self._read(data))
 
+    def state(self) -> dict[str, Any]:
+        """With every option spelt out, so that later defaults do not change it."""
+        return {"keywords": self.keywords, "method": self.method, "reading": self._reading}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> "Member":
+        """The member whose `state` this is."""
+        member = cls({"method": state["method"]})
+        member.keywords, member._reading = dict(state["keywords"]), state["reading"]
+        return member
+
+    def fit_from(self, data: Training, state: dict[str, Any]) -> Fitted[Any]:
+        """`fit`, with what an earlier fit found."""
+        fitted = self.fit(data)
+        fitted.restore(state)
+        return fitted
+
     @property
     def prior_weight(self) -> float:
         return self.method._prior_weight(self._reading)

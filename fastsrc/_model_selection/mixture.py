@@ -50,14 +50,19 @@ class Mixture(NamedTuple):
             has_evidence[:] = True
         elif not has_evidence.all():
             data = replace(self.data, targets=self.targets)
-            # Where no member tells the classes apart, it may be that there is only one.
-            is_linked = has_labelled_neighbour(data) if self.used else ~is_stranded(data, False)
-            has_evidence |= is_linked[request.rows]
+            if self.used:
+                has_evidence |= has_labelled_neighbour(data, request)
+            else:  # no member tells the classes apart, and it may be that there is only one
+                has_evidence |= ~is_stranded(data, False, request)
         logits[~has_evidence] = self.guess
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
         about = {"weights": self.weights.copy()}
         running.quiet().run(lambda rows: softmax(logits[rows]), blocks(count, 8 * logits.shape[1]))
         return Scored(logits, status, error_bound=bound, about=about)
+
+    def state(self, running: Running) -> dict[str, Any]:
+        fits = {number: member.state(running) for number, member in self.used.items()}
+        return {"weights": self.weights, "offsets": self.offsets, "guess": self.guess, "fits": fits}
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Each member's atoms, in proportion to how far it favours the class."""

@@ -32,6 +32,7 @@ class Rule(Protocol):
     def prepare(self, running: Running) -> None: ...
     def score(self, request: Request, running: Running) -> Scored: ...
     def reasons(self, request: Request, label: int, running: Running) -> Reasons: ...
+    def state(self, running: Running) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,10 +67,14 @@ class Selection(Method):
         """Choose or weigh the members by these targets."""
 
     @abstractmethod
+    def _restored(self, members: list[Member], data: Training, state: dict[str, Any]) -> Rule:
+        """The rule whose state this is."""
+
+    @abstractmethod
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         """The fields of a result, from those of each fold or None."""
 
-    def _guesses(self, data: Training, held_out: bool) -> None:
+    def _guesses(self, data: Training, request: Request) -> None:
         """The members say which they are."""
 
     def _fit(self, data: Training) -> "FittedSelection":
@@ -124,6 +129,19 @@ class FittedSelection(Fitted[Any]):
             parts = fits.each(partial(_score_fold, self.method, request), numbers, advance)
         scored, abouts = folds.score(request, lambda fold, _: parts[numbers.index(fold)])
         return scored._replace(about={**scored.about, **self.method._about_folds(abouts)})
+
+    def score_to_calibrate(self, request: Request, running: Running) -> Scored:
+        if self.method._gives_probabilities:
+            return self.score(request, running)
+        return self._on_all(running).score(request, running)  # candidates' scores do not compare
+
+    def state(self, running: Running) -> dict[str, Any]:
+        members = [each.state() for each in self.members]
+        return {"members": members, **self._on_all(running).state(running)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.members = [Member.restored(each) for each in state["members"]]
+        self.rule = self.method._restored(self.members, self.data, state)
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         if not request.held_out:

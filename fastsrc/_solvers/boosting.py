@@ -1,6 +1,6 @@
 """Boosted trees, by LightGBM. It gets one thread, since its OpenMP pool hangs after a fork."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,21 +18,30 @@ _FIXED = {
 }
 
 
-class Booster:
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ImportError(
+            f"LightGBM cannot load ({error}); install OpenMP's runtime, which is libgomp1 on "
+            "Debian and libomp in Homebrew"
+        ) from None
+    return lightgbm
+
+
+class Booster(NamedTuple):
     """Trees that are fitted to two classes or more by log loss."""
 
-    def __init__(
-        self, X: NDArray[Any], labels: Integers, rounds: int, leaves: int, learning_rate: float
-    ) -> None:
-        try:
-            import lightgbm
-        except OSError as error:
-            raise ImportError(
-                f"LightGBM cannot load ({error}); install OpenMP's runtime, which is libgomp1 on "
-                "Debian and libomp in Homebrew"
-            ) from None
-        self.classes, numbers = np.unique(labels, return_inverse=True)
-        count = len(self.classes)
+    model: Any
+    classes: Integers
+
+    @classmethod
+    def fit(
+        cls, X: NDArray[Any], labels: Integers, rounds: int, leaves: int, learning_rate: float
+    ) -> "Booster":
+        """Grow the trees."""
+        classes, numbers = np.unique(labels, return_inverse=True)
+        count = len(classes)
         options = _FIXED | {
             "objective": "multiclass" if count > 2 else "binary",
             "num_class": count if count > 2 else 1,
@@ -42,7 +51,16 @@ class Booster:
             "min_data_in_bin": 1,
             "feature_pre_filter": False,
         }
-        self.model = lightgbm.train(options, lightgbm.Dataset(X, numbers, params=options), rounds)
+        table = _lightgbm().Dataset(X, numbers, params=options)
+        return cls(_lightgbm().train(options, table, rounds), classes)
+
+    @classmethod
+    def from_text(cls, text: str, classes: Integers) -> "Booster":
+        """Read the trees in LightGBM's own format."""
+        try:
+            return cls(_lightgbm().Booster(model_str=text), classes)
+        except _lightgbm().basic.LightGBMError as error:
+            raise ValueError(f"LightGBM cannot read the trees: {error}") from None
 
     def logits(self, X: NDArray[Any]) -> Matrix:
         """Rows × ``classes``."""

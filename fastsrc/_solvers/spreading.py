@@ -30,31 +30,27 @@ def spread(
     dtype: type,
     running: Running,
 ) -> Matrix:
-    """These rows of Σ weightsₖ stepᵏ Y, for k from 1."""
+    """These rows of Σ weightsₖ stepᵏ Y, for k from 0."""
     targets, n = data.targets, data.n_rows
     scores, is_shared = np.zeros((len(rows), targets.count)), targets.count <= _FEW_CLASSES
 
     def add(weight: float, carried: Any, classes: slice, some: slice) -> None:
         scores[some, classes] += weight * carried[rows[some]]
 
+    def carry(classes: slice, table: Any, power: int) -> Any:
+        if table is None:
+            table = (targets.numbers[:, None] == np.arange(targets.count)[classes]).astype(dtype)
+        return multiply(data.features, step, table, running) if power else table
+
     for classes in runs(
         targets.count, _FEW_CLASSES if is_shared else max(_BLOCK_ENTRIES // 4 // n, 4)
     ):
         carried = None
-
-        def carry(table: Any, classes: slice = classes) -> Any:
-            if table is None:
-                table = (targets.numbers[:, None] == np.arange(targets.count)[classes]).astype(
-                    dtype
-                )
-            return multiply(data.features, step, table, running)
-
-        for power, weight in enumerate(weights):
-            if is_shared and power < _SHARED_POWERS:
-                carried = targets.memo.recall((step, dtype, power), partial(carry, carried))
-            else:
-                carried = carry(carried)
-            if weight:
+        for power in range(0 if weights[0] else 1, len(weights)):
+            make = partial(carry, classes, carried, power)
+            is_kept = is_shared and 0 < power <= _SHARED_POWERS
+            carried = targets.memo.recall((step, dtype, power), make) if is_kept else make()
+            if weight := weights[power]:
                 running.quiet().run(
                     partial(add, weight, carried, classes), blocks(len(rows), 8 * carried.shape[1])
                 )

@@ -16,7 +16,7 @@ from fastsrc._features.encoding import Encoder, has_values
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.tables import Attributes, as_table, keyed_by_id, vertex_rows
+from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id, vertex_rows
 from fastsrc._inputs.targets import Classes, checked_classes
 from fastsrc._inputs.texts import ID_NAME, key
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
@@ -46,15 +46,14 @@ def checked_data(
     reading.check_shape(matrix, name)
     if is_instance(A, "networkx", "Graph"):
         _warn_of_node_order(ids, y=y, features=features)
-    given = Observations(matrix, ids, A.index.copy(deep=True) if is_frame else None)
+    given = Observations(matrix, ids, A.index.tolist() if is_frame else None)
     if features is None:
         return given, checked_classes(y, ids, unlabeled)
     table = as_table(features, "features")
     if table is None:
         targets = checked_classes(y, ids, unlabeled)
         return _with_matrix(given, _checked_attributes(features), targets), targets
-    index = getattr(features, "index", None)
-    if hasattr(index, "dtype") and index.name is None and index.dtype.kind in "iu":  # type: ignore[union-attr]
+    if counts_rows(features):
         table = keyed_by_id(table, ids)
     if table.ids is None:
         _check_height((len(table), len(table.names)), ids)
@@ -110,8 +109,8 @@ def _encoded(
             f"{table.origin} has no row for {len(absent)} vertices ({listed(ids.of(absent), 3)}), "
             "whose attributes count as gaps"
         )
-    is_described = has_values(columns) & _is_described(matrix)
-    return Observations(matrix, ids, None, None, encoder, is_described, encoder.notes)
+    has_attributes = has_values(columns) & is_described(matrix)
+    return Observations(matrix, ids, None, None, encoder, has_attributes, encoder.notes)
 
 
 def _checked_attributes(features: Any) -> Rows:
@@ -145,10 +144,16 @@ def _with_matrix(given: Observations, table: Rows, targets: Classes) -> Observat
     if (column := leaks.copied_column(labelled, labels)) is not None:
         leaks.report_copy(int(used[column]), "features", refuse=True)
     leaks.check_indicators(labelled, labels, lambda c: int(used[c]), "features", refuse=True)
-    return replace(given, attributes=table, has_attributes=_is_described(table), preparation=notes)
+    return replace(
+        given,
+        attributes=table,
+        has_attributes=is_described(table),
+        preparation=notes,
+        kept_columns=(width, used) if width > _WIDEST else None,
+    )
 
 
-def _is_described(table: Rows) -> Any:
+def is_described(table: Rows) -> Any:
     """A row of zeros describes nothing, unless it is a single number."""
     is_filled = table.any(axis=1) if isinstance(table, np.ndarray) else np.diff(table.indptr) > 0
     return is_filled | (table.shape[1] == 1)

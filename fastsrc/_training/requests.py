@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsrc._checks import listed, warn
 from fastsrc._constants import Flags, Integers
@@ -17,17 +18,17 @@ from fastsrc._training.training import Training
 
 
 class Request(NamedTuple):
-    """Some rows of ``table`` or, without one, of the training data. Each is a *query*."""
+    """Some of the ``new`` rows or, without any, of the training data's. Each is a *query*."""
 
     rows: Integers
     held_out: bool = False  # each is an atom, to be left out
-    table: Rows | None = None
+    new: NewRows | None = None
 
     def queries(self, data: Training, transformer: Transformer) -> Rows:
         """The queries, in the form that this gives the training data."""
-        if self.table is None:
+        if self.new is None:
             return select(data.features.on_demand(transformer), self.rows)
-        return data.features.transform(transformer, NewRows(select(self.table, self.rows)))
+        return select(data.features.transform(transformer, self.new), self.rows)
 
     def own_atoms(self, data: Training) -> Integers:
         """For each query, the atom that is left out, or -1."""
@@ -40,9 +41,9 @@ class Request(NamedTuple):
         return len(data.atom_rows) - self.held_out
 
 
-def whole_table(table: Rows) -> Request:
-    """Every row of a checked table."""
-    return Request(np.arange(table.shape[0]), table=table)
+def all_of(new: NewRows) -> Request:
+    """Every one of some checked rows."""
+    return Request(np.arange(new.matrix.shape[0]), new=new)
 
 
 def held_out(data: Training, vertices: Any = None) -> Request:
@@ -94,8 +95,8 @@ def unlabelled(data: Training, vertices: Any = None) -> Request:
     return Request(_named_rows(vertices, ids, ~data.targets.is_known, "with a label; use loo"))
 
 
-def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, Ids]:
-    """The rows of a caller's table, or those named; and the table's ids."""
+def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, NDArray[Any]]:
+    """The rows of a caller's table, or those named; and their ids."""
     encoder, columns = data.observations.encoder, data.observations.columns
     if columns is not None and is_instance(Q, "pandas", "DataFrame"):
         Q = _with_columns(Q, columns)
@@ -105,7 +106,8 @@ def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, Ids
     else:
         table, ids = matrix_and_ids(Q, "Q", "features")
     check_same_width(data.observations.matrix, table)
-    return Request(_named_rows(vertices, ids, np.ones(ids.count, bool), ""), table=table), ids
+    rows = _named_rows(vertices, ids, np.ones(ids.count, bool), "")
+    return all_of(NewRows(select(table, rows))), ids.of(rows)
 
 
 def _named_rows(
@@ -142,8 +144,8 @@ def _is_mask(values: list[Any], count: int, name: str) -> bool:
     return False
 
 
-def _with_columns(frame: Any, columns: Any) -> Any:
-    if frame.columns.equals(columns):
+def _with_columns(frame: Any, columns: list[Any]) -> Any:
+    if frame.columns.tolist() == columns:
         return frame
     if differing := set(frame.columns) ^ set(columns):
         raise ValueError(

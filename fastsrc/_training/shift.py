@@ -16,7 +16,7 @@ _LEAST_EFFECT, _LEAST_ERRORS = 0.2, 4.0
 
 def warn_of_shift(data: Training) -> None:
     """Warn if the labelled rows differ plainly from the unlabelled ones."""
-    if difference := plain_difference(data):
+    if difference := data.targets.memo.recall("shift", lambda: plain_difference(data) or ""):
         warn(
             f"the labelled vertices differ from the others in {difference}, so this estimate may "
             "not carry over to those; label a random sample of them to check"
@@ -43,13 +43,13 @@ def plain_difference(data: Training) -> str | None:
         fullest = np.argsort(-(table != 0).sum(axis=0), kind="stable")[:_MOST_COLUMNS]
         for column, values in zip(fullest, as_dense(table[:, fullest]).T, strict=True):
             measures[f"column {column} of their attributes"] = values
-    effects = {name: abs(_auc(each, is_known[rows]) - 0.5) for name, each in measures.items()}
+    effects = {name: abs(auc(each, is_known[rows]) - 0.5) for name, each in measures.items()}
     error = np.sqrt((1 / len(groups[0]) + 1 / len(groups[1])) / 12)
     name = max(effects, key=effects.__getitem__)
     return name if effects[name] >= max(_LEAST_EFFECT, _LEAST_ERRORS * error) else None
 
 
-def _auc(values: Vector, is_first: Flags) -> float:
+def auc(values: Vector, is_first: Flags) -> float:
     """The chance that a value of the first group exceeds one of the second; a tie counts half."""
     first, second = values[is_first], np.sort(values[~is_first])
     below = second.searchsorted(first, "left") + second.searchsorted(first, "right")

@@ -100,13 +100,15 @@ def test_auto_names_its_candidate_and_is_explained_alike(capsys):
     )
 
 
-def test_the_least_certain_are_left_unanswered(capsys):
-    printed = run(capsys, "predict", *FILES, "--max-error", "0.1")
-    known = fastsrc.loo(A, dict(enumerate(Y[:60])))
-    assert (known.predicted != known.truth)[known.margin >= printed["threshold"]].mean() <= 0.1
-    answered = [row["margin"] >= printed["threshold"] for row in printed["table"]]
-    assert [row["predicted"] is not None for row in printed["table"]] == answered
-    assert 0 < sum(answered) < 20
+def test_the_promises_are_the_librarys(capsys):
+    flags = "--max-error", "0.3", "--confidence", "0.9", "--novelty"
+    rows = run(capsys, "predict", *FILES, *flags)["table"]
+    promises = {"max_error": 0.3, "confidence": 0.9, "novelty": True}
+    expected = fastsrc.predict_vertices(A, dict(enumerate(Y[:60])), **promises)
+    assert [row["predicted"] is not None for row in rows] == expected.answered.tolist()
+    assert 0 < expected.answered.sum() < 20
+    assert [len(row["set"]) for row in rows] == expected.sets.sum(axis=1).tolist()
+    assert [row["typicality"] for row in rows] == pytest.approx(expected.typicality)
 
 
 def test_audit_lists_the_suspects(capsys):

@@ -47,7 +47,7 @@ class Kernel:
         if self.name == "given":
             return Points(as_dense(rows), np.zeros(len(index)), index)
         rows = as_dense(rows) if density(rows) >= _DENSE else as_sparse(rows)
-        if self.shift is not None and self.shift.any():
+        if self.shift is not None:
             ones = sparse.csr_array(np.ones((len(index), 1)))
             shift = self.shift[None]
             rows = rows - (shift if isinstance(rows, np.ndarray) else ones @ as_sparse(shift))
@@ -67,7 +67,11 @@ class Kernel:
         """The kernel of every left point with every right one."""
         if self.name == "given":
             return left.rows[:, right.index]
-        values = np.ascontiguousarray(as_dense(product(left.rows, right.rows.T)))
+        return self.from_products(product(left.rows, right.rows.T), left, right)
+
+    def from_products(self, products: Rows, left: Points, right: Points) -> NDArray[np.float64]:
+        """The same from their inner products, which it may overwrite."""
+        values = np.ascontiguousarray(as_dense(products))
         if self.name != "rbf":
             return self._of_products(values)
         from fastsrc._kernels.svm.rbf import rbf_exponents
@@ -144,8 +148,9 @@ def fitted_kernel(
             gamma = 1.0 if is_constant else 1 / (m * variance)
     # With an offset, linear and RBF machines ignore a shift. Centring the mostly filled columns
     # saves the digits that a large mean would cancel, and keeps sparse rows sparse.
-    shift = None if name == "poly" else np.where(2 * (rows != 0).sum(axis=0) > n, means, 0.0)
-    return Kernel(name, float(gamma), int(degree), float(coef0), shift)
+    shift = np.where(2 * (rows != 0).sum(axis=0) > n, means, 0.0)
+    is_shifted = name != "poly" and shift.any()
+    return Kernel(name, float(gamma), int(degree), float(coef0), shift if is_shifted else None)
 
 
 def _squared_deviations(rows: Rows, mean: float) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
-from fastsrc._inputs.matrices import Rows
+from fastsrc._inputs.matrices import Rows, select
 from fastsrc._inputs.targets import Classes
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import blocks
@@ -39,6 +39,13 @@ class Solution(NamedTuple):
         scores = product(values, self.weights)
         scores += level
         return scores
+
+    def for_scoring(self) -> dict[str, Any]:
+        """The fields with which `at` gives the same scores, without those for holding out."""
+        level, mean = self.level, self.mean
+        if self.root is not None:
+            level, mean = level - product(mean, self.weights), None
+        return {"weights": self.weights, "level": level, "mean": mean, "error": float(self.error)}
 
 
 class Subproblems(Protocol):
@@ -80,15 +87,25 @@ class Ridge(ABC):
 
     def basis(self, rows: Rows) -> Rows:
         """Φ at some rows."""
-        centres = self.centres
-        return rows if centres is None else centres.values(centres.kernel.points(rows)).T
+        return _basis(self.centres, rows)
 
-    def scores(self, solution: Solution, table: Rows, rows: Integers, running: Running) -> Matrix:
-        """The scores of some rows of a table, which are not held out."""
-        scores = np.empty((len(rows), len(solution.level)))
+
+class Predictor(NamedTuple):
+    """All that is needed to score the rows that are not held out."""
+
+    centres: SupportVectors | None
+    solution: Solution
+
+    def scores(self, table: Rows, rows: Integers, running: Running) -> Matrix:
+        """The scores of some rows of a table."""
+        scores = np.empty((len(rows), len(self.solution.level)))
 
         def fill(chunk: slice) -> None:
-            scores[chunk] = solution.at(self.basis(table[rows[chunk]]))
+            scores[chunk] = self.solution.at(_basis(self.centres, select(table, rows[chunk])))
 
-        running.run(fill, blocks(len(scores), 2 * max(solution.weights.shape)))
+        running.run(fill, blocks(len(scores), 2 * max(self.solution.weights.shape)))
         return scores
+
+
+def _basis(centres: SupportVectors | None, rows: Rows) -> Rows:
+    return rows if centres is None else centres.values(centres.kernel.points(rows)).T

@@ -73,15 +73,15 @@ def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
         is_table = atoms.is_table
         lines = _table_lines(_unit_table(rows)) if is_table else as_lines(_centred(as_sparse(rows)))
     return Queries(
-        lines, row, own_atoms, own_coordinates(data, request.rows), np.ones(count), _NO_MATRIX
+        lines, row, own_atoms, own_coordinates(data, request), np.ones(count), _NO_MATRIX
     )
 
 
-def own_coordinates(data: Training, rows: Integers) -> Integers:
-    """Queries × 2: the coordinates to remove, or -1."""
-    coordinates = np.full((len(rows), 2), -1)
-    for half, offset in enumerate(data.own_offsets):
-        coordinates[:, half] = rows + offset
+def own_coordinates(data: Training, request: Request) -> Integers:
+    """Queries × 2: the coordinates to remove, or -1. A new vertex has none."""
+    coordinates = np.full((len(request.rows), 2), -1)
+    for half, offset in enumerate(data.own_offsets if request.new is None else ()):
+        coordinates[:, half] = request.rows + offset
     return coordinates
 
 

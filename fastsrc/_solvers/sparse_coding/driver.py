@@ -11,7 +11,7 @@ from fastsrc._constants import Marks, Vector
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.sparse_coding.chunks import Job, Solver, new_output
+from fastsrc._solvers.sparse_coding.chunks import Job, Scratch, Solver, new_output
 from fastsrc._solvers.sparse_coding.dictionary import reach
 
 _CHUNK_ITEMS = 2**20  # a chunk's room for scores, or for codes, which are s wide until packed
@@ -27,9 +27,15 @@ class Coded(NamedTuple):
 
 
 def score_all(
-    solver: Solver, atoms: Atoms, queries: Queries, limits: Limits, n_classes: int, running: Running
+    solver: Solver,
+    atoms: Atoms,
+    queries: Queries,
+    limits: Limits,
+    n_classes: int,
+    running: Running,
+    idle: list[Scratch] | None = None,
 ) -> Output:
-    """The scores, with each query's limits in adjacent rows."""
+    """The scores, with each query's limits in adjacent rows. ``idle`` keeps the threads' room."""
     n_limits = len(limits.s)
     whole = new_output(len(queries.row) * n_limits, n_classes, 0)
 
@@ -38,7 +44,8 @@ def score_all(
         whole.scores[rows], whole.status[rows] = part.scores, part.status
         whole.concentration[rows], whole.error_bound[rows] = part.concentration, part.error_bound
 
-    _run(Job(solver, atoms, queries, limits, n_classes), n_classes * n_limits, receive, running)
+    job = Job(solver, atoms, queries, limits, n_classes, [] if idle is None else idle)
+    _run(job, n_classes * n_limits, receive, running)
     return whole
 
 

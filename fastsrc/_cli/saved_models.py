@@ -1,0 +1,119 @@
+"""The commands' side of ``--model``: more labels, and the files of new vertices."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import fastsrc
+from fastsrc._checks import listed
+from fastsrc._cli.inputs import call_options, subset_of
+from fastsrc._features.graph import is_symmetric
+from fastsrc._files.attribute_tables import read_rows
+from fastsrc._files.formats import table_text
+from fastsrc._files.label_lists import read_labels
+from fastsrc._files.splitting import split_table
+from fastsrc._inputs.matrices import as_sparse
+from fastsrc._inputs.tables import Attributes
+from fastsrc._inputs.vertices import Graph
+from fastsrc._training.training import Training
+
+
+def running(arguments: Namespace) -> dict[str, Any]:
+    """The keywords that a model's own methods take."""
+    return {"n_jobs": arguments.n_jobs} if "n_jobs" in arguments else {}
+
+
+def to_save(arguments: Namespace) -> tuple["fastsrc.Model", list[str]]:
+    """The model with its further labels, and what to say of it."""
+    if arguments.graph or arguments.features or not arguments.labels:
+        raise ValueError("fit --model only adds labels; pass --labels FILE, and no other file")
+    return _opened(arguments)
+
+
+def predict(
+    arguments: Namespace, promises: dict[str, Any]
+) -> tuple["fastsrc.Result", str, list[str]]:
+    """The predictions, what they are of, and what to say of the inputs."""
+    if arguments.plot:
+        raise ValueError("--plot does not apply with --model; omit it")
+    model, lines = _opened(arguments)
+    data, keywords = model._fitted.data, promises | running(arguments)
+    if not (arguments.graph or arguments.features):
+        ids = _by_text(data)
+        named = subset_of(arguments, set(ids)).get("vertices")
+        vertices = named and [ids.get(each, each) for each in named]
+        return model.predict_vertices(vertices, **keywords), "unlabelled vertices", lines
+    if arguments.vertices:
+        raise ValueError("--vertices picks among the model's own; omit it for new ones")
+    if data.reading.kind != "graph":
+        if arguments.graph and arguments.features:
+            raise ValueError("this is a model of a table; name one file of new rows")
+        fields = arguments.id_field, arguments.header, arguments.comments
+        table = _known_columns(
+            read_rows(arguments.graph or arguments.features, *fields), data, lines
+        )
+        return model.predict(table, **keywords), "new rows", lines
+    graph, features = _new_edges(arguments, data), None
+    lines.append(f"New edges: {graph.description}")
+    if arguments.features:
+        reading = {"id_field": arguments.id_field, "comments": arguments.comments}
+        features = fastsrc.io.read_table(arguments.features, ids=graph.ids or None, **reading)
+        features = _known_columns(features, data, lines)
+    return model.predict_new(graph, features, **keywords), "new vertices", lines
+
+
+def _opened(arguments: Namespace) -> tuple["fastsrc.Model", list[str]]:
+    if fixed := call_options(arguments).keys() - {"n_jobs", "unlabeled"}:
+        flag = min(fixed).replace("_", "-")
+        raise ValueError(f"the model has its method and options already; omit --{flag}")
+    model = fastsrc.load(arguments.model)
+    if arguments.labels:
+        y = _more_labels(arguments.labels, arguments, model._fitted.data)
+        model = model.with_labels(y, **running(arguments))
+    data = model._fitted.data
+    return model, [f"Model: {data.n_rows} vertices, of which {len(data.atom_rows)} are labelled"]
+
+
+def _by_text(data: Training) -> dict[str, Any]:
+    """A model that was fitted in Python may have ids of any type, where a file has text."""
+    return {str(each): each for each in data.observations.ids.of(np.arange(data.n_rows)).tolist()}
+
+
+def _more_labels(path: Path, arguments: Namespace, data: Training) -> dict[Any, Any]:
+    """A blank adds nothing, and the ``--unlabeled`` marker withdraws a label."""
+    ids, classes = _by_text(data), {str(each): each for each in data.targets.names.tolist()}
+    table = split_table(path, table_text(path), arguments.comments)
+    fields = arguments.id_field, arguments.label_field, arguments.comments
+    classes[getattr(arguments, "unlabeled", "")] = None
+    y = read_labels(table, ids.keys(), *fields)
+    return {ids.get(name, name): classes.get(label, label) for name, label in y.items() if label}
+
+
+def _new_edges(arguments: Namespace, data: Training) -> Graph:
+    """With direction and with weights where the model's graph has those, unless flags differ."""
+    if arguments.graph is None:
+        return Graph(sparse.csr_array((0, 0)), [], "none")
+    names = "directed", "header", "weight", "matrix", "source", "target", "comments"
+    reading = {name: getattr(arguments, name) for name in names}
+    if reading["directed"] is None and not is_symmetric(data.features):
+        reading["directed"] = True
+    if reading["weight"] is None and (as_sparse(data.observations.matrix).data == 1).all():
+        reading["weight"] = False
+    return fastsrc.io.read_graph(arguments.graph, **reading)[0]
+
+
+def _known_columns(table: Attributes, data: Training, lines: list[str]) -> Attributes:
+    """The file may have further columns, such as one for the labels."""
+    encoder = data.observations.encoder
+    others = [name for name in table.names if encoder is not None and name not in encoder.names]
+    if not 0 < len(others) < len(table.names):
+        return table
+    lines.append(f"Attributes: ignored {listed(others, 5)}, which the model lacks")
+    kept = [place for place, name in enumerate(table.names) if name not in others]
+    return replace(
+        table, names=[table.names[i] for i in kept], columns=[table.columns[i] for i in kept]
+    )

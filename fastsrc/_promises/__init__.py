@@ -1,0 +1,1 @@
+"""Sets, abstention and typicality, from any method's held-out scores."""

@@ -1,0 +1,65 @@
+"""The least margin from which the answers err at no more than a given rate.
+
+The held-out vertices are sorted by margin. From a starting point, each longer run of them is put
+to an exact binomial test, until one fails. Tests in a fixed order need no correction, so the
+chance of a false promise is shared only among the starting points.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import bdtr, betaln, gammaln, logsumexp
+
+from fastsrc._checks import warn
+from fastsrc._constants import Flags, Vector
+
+_CHANCE = 0.1  # of a draw of the labels for which the promise fails
+_MOST_STARTS = 4
+
+
+def labels_for_answers(max_error: float, chance: float = _CHANCE) -> float:
+    """The fewest that can show this rate, if none of them is wrong."""
+    return math.ceil(math.log(chance) / math.log1p(-max_error)) if max_error else math.inf
+
+
+def least_margin(
+    certainty: Vector, is_wrong: Flags, max_error: float, n_queries: int | None
+) -> float | None:
+    """The threshold, or None to answer nothing. ``n_queries`` is None if they are unending."""
+    count, fewest = len(certainty), labels_for_answers(max_error)
+    if count < fewest:
+        needed = f"it takes at least {fewest}" if max_error else "no number of them can show 0"
+        warn(
+            f"{count} held-out labels are too few to show max_error={max_error}, so none is "
+            f"answered; {needed}"
+        )
+        return None
+    order = np.argsort(-certainty, kind="stable")
+    levels = certainty[order]
+    ends = np.flatnonzero(np.append(levels[1:] != levels[:-1], True) & (levels > -np.inf))
+    sizes, mistakes = ends + 1, is_wrong[order].cumsum()[ends]
+    n_starts = int(min(count // fewest, _MOST_STARTS))
+    chance = _CHANCE / n_starts
+    passes = bdtr(mistakes, sizes, max_error) <= chance
+    starts = np.geomspace(labels_for_answers(max_error, chance), count, n_starts, endpoint=False)
+    allowed = np.zeros(len(ends), bool)
+    for start in sizes.searchsorted(starts.round()):
+        allowed[start:] |= np.logical_and.accumulate(passes[start:])
+    for i in np.flatnonzero(allowed)[::-1]:
+        answers = n_queries and math.ceil(n_queries * sizes[i] / count)
+        if not answers or _chance_of_excess(mistakes[i], sizes[i], answers, max_error) <= chance:
+            return float(levels[ends[i]])
+    warn(
+        f"none is answered, because even the surest of the {count} held-out labels are too few, or "
+        f"too often wrong, to show max_error={max_error}; it takes {int(starts[0].round())} "
+        "without a mistake, so add labels or allow more"
+    )
+    return None
+
+
+def _chance_of_excess(mistakes: int, size: int, answers: int, max_error: float) -> float:
+    """That so many further answers err at a higher rate, as a few may by bad luck."""
+    wrong = np.arange(int(answers * max_error + 1e-9) + 1)
+    a, b = mistakes + 1, size - mistakes
+    ways = gammaln(answers + 1) - gammaln(wrong + 1) - gammaln(answers - wrong + 1)
+    return 1 - math.exp(logsumexp(ways + betaln(wrong + a, answers - wrong + b) - betaln(a, b)))

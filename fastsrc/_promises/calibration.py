@@ -1,0 +1,53 @@
+"""How a fitted method does on labelled vertices that it has not seen."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsrc._checks import silenced
+from fastsrc._constants import OK, TIE, Flags, Vector
+from fastsrc._methods.base import Fitted
+from fastsrc._methods.decision import Decided, decide
+from fastsrc._methods.folds import fold_by_fold
+from fastsrc._promises import sets
+from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request
+
+ENOUGH_LABELS = 2000  # more would move a coverage by under a point
+
+
+class HeldOut(NamedTuple):
+    """An item for each of the first labelled vertices of `fold_by_fold`."""
+
+    misfit: Vector  # how large a set must be to hold the truth
+    certainty: Vector
+    is_wrong: Flags
+
+
+def certainty(decided: Decided) -> Vector:
+    """The margin, or -inf for an entry that is never to be answered."""
+    return np.where(np.isin(decided.scored.status, (OK, TIE)), decided.margin, -np.inf)
+
+
+def held_out(fitted: Fitted[Any], running: Running, wanted: float = 0) -> HeldOut:
+    """For `ENOUGH_LABELS`, or as many as are ``wanted``, if there are so many."""
+    t = len(fitted.data.atom_rows)
+    count = int(min(max(ENOUGH_LABELS, wanted), t)) * (t > 1)
+    known = fitted.calibration.get("held_out")
+    if known is None or len(known.misfit) < count:
+        known = fitted.calibration["held_out"] = _measured(fitted, count, running)
+    return HeldOut(*(each[:count] for each in known))  # type: ignore[arg-type]
+
+
+def _measured(fitted: Fitted[Any], count: int, running: Running) -> HeldOut:
+    if not count:
+        return HeldOut(np.empty(0), np.empty(0), np.empty(0, bool))
+    targets = fitted.data.targets
+    request = Request(fold_by_fold(targets)[:count], held_out=True)
+    with silenced():
+        decided = decide(fitted.data, request, fitted.score_to_calibrate(request, running))
+    return HeldOut(
+        sets.misfits(decided, targets.numbers[request.rows]),
+        certainty(decided),
+        targets.losses(request.rows, decided.predicted),
+    )

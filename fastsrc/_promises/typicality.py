@@ -1,0 +1,133 @@
+"""How much labelled evidence is near a query, as a p-value among the labelled vertices'."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._features.base import Table, Transformer
+from fastsrc._features.descriptions import neighbours, view
+from fastsrc._inputs.matrices import as_sparse
+from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.targets import Classes
+from fastsrc._methods.base import Fitted
+from fastsrc._methods.folds import fold_by_fold
+from fastsrc._methods.spread import Spread, affordable_steps
+from fastsrc._promises.calibration import ENOUGH_LABELS
+from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
+from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, fitted_kernel
+from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
+from fastsrc._training.requests import Request
+from fastsrc._training.shift import auc
+from fastsrc._training.training import Training
+
+_GROUPS = 8  # the classes are hidden in so many groups, to find the measure that notices
+_MOST_ATOMS, _NEAREST = 5000, 3
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All that spreads to a vertex from the labels, over the root of its degree."""
+
+    spread: Spread
+
+    def of(self, data: Training, request: Request, running: Running) -> Matrix:
+        """Queries × 2: the measure and, for those held out, the same without their own group."""
+        fitted = data.targets.memo.recall(self, lambda: self.spread._fit(_in_groups(data)))
+        sums = fitted.score(request, running).scores
+        edges = as_sparse(request.queries(data, neighbours(data.reading)))
+        total = sums.sum(axis=1)
+        own = sums[np.arange(len(sums)), _groups(data, request.rows)] if request.held_out else 0
+        roots = np.sqrt(abs(edges).sum(axis=1))
+        return np.column_stack([total, total - own]) / np.where(roots > 0, roots, np.inf)[:, None]
+
+
+@dataclass(frozen=True)
+class Closeness:
+    """Minus the mean distance to the nearest few atoms; of a given kernel, its largest values."""
+
+    rows: Transformer
+
+    def of(self, data: Training, request: Request, running: Running) -> Matrix:
+        """As for `Reach`."""
+        rows, atoms = data.targets.memo.recall(self, lambda: self._atoms(data))
+        queries, count = request.queries(data, self.rows), min(_NEAREST, max(len(rows) - 1, 1))
+
+        def nearest(distances: Matrix) -> Vector:
+            return -np.partition(distances, count - 1)[:, :count].mean(axis=1)
+
+        def measure(chunk: slice) -> Matrix:
+            points = atoms.kernel.points(queries[chunk].astype(np.float64))
+            distances = points.squares[:, None] + atoms.points.squares - 2 * atoms.values(points).T
+            if not request.held_out:
+                return nearest(distances)[:, None]
+            own = request.rows[chunk, None]
+            others = np.where(own == rows, np.inf, distances)
+            strangers = np.where(_groups(data, own) == _groups(data, rows), np.inf, distances)
+            return np.column_stack([nearest(others), nearest(strangers)])
+
+        return np.vstack(running.run(measure, blocks(len(request.rows), len(rows))))
+
+    def _atoms(self, data: Training) -> tuple[Integers, SupportVectors]:
+        rows = fold_by_fold(data.targets)[:_MOST_ATOMS]
+        if data.reading.kind == "kernel":
+            return rows, SupportVectors(kernel := Kernel("given"), kernel.points(data.rows, rows))
+        table = Request(rows).queries(data, self.rows).astype(np.float64)
+        kernel = fitted_kernel(table, "linear", 1, 1, 0)
+        return rows, SupportVectors(kernel, kernel.points(table))
+
+
+class Nearness(NamedTuple):
+    """A measure, and its sorted values for labelled vertices that were each held out."""
+
+    measure: Reach | Closeness
+    values: Vector
+
+
+def typicality(fitted: Fitted[Any], request: Request, running: Running) -> Vector:
+    """The share of the labelled vertices, and the query itself, that have no more evidence near."""
+    measure, values = nearness(fitted, running)
+    own = measure.of(fitted.data, request, running.quiet().locally())[:, 0]
+    # Rounding must not set a query below a labelled vertex that is its equal.
+    own += 1e-9 * (abs(own) + np.abs(values).mean()) if len(values) else 0
+    return (values.searchsorted(own, "right") + 1) / (len(values) + 1)
+
+
+def nearness(fitted: Fitted[Any], running: Running) -> Nearness:
+    """Of the measures that suit the data, the one that best tells a hidden class."""
+    if "nearness" not in fitted.calibration:
+        data, running = fitted.data, running.quiet().locally()
+        rows = fold_by_fold(data.targets)[:ENOUGH_LABELS]
+        measures = _measures(data, rows)
+        pairs = [each.of(data, Request(rows, held_out=True), running) for each in measures]
+        is_known = np.arange(2 * len(rows)) < len(rows)
+        best = int(np.argmax([auc(each.T.ravel(), is_known) for each in pairs]))
+        values = np.sort(pairs[best][: len(rows) * (len(rows) > 1), 0])
+        fitted.calibration["nearness"] = Nearness(measures[best], values)
+    return fitted.calibration["nearness"]
+
+
+def _measures(data: Training, rows: Integers) -> list[Reach | Closeness]:
+    reading, features = data.reading, data.features
+    if reading.kind == "kernel":
+        return [Closeness(data.description)]
+    measures: list[Reach | Closeness] = []
+    if reading.kind == "graph":
+        measures.append(Reach(Spread(steps=affordable_steps(_in_groups(data), rows))))
+        if data.observations.attributes is None or reading.feature_weight == 0:
+            return measures
+    views = view("columns", 0, reading, features), view("words", 0, reading, features)
+    return [*measures, *map(Closeness, (Table(), *views))]
+
+
+def _groups(data: Training, rows: Integers) -> Integers:
+    return data.targets.numbers[rows] % _GROUPS
+
+
+def _in_groups(data: Training) -> Training:
+    """The plain graph, with the classes merged into groups."""
+    numbers = np.where(data.targets.is_known, _groups(data, np.arange(data.n_rows)), -1)
+    reading = Reading(weighted=data.reading.weighted, loops="drop")
+    return replace(data, targets=Classes(numbers, np.arange(numbers.max() + 1)), reading=reading)

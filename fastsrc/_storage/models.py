@@ -1,0 +1,71 @@
+"""What a saved model holds: the data, the options, and all that was estimated from them."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fastsrc._checks import silenced
+from fastsrc._features.base import Features, Transformer
+from fastsrc._inputs.matrices import checked_matrix
+from fastsrc._inputs.observations import Observations
+from fastsrc._inputs.targets import Classes
+from fastsrc._methods.base import Fitted, Method
+from fastsrc._runtime.scheduler import Running
+from fastsrc._storage.archive import open_archive, write_archive
+from fastsrc._storage.records import RECORDS
+from fastsrc._storage.values import Packer, Unpacker
+from fastsrc._training.training import Training
+
+
+class Stored(NamedTuple):
+    """A fitted method, and what fitting it to other labels needs."""
+
+    fitted: Fitted[Any]
+    asked: Method
+    unlabeled: Any
+
+
+def write_model(path: Path, stored: Stored, running: Running) -> None:
+    """Write the current version of the format."""
+    fitted, data, pack = stored.fitted, stored.fitted.data, Packer(RECORDS)
+    parts = {
+        "observations": data.observations,
+        "targets": data.targets.state(),
+        "reading": data.reading,
+        "given": data.given,
+        "unlabeled": stored.unlabeled,
+        "asked": stored.asked,
+        "method": fitted.method,
+        "fit": fitted.state(running),
+        "calibration": fitted.calibration,
+    }
+    document, learnt = {name: pack(part) for name, part in parts.items()}, dict[Any, Any]()
+    for each in pack.met:
+        learnt |= data.features.learnt_by(each) if isinstance(each, Transformer) else {}
+    write_archive(path, document | {"learnt": pack(learnt)}, pack.arrays)
+
+
+def read_model(path: Path) -> Stored:
+    """Read any version of the format so far."""
+    with open_archive(path) as (document, arrays), silenced():
+        unpack = Unpacker(RECORDS, arrays)
+        parts = {name: unpack(part) for name, part in document.items()}
+        features = Features(parts["observations"], Running().n_jobs)
+        features.learnt = parts["learnt"]
+        targets = Classes(**parts["targets"])
+        data = Training(features, targets, parts["reading"], parts["given"])
+        _check_sizes(data)
+        fitted = parts["method"]._fit(data)
+        fitted.restore(parts["fit"])
+        fitted.calibration = parts["calibration"]
+        return Stored(fitted, parts["asked"], parts["unlabeled"])
+
+
+def _check_sizes(data: Training) -> None:
+    """The kernels trust these."""
+    given: Observations = data.observations
+    data.reading.check_shape(checked_matrix(given.matrix, "the matrix"), "the matrix")
+    tables = given.matrix, given.attributes, given.ids.names, data.targets.is_known
+    if any(each is not None and each.shape[0] != given.ids.count for each in tables):
+        raise ValueError("its tables differ in length")
+    if data.targets.labels.max() >= data.targets.count:
+        raise ValueError("a label is of no class")

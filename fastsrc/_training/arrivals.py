@@ -1,0 +1,205 @@
+"""Vertices that arrive after the fit: their edges to the model's vertices, and their attributes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fastsrc._checks import listed, warn
+from fastsrc._constants import Flags, Integers
+from fastsrc._features.base import NewRows
+from fastsrc._features.encoding import has_values
+from fastsrc._features.graph import is_symmetric
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_array, checked_matrix
+from fastsrc._inputs.observations import Observations
+from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id
+from fastsrc._inputs.vertices import Graph, Ids, is_instance, value_array
+from fastsrc._training.checking import is_described
+from fastsrc._training.requests import Request, all_of
+from fastsrc._training.training import Training
+
+
+def arrivals(
+    data: Training, links: Any, features: Any, incoming: Any
+) -> tuple[Request, NDArray[Any]]:
+    """The new vertices, and their ids."""
+    given, old = data.observations, data.observations.ids
+    table = _checked_table(features, given)
+    if isinstance(links, Graph):
+        if incoming is not None:
+            raise TypeError("a Graph has the edges in both directions; omit incoming")
+        new, out, back = _from_graph(links, old, table)
+    else:
+        new = _new_ids(links, incoming, old, table)
+        out = _edges(links, "links", new, old)
+        back = None if incoming is None else _edges(incoming, "incoming", new, old)
+    if is_symmetric(data.features):
+        if back is not None and (back != out).nnz:
+            raise ValueError(
+                "the model's graph is undirected, but the edges toward the new vertices differ "
+                "from those that leave them; give each edge once, without a direction"
+            )
+        back = None
+    elif back is None:
+        back = sparse.csr_array(out.shape)
+    attributes = () if features is None else _attributes(features, table, new, given)
+    request = all_of(NewRows(out, back, *attributes))
+    return request, new.of(request.rows)
+
+
+def _checked_table(features: Any, given: Observations) -> Attributes | None:
+    if features is None and given.attributes is not None:
+        raise ValueError("the model reads attributes; pass the new vertices' as features=")
+    if features is not None and given.attributes is None:
+        raise ValueError("the model was fitted without attributes; omit features")
+    return None if features is None else as_table(features, "features")
+
+
+def _new_ids(links: Any, incoming: Any, old: Ids, table: Attributes | None) -> Ids:
+    """A matrix names no vertex, so its rows take the ids of a table's, or else their numbers."""
+    if isinstance(links, Mapping):
+        names = list(dict.fromkeys([*links, *(incoming if isinstance(incoming, Mapping) else ())]))
+    elif is_instance(links, "pandas", "DataFrame"):
+        names = links.index.tolist()
+    else:
+        count = checked_matrix(links, "links").shape[0]
+        is_named = table is not None and table.ids is not None and len(table) == count
+        return Ids(count, value_array(table.ids) if is_named else None)  # type: ignore[arg-type, union-attr]
+    known = [name for name, row in zip(names, old.find_as_written(names), strict=True) if row >= 0]
+    if known and not counts_rows(links):
+        raise ValueError(
+            f"the model has the vertices {listed(known, 5)} already; use predict_vertices for "
+            "those, and give each new vertex a new id"
+        )
+    return Ids(len(names), value_array(names))
+
+
+def _edges(links: Any, name: str, new: Ids, old: Ids) -> sparse.csr_array:
+    """New vertices × old ones."""
+    if is_instance(links, "pandas", "DataFrame"):
+        entries = as_sparse(checked_matrix(links, name)).tocoo()
+        rows = new.rows(links.index, f"the index of {name}")[entries.row]
+        columns = _old_rows(links.columns.tolist(), name, new, old)[entries.col]
+        weights = entries.data
+    elif isinstance(links, Mapping):
+        lists = [_weighted(ends, vertex, name) for vertex, ends in links.items()]
+        rows = np.repeat(new.rows(links, name), np.array([len(each) for each in lists], np.int64))
+        columns = _old_rows([end for each in lists for end in each], name, new, old)
+        weights = checked_array([w for each in lists for w in each.values()], name, 1)
+    else:
+        matrix = checked_matrix(links, name)
+        if matrix.shape != (new.count, old.count):
+            raise ValueError(
+                f"{name} has shape {matrix.shape}; give it a row for each of the {new.count} new "
+                f"vertices and a column for each of the model's {old.count}, or pass a dict"
+            )
+        return as_sparse(matrix)
+    _warn_of_inner_edges(np.count_nonzero(columns < 0))
+    kept = (columns >= 0) & (weights != 0)
+    return sparse.csr_array((weights[kept], (rows[kept], columns[kept])), (new.count, old.count))
+
+
+def _weighted(ends: Any, vertex: Any, name: str) -> Mapping[Any, Any]:
+    if isinstance(ends, Mapping):
+        return ends
+    if isinstance(ends, str) or not isinstance(ends, Iterable):
+        raise TypeError(f"{name}[{vertex!r}] must be a list of vertex ids, such as [{ends!r}]")
+    return dict.fromkeys(ends, 1.0)
+
+
+def _old_rows(ends: list[Any], name: str, new: Ids, old: Ids) -> Integers:
+    """The rows of the edges' ends, with -1 for a new vertex."""
+    rows = old.find_as_written(ends)
+    others = [ends[i] for i in np.flatnonzero(rows < 0)]
+    old.rows([end for end, row in zip(others, new.find(others), strict=True) if row < 0], name)
+    return rows
+
+
+def _from_graph(
+    graph: Graph, old: Ids, table: Attributes | None
+) -> tuple[Ids, sparse.csr_array, sparse.csr_array]:
+    """Every id that the model lacks is a new vertex, be it in the graph or only in the table."""
+    names, edges = list(graph.ids), as_sparse(checked_matrix(graph.adjacency, "links")).tocoo()
+    rows = old.find_as_written(names)
+    if edges.nnz and (rows < 0).all():
+        raise ValueError(
+            f"the edges name {listed(names, 3)}, and none of the model's vertices "
+            f"({listed(old.of(np.arange(min(old.count, 4))), 3)}); write the ids the same way"
+        )
+    new = Ids(int((rows < 0).sum()), value_array([names[i] for i in np.flatnonzero(rows < 0)]))
+    if table is not None and table.ids is not None:
+        is_other = (old.find_as_written(table.ids) < 0) & (new.find(table.ids) < 0)
+        new = new.with_others(list(dict.fromkeys(table.ids[i] for i in np.flatnonzero(is_other))))
+    place, is_new = np.cumsum(rows < 0) - 1, rows < 0
+    pairs = edges.row[is_new[edges.row] & is_new[edges.col]]
+    _warn_of_inner_edges(len(pairs))
+
+    def matrix(own: Integers, other: Integers) -> sparse.csr_array:
+        kept = is_new[own] & ~is_new[other]
+        ends = place[own[kept]], rows[other[kept]]
+        return sparse.csr_array((edges.data[kept], ends), (new.count, old.count))
+
+    return new, matrix(edges.row, edges.col), matrix(edges.col, edges.row)
+
+
+def _warn_of_inner_edges(count: Any) -> None:
+    if count:
+        warn(
+            f"{count} links join new vertices to each other and are left out, because each is "
+            "scored alone; to use them, fit again on the whole graph"
+        )
+
+
+def _attributes(
+    features: Any, table: Attributes | None, new: Ids, given: Observations
+) -> tuple[Rows, Flags]:
+    """The attributes as the model's own were prepared, and which vertices have any."""
+    if table is None:
+        matrix = checked_matrix(features, "features")
+        if given.encoder is not None:
+            table = Attributes(None, list(range(matrix.shape[1])), list(as_dense(matrix).T))
+    elif counts_rows(features) and new.names is not None:
+        table = keyed_by_id(table, new)
+        if table.ids == list(range(new.count)) and (new.find(table.ids) < 0).all():
+            table = replace(table, ids=new.names.tolist())  # rows in order, and columns by name
+    is_filled: Any = True
+    if table is not None:
+        table = _rows_of(table, new, may_lack=given.encoder is not None)
+        if given.encoder is None:
+            matrix = checked_matrix(np.column_stack(table.columns), "features")
+        else:
+            columns = given.encoder.read(table, "the model")
+            matrix, is_filled = given.encoder.transform(columns), has_values(columns)
+    assert given.attributes is not None
+    width, kept = given.kept_columns or (given.attributes.shape[1], None)
+    if matrix.shape != (new.count, width):
+        raise ValueError(
+            f"features has shape {matrix.shape}; give it a row for each of the {new.count} new "
+            f"vertices, with the {width} columns that the model was fitted to"
+        )
+    matrix = matrix if kept is None else matrix[:, kept]
+    matrix = as_dense(matrix) if isinstance(given.attributes, np.ndarray) else as_sparse(matrix)
+    return matrix, is_filled & is_described(matrix)
+
+
+def _rows_of(table: Attributes, new: Ids, may_lack: bool) -> Attributes:
+    """A row for each new vertex, in order. The table may hold others too."""
+    if table.ids is None:
+        return table
+    places, source = new.find(table.ids), np.full(new.count, -1)
+    counts = np.bincount(places[places >= 0], minlength=new.count)
+    if (counts > 1).any():
+        named = listed(new.of(np.flatnonzero(counts > 1)), 5)
+        raise ValueError(f"{table.origin} has several rows for {named}; give each vertex one row")
+    source[places[places >= 0]] = np.flatnonzero(places >= 0)
+    columns = [values[source] for values in table.columns]
+    if len(absent := np.flatnonzero(source < 0)):
+        lack = f"{table.origin} has no row for {len(absent)} vertices ({listed(new.of(absent), 3)})"
+        if len(absent) == new.count or not may_lack:
+            raise ValueError(f"{lack}; index it by the new vertices' ids")
+        warn(f"{lack}, whose attributes count as gaps")
+        columns = [np.where(source < 0, None, each) for each in columns]
+    return replace(table, ids=new.of(np.arange(new.count)).tolist(), columns=columns)
