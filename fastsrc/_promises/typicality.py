@@ -118,8 +118,7 @@ def _measures(data: Training, rows: Integers) -> list[Reach | Closeness]:
         measures.append(Reach(Spread(steps=affordable_steps(_in_groups(data), rows))))
         if data.observations.attributes is None or reading.feature_weight == 0:
             return measures
-    views = view("columns", 0, reading, features), view("words", 0, reading, features)
-    return [*measures, *map(Closeness, (Table(), *views))]
+    return [*measures, Closeness(Table()), Closeness(view("words", 0, reading, features))]
 
 
 def _groups(data: Training, rows: Integers) -> Integers:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -98,7 +99,7 @@ class Unpacker:
         self.records, self.arrays = records, dict(enumerate(arrays))
         self.makers: dict[str, Callable[..., Any]] = {
             "dict": lambda *pairs: {pair[0]: pair[1] for pair in pairs},
-            "scalar": lambda array: array[0],
+            "scalar": itemgetter(0),
             "objects": _objects,
             "array": self._array,
             "sparse": _sparse,
