@@ -30,13 +30,15 @@ if _TYPE_CHECKING:
     from fastsrc._evaluation.curves import loo_curve as loo_curve
     from fastsrc._evaluation.explanations import Explanation as Explanation
     from fastsrc._evaluation.explanations import explain as explain
+    from fastsrc._evaluation.loo_results import LOOResult as LOOResult
     from fastsrc._evaluation.models import Model as Model
     from fastsrc._evaluation.models import fit as fit
     from fastsrc._evaluation.models import load as load
     from fastsrc._evaluation.reports import Report as Report
     from fastsrc._evaluation.reports import Suspects as Suspects
-    from fastsrc._evaluation.results import LOOResult as LOOResult
     from fastsrc._evaluation.results import Result as Result
+    from fastsrc._evaluation.task_reports import MultilabelReport as MultilabelReport
+    from fastsrc._evaluation.task_reports import NumericReport as NumericReport
     from fastsrc._methods.l1 import L1 as L1
     from fastsrc._methods.linear import Linear as Linear
     from fastsrc._methods.lssvm import LSSVM as LSSVM
@@ -54,7 +56,9 @@ __version__ = "0.4.0"
 # Names load at first use, so that importing the package does not load Numba.
 _HOMES = {
     "_evaluation.calls": ("evaluate", "loo", "loo_error", "predict", "predict_vertices"),
-    "_evaluation.results": ("LOOResult", "Result"),
+    "_evaluation.results": ("Result",),
+    "_evaluation.loo_results": ("LOOResult",),
+    "_evaluation.task_reports": ("MultilabelReport", "NumericReport"),
     "_evaluation.reports": ("Report", "Suspects"),
     "_evaluation.models": ("Model", "fit", "load"),
     "_evaluation.codes": ("Codes", "sparse_code"),

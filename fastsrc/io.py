@@ -12,6 +12,7 @@ from fastsrc._files import edge_frames as _edge_frames
 from fastsrc._files import edges as _edges
 from fastsrc._files import reading as _reading
 from fastsrc._inputs.tables import Attributes
+from fastsrc._inputs.targets import TASKS as _TASKS
 from fastsrc._inputs.vertices import Graph
 
 __all__ = ["Attributes", "Graph", "from_edges", "read_graph", "read_table"]
@@ -30,6 +31,7 @@ def read_graph(
     source: str | int | None = None,
     target: str | int | None = None,
     comments: bool | None = None,
+    task: str = "classes",
 ) -> tuple[Graph, dict[str, Any]]:
     """Read a graph, and the labels of some of its vertices. Ids are text.
 
@@ -60,6 +62,9 @@ def read_graph(
         The columns of an edge list that hold each edge's ends.
     comments : bool, optional
         Whether lines that start with # or % are comments. Needed only where that is in doubt.
+    task : {"classes", "multilabel", "numeric"}
+        With "multilabel", a vertex may have several rows, or labels joined as in "a|b", and gets a
+        tuple. With "numeric", a table's targets are read as numbers.
 
     Returns
     -------
@@ -80,6 +85,7 @@ def read_graph(
     for name, flag in (("directed", directed), ("header", header), ("comments", comments)):
         if flag is not None:
             _checks.check_flag(name, flag)
+    _checks.check_choice("task", task, _TASKS)
     return _reading.read_files(
         Path(path),
         None if labels is None else Path(labels),
@@ -89,6 +95,7 @@ def read_graph(
         directed=directed,
         matrix=matrix,
         comments=comments,
+        task=task,
     )
 
 
@@ -138,7 +145,13 @@ def read_table(
 
 
 def from_edges(
-    edges: Any, source: Any = None, target: Any = None, weight: Any = None, directed: bool = False
+    edges: Any,
+    source: Any = None,
+    target: Any = None,
+    weight: Any = None,
+    directed: bool = False,
+    *,
+    vertices: Any = None,
 ) -> Graph:
     """Make a graph of edges in memory. The ids keep their type.
 
@@ -153,6 +166,8 @@ def from_edges(
         third of three columns without names.
     directed : bool, default False
         Without direction, an edge given both ways keeps its larger weight.
+    vertices : sequence of ids, or int, optional
+        Every vertex in the order to keep, also those without edges. A count stands for 0, 1, ….
 
     Returns
     -------
@@ -166,4 +181,6 @@ def from_edges(
     (<Graph: 3 vertices; 2 edges, undirected, unweighted>, [10, 20, 30])
     """
     _checks.check_flag("directed", directed)
-    return _edges.build_graph(_edge_frames.edges_of(edges, source, target, weight), directed)
+    return _edges.build_graph(
+        _edge_frames.edges_of(edges, source, target, weight, vertices), directed
+    )

@@ -117,6 +117,7 @@ def reliability(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
     'share that is right'
     """
     _drawing.check_type(result, _fastsrc.LOOResult, "loo")
+    result._require_classes("reliability")
     if result.probabilities is None:
         raise ValueError('this plot needs probabilities; use method="blend"')
     ax, confidence = _drawing.axes(ax), result.probabilities.max(axis=1)

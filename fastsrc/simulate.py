@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc import _checks
+from fastsrc._inputs import containers as _containers
+from fastsrc._inputs import labels as _labels
 from fastsrc._inputs import matrices as _matrices
-from fastsrc._inputs import targets as _targets
 from fastsrc._inputs import vertices as _vertices
 
 __all__ = ["consistency_margin", "contaminate", "sbm"]
@@ -133,13 +134,13 @@ def contaminate(A: Any, rate: float, *, y: Any = None, rng: Any = None) -> Any:
     _checks.check_number("rate", rate)
     if rate > 1:
         raise ValueError(f"rate is {rate}; pass a share from 0 to 1")
-    matrix, ids = _vertices.matrix_and_ids(A, "A", "graph")
+    matrix, ids = _vertices.matrix_and_ids(_containers.matrix_in(A, "A", "graph"), "A", "graph")
     (n, m), rng, edges = (
         matrix.shape,
         np.random.default_rng(rng),
         _matrices.as_sparse(matrix).tocoo(),
     )
-    numbers = np.full(n, -1) if y is None else _targets.checked_classes(y, ids, None).numbers
+    numbers = np.full(n, -1) if y is None else _labels.checked_targets(y, ids, None).numbers
     group = np.where(numbers >= 0, numbers + n, np.arange(n))
     # Only the coordinates that a group uses matter: draw how many of them go, and then which.
     pairs, pair_of_edge = np.unique(group[edges.row] * m + edges.col, return_inverse=True)

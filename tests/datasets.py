@@ -79,3 +79,11 @@ def load_attributed(name: str):
         n = len(data["y"])
         A = sparse.csr_array((np.ones(len(data["row"])), (data["row"], data["col"])), (n, n))
         return A, data["X"], data["y"], {part: data[part] for part in ("train", "val", "test")}
+
+
+def load_targets(name: str):
+    """A shared graph for another task: A, X or None, and rows of 0 and 1, numbers or cell types."""
+    with np.load(shared_file(f"data/targets/{name}.npz")) as data:
+        n, weights = int(data["n"]), data.get("weight", np.ones(len(data["row"])))
+        A = sparse.csr_array((weights.astype(float), (data["row"], data["col"])), (n, n))
+        return A, data.get("X"), next(data[key] for key in ("Y", "value", "y") if key in data)

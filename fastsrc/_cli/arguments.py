@@ -87,8 +87,10 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
     add("--features", type=Path, metavar="FILE", help="table of ids and attributes; needs no GRAPH")
     add("--kind", choices=("graph", "features"), help="features: GRAPH is itself such a table")
     if name in ("loo", "evaluate", "compare"):
-        is_needed = name == "evaluate"
-        add("--test", type=Path, metavar="FILE", required=is_needed, help="ids to hide at once")
+        add("--test", type=Path, metavar="FILE", help="ids to hide at once")
+        add("--train", type=Path, metavar="FILE", help="ids whose labels alone are learnt from")
+    if name not in ("audit", "explain"):
+        add("--task", choices=("classes", "multilabel", "numeric"), help="what the labels are")
     if name in ("predict", "fit"):
         add("--model", type=Path, metavar="FILE", help="a saved model; --labels adds to its labels")
     if name not in ("explain", "evaluate", "fit"):
@@ -137,16 +139,20 @@ def _add_method(command: argparse.ArgumentParser, name: str) -> None:
 
     add = command.add_argument_group("method").add_argument
     if name == "compare":
-        default = ["screen", "l1", "lssvm"]
         add(
             "--methods",
             nargs="+",
-            default=default,
             metavar="NAME",
-            help="each NAME or NAME:OPTION=VALUE,…; default: screen l1 lssvm",
+            help="each NAME or NAME:OPTION=VALUE,…;"
+            " default: screen l1 lssvm, or with --task, blend lssvm",
         )
     else:
-        add("--method", choices=list(METHODS), default="blend" if name == "audit" else None)
+        add(
+            "--method",
+            choices=list(METHODS),
+            default="blend" if name == "audit" else None,
+            help="default: screen, or with audit or --task, blend",
+        )
     if name == "explain":
         add("--vertex", required=True, metavar="ID", help="the vertex to explain")
     for option, settings in (

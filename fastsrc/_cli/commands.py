@@ -7,7 +7,7 @@ from typing import Any
 import fastsrc
 from fastsrc._checks import check_choice, silenced
 from fastsrc._cli import saved_models
-from fastsrc._cli.inputs import Inputs, input_files, named_methods, read_inputs
+from fastsrc._cli.inputs import Inputs, input_files, named_methods, read_inputs, task_of
 from fastsrc._cli.output import as_csv, as_json
 from fastsrc._cli.summaries import Outcome, Said, as_lists, entries_of, error_of, preview
 from fastsrc._display.drawing import new_figure
@@ -27,6 +27,10 @@ def run(arguments: Namespace) -> None:
     check_destinations([path for path in (arguments.output, plot) if path], input_files(arguments))
     if arguments.command == "fit":
         return _fit(arguments)
+    if arguments.command == "evaluate" and not (arguments.test or arguments.train):
+        raise ValueError("evaluate needs a split; pass --test FILE, --train FILE, or both")
+    if plot and task_of(arguments) != "classes":
+        raise ValueError("--plot draws classes; omit it with --task")
     if plot:
         figure, form = new_figure(size=(7, 6)), plot.suffix[1:].lower()
         check_choice("the ending of --plot", form, sorted(figure.canvas.get_supported_filetypes()))
@@ -141,7 +145,10 @@ def _predict(inputs: Inputs, arguments: Namespace) -> Outcome:
 
 
 def _compare(inputs: Inputs, arguments: Namespace) -> Outcome:
-    methods = named_methods(arguments.methods)
+    methods = named_methods(
+        arguments.methods
+        or (["screen", "l1", "lssvm"] if task_of(arguments) == "classes" else ["blend", "lssvm"])
+    )
     table = fastsrc.compare(inputs.graph, inputs.y, methods, **inputs.options, **inputs.subset)
     return Outcome([repr(table)], {"best": table.best}, table._columns())
 

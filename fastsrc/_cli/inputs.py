@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import fastsrc
 from fastsrc._checks import silenced
 from fastsrc._cli.flags import method_flags, number_or_word, reading_flags
+from fastsrc._cli.output import as_cell
 from fastsrc._display.tables import column_notes
 from fastsrc._features.encoding import Encoder
 from fastsrc._files.attribute_tables import read_observations
@@ -16,6 +17,7 @@ from fastsrc._files.label_lists import read_ids
 from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import is_name
 from fastsrc._inputs.cells import GAPS, as_texts
+from fastsrc._inputs.label_sets import as_lists
 from fastsrc._inputs.tables import Attributes, without_column
 from fastsrc._inputs.texts import as_whole_number
 from fastsrc._inputs.vertices import Graph
@@ -27,7 +29,7 @@ class Inputs(NamedTuple):
     graph: Any  # a Graph, or the Attributes of a table alone
     y: dict[str, Any]
     options: dict[str, Any]
-    subset: dict[str, Any]  # ``vertices`` or ``test``, if either is given
+    subset: dict[str, Any]  # ``vertices``, ``test`` and ``train``, where given
     lines: list[str]  # how the files were read
 
 
@@ -46,7 +48,19 @@ def call_options(arguments: Namespace) -> dict[str, Any]:
     """The keywords that choose the method, and say how to read the graph and how to run."""
     flags = reading_flags() | method_flags()
     options = {name: value for name, value in vars(arguments).items() if name in flags}
-    return options | ({"method": arguments.method} if getattr(arguments, "method", None) else {})
+    named = {name: getattr(arguments, name, None) for name in ("method", "task")}
+    return options | {name: value for name, value in named.items() if value}
+
+
+def task_of(arguments: Namespace) -> str:
+    """What ``--task`` says, or its default."""
+    return getattr(arguments, "task", None) or "classes"
+
+
+def is_marked(label: Any, marker: str | None) -> bool:
+    """Whether a file's label, number or only label is the ``--unlabeled`` marker."""
+    text = as_whole_number(str(label)) if isinstance(label, float) else str(as_cell(label))
+    return text == marker
 
 
 def read_inputs(arguments: Namespace) -> Inputs:
@@ -57,7 +71,7 @@ def read_inputs(arguments: Namespace) -> Inputs:
     marker = options.pop("unlabeled", None)
     is_table = arguments.kind == "features" or arguments.graph is None
     graph, y = _read_table(arguments) if is_table else _read_graph(arguments)
-    y = {name: label for name, label in y.items() if str(label) != marker}
+    y = {name: label for name, label in y.items() if not is_marked(label, marker)}
     table, ids = graph if isinstance(graph, Attributes) else None, set(graph.ids or ())
     if isinstance(graph, Attributes):
         options["kind"], lines = "features", [f"Table: {len(graph)} rows"]
@@ -69,7 +83,12 @@ def read_inputs(arguments: Namespace) -> Inputs:
     if table is not None:
         with silenced():  # the call warns
             lines.append(f"Attributes: {column_notes(Encoder.fit(table).notes, 20)}")
-    lines.append(f"Labels: {len(y)} vertices in {len(set(y.values()))} classes")
+    if (task := task_of(arguments)) == "classes":
+        lines.append(f"Labels: {len(y)} vertices in {len(set(y.values()))} classes")
+    else:
+        what = "numbers" if task == "numeric" else f"{len(set().union(*y.values()))} labels"
+        lines.append(f"Labels: {len(y)} vertices with {what}")
+        options = options if arguments.command == "compare" else {"method": "blend"} | options
     return Inputs(graph, y, options, subset_of(arguments, ids), lines)
 
 
@@ -82,6 +101,8 @@ def _read_attributes(arguments: Namespace, graph: Graph, y: dict[str, Any]) -> A
         has_field = any(field in row.cells for row in top)
         return read(id_field=field if has_field else None)
     table = read(id_field=field)
+    if task_of(arguments) == "multilabel":
+        return _without_label_lists(table, y)
     known = [
         (row, as_whole_number(str(y[name])))
         for row, name in enumerate(table.ids or ())
@@ -96,9 +117,21 @@ def _read_attributes(arguments: Namespace, graph: Graph, y: dict[str, Any]) -> A
     return table
 
 
+def _without_label_lists(table: Attributes, y: dict[str, Any]) -> Attributes:
+    for place, values in reversed([*enumerate(table.columns)]):
+        lists = as_lists(as_texts(table.names[place], values))
+        pairs = zip(table.ids or (), lists, strict=True)
+        if all(set(y[name]) == set(labels) for name, labels in pairs if name in y):
+            table = without_column(table, place)
+    return table
+
+
 def _read_graph(arguments: Namespace) -> tuple[Graph, dict[str, Any]]:
     read_graph = fastsrc.io.read_graph
-    reading = {name: getattr(arguments, name) for name in read_graph.__kwdefaults__ or ()}
+    reading: Any = {
+        name: getattr(arguments, name, None) for name in read_graph.__kwdefaults__ or ()
+    }
+    reading["task"] = task_of(arguments)
     if arguments.labels is None and arguments.features:
         reading["id_field"] = None  # it is the attributes'
     return read_graph(arguments.graph, arguments.labels, **reading)
@@ -108,7 +141,9 @@ def _read_table(arguments: Namespace) -> tuple[Attributes, dict[str, Any]]:
     if (arguments.graph is None) == (arguments.features is None):
         raise ValueError("name a graph, or one table with --features FILE")
     fields = arguments.id_field, arguments.label_field, arguments.header, arguments.comments
-    return read_observations(arguments.graph or arguments.features, arguments.labels, *fields)
+    return read_observations(
+        arguments.graph or arguments.features, arguments.labels, *fields, task_of(arguments)
+    )
 
 
 def subset_of(arguments: Namespace, ids: set[str]) -> dict[str, Any]:
@@ -117,9 +152,8 @@ def subset_of(arguments: Namespace, ids: set[str]) -> dict[str, Any]:
     def in_file(path: Path) -> list[str]:
         return read_ids(split_table(path, table_text(path), arguments.comments), ids)
 
-    subset = {}
-    if test := getattr(arguments, "test", None):
-        subset["test"] = in_file(test)
+    files = {name: getattr(arguments, name, None) for name in ("test", "train")}
+    subset = {name: in_file(path) for name, path in files.items() if path}
     if words := getattr(arguments, "vertices", None):
         if len(words) == 1 and words[0] not in ids and Path(words[0]).exists():
             subset["vertices"] = in_file(Path(words[0]))

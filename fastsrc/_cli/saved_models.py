@@ -10,12 +10,12 @@ from scipy import sparse
 
 import fastsrc
 from fastsrc._checks import listed
-from fastsrc._cli.inputs import call_options, subset_of
+from fastsrc._cli.inputs import call_options, is_marked, subset_of
 from fastsrc._features.graph import is_symmetric
 from fastsrc._files.attribute_tables import read_rows
-from fastsrc._files.formats import table_text
-from fastsrc._files.label_lists import read_labels
-from fastsrc._files.splitting import split_table
+from fastsrc._files.edge_columns import EdgeOptions
+from fastsrc._files.label_lists import label_table, read_labels
+from fastsrc._files.reading import read_files
 from fastsrc._inputs.matrices import as_sparse
 from fastsrc._inputs.tables import Attributes
 from fastsrc._inputs.vertices import Graph
@@ -67,10 +67,11 @@ def predict(
 
 
 def _opened(arguments: Namespace) -> tuple["fastsrc.Model", list[str]]:
-    if fixed := call_options(arguments).keys() - {"n_jobs", "unlabeled"}:
+    model = fastsrc.load(arguments.model)
+    free = {"n_jobs", "unlabeled", *["task"] * (arguments.task == model._fitted.data.targets.task)}
+    if fixed := call_options(arguments).keys() - free:
         flag = min(fixed).replace("_", "-")
         raise ValueError(f"the model has its method and options already; omit --{flag}")
-    model = fastsrc.load(arguments.model)
     if arguments.labels:
         y = _more_labels(arguments.labels, arguments, model._fitted.data)
         model = model.with_labels(y, **running(arguments))
@@ -86,24 +87,39 @@ def _by_text(data: Training) -> dict[str, Any]:
 def _more_labels(path: Path, arguments: Namespace, data: Training) -> dict[Any, Any]:
     """A blank adds nothing, and the ``--unlabeled`` marker withdraws a label."""
     ids, classes = _by_text(data), {str(each): each for each in data.targets.names.tolist()}
-    table = split_table(path, table_text(path), arguments.comments)
+    table = label_table(path, arguments.comments, data.targets.task)
     fields = arguments.id_field, arguments.label_field, arguments.comments
-    classes[getattr(arguments, "unlabeled", "")] = None
-    y = read_labels(table, ids.keys(), *fields)
-    return {ids.get(name, name): classes.get(label, label) for name, label in y.items() if label}
+    y = read_labels(table, ids.keys(), *fields, data.targets.task)
+
+    def own(label: Any) -> Any:
+        return [*map(own, label)] if isinstance(label, tuple) else classes.get(label, label)
+
+    marker = getattr(arguments, "unlabeled", None)
+    return {
+        ids.get(name, name): None if is_marked(label, marker) else own(label)
+        for name, label in y.items()
+        if label != ""
+    }
 
 
 def _new_edges(arguments: Namespace, data: Training) -> Graph:
     """With direction and with weights where the model's graph has those, unless flags differ."""
     if arguments.graph is None:
         return Graph(sparse.csr_array((0, 0)), [], "none")
-    names = "directed", "header", "weight", "matrix", "source", "target", "comments"
-    reading = {name: getattr(arguments, name) for name in names}
-    if reading["directed"] is None and not is_symmetric(data.features):
-        reading["directed"] = True
-    if reading["weight"] is None and (as_sparse(data.observations.matrix).data == 1).all():
-        reading["weight"] = False
-    return fastsrc.io.read_graph(arguments.graph, **reading)[0]
+    directed, weight = arguments.directed, arguments.weight
+    if weight is None and (as_sparse(data.observations.matrix).data == 1).all():
+        weight = False
+    return read_files(
+        arguments.graph,
+        None,
+        EdgeOptions(arguments.header, arguments.source, arguments.target, weight),
+        id_field=None,
+        label_field=None,
+        directed=True if directed is None and not is_symmetric(data.features) else directed,
+        matrix=arguments.matrix,
+        comments=arguments.comments,
+        known=_by_text(data),
+    )[0]
 
 
 def _known_columns(table: Attributes, data: Training, lines: list[str]) -> Attributes:

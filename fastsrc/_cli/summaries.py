@@ -10,7 +10,7 @@ import numpy as np
 import fastsrc
 from fastsrc._cli.output import Columns, as_cell
 from fastsrc._display.tables import describe, text_table
-from fastsrc._evaluation.comparisons import wilson_interval
+from fastsrc._evaluation.figures import wilson_interval
 from fastsrc._evaluation.reports import baseline_clause
 
 _PREVIEW = 10
@@ -57,10 +57,16 @@ def entries_of(result: "fastsrc.Result", with_scores: bool) -> Outcome:
 def error_of(result: "fastsrc.LOOResult") -> Said:
     """How often the predictions are wrong."""
     count, report = len(result.truth), result.report()
+    how = "Test" if result.is_split else "Leave-one-out"
+    if result.task != "classes":
+        figures = report._figures() | {"report": as_lists(report._columns())}
+        if result.task == "numeric":
+            figures["mean_absolute_error"] = report.mean_absolute_error
+        return [f"{how} figures: {repr(report).splitlines()[-1]}"], figures
     low, high = wilson_interval(result.error, count)
     detail = f"{round(result.error * count)} of {count}; 95% interval {low:.1%} to {high:.1%}"
     lines = [
-        f"{'Test' if result.is_split else 'Leave-one-out'} error: {result.error:.2%} ({detail})",
+        f"{how} error: {result.error:.2%} ({detail})",
         f"Balanced error: {report.balanced_error:.2%}; "
         + baseline_clause(result.error, report.baseline_error),
     ]
@@ -76,6 +82,9 @@ def _promised(result: "fastsrc.Result", columns: Columns) -> Said:
     if result.sets is not None:
         summary["mean_set_size"] = size = int(result.sets.sum()) / max(count, 1)
         lines.append(f"Sets: {size:.2f} classes on average.")
+    if result.intervals is not None and count:
+        summary["interval_width"] = width = float(np.diff(result.intervals[0])[0])
+        lines.append(f"Intervals: {width:.4g} wide.")
     if result.answered is not None:
         for entry in np.flatnonzero(~result.answered):
             columns["predicted"][entry], columns["status"][entry] = None, "unanswered"

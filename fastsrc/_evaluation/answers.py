@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._evaluation.results import LOOResult, Result
+from fastsrc._evaluation.loo_results import LOOResult
+from fastsrc._evaluation.results import Result
+from fastsrc._inputs.targets import Targets
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.decision import answer
 from fastsrc._promises.keywords import Promises
@@ -41,26 +43,37 @@ def scored_result_of(
     return LOOResult(
         vertices=data.observations.ids.of(request.rows),
         **_fields(fitted, request, running, promises),
-        truth=data.targets.names[truth],
+        truth=_as_given(data.targets, truth),
         is_split=not request.held_out,
     )
+
+
+def classes_of(targets: Targets) -> NDArray[Any]:
+    """A copy of the labels; numbers have none."""
+    return targets.names[: 0 if targets.task == "numeric" else None].copy()
+
+
+def _as_given(targets: Targets, decisions: NDArray[Any]) -> NDArray[Any]:
+    return targets.names[decisions] if targets.task == "classes" else decisions
 
 
 def _fields(
     fitted: Fitted[Any], request: Request, running: Running, promises: Promises
 ) -> dict[str, Any]:
-    decided, classes = answer(fitted, request, running), fitted.data.targets.names
-    scored = decided.scored
+    promises.check_task((targets := fitted.data.targets).task)
+    scored = (decided := answer(fitted, request, running)).scored
+    has_probabilities = fitted.method._gives_probabilities and targets.task != "numeric"
     return {
-        "predicted": classes[decided.predicted],
-        "classes": classes.copy(),
+        "predicted": _as_given(targets, decided.predicted),
+        "classes": classes_of(targets),
+        "task": targets.task,
         "scores": scored.scores,
         "margin": decided.margin,
         "status": np.array(STATUS_NAMES)[scored.status],
         "method": fitted.method,
         "concentration": scored.concentration,
         "duality_gap": scored.duality_gap,
-        "probabilities": scored.scores.clip(0) if fitted.method._gives_probabilities else None,
+        "probabilities": scored.scores.clip(0) if has_probabilities else None,
         "preparation": copy(fitted.data.observations.preparation),
         **scored.about,
         **promises.fields(fitted, request, decided, running),

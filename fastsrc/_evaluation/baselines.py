@@ -1,29 +1,87 @@
 """Simple rules that a method should beat."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._constants import NO_EVIDENCE
+from fastsrc._features.base import Features
 from fastsrc._features.descriptions import edge_description
 from fastsrc._inputs.matrices import as_sparse, edges_only
+from fastsrc._inputs.observations import Observations
+from fastsrc._inputs.reading import Reading
 from fastsrc._methods.base import Scored
+from fastsrc._methods.decision import Decided, answer, decide
+from fastsrc._methods.regression import Regression
+from fastsrc._methods.spread import Spread, affordable_steps
+from fastsrc._methods.thresholds import best_threshold
+from fastsrc._model_selection.blend import Blend
 from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, fitted_kernel
-from fastsrc._training.requests import Request
+from fastsrc._training.requests import Request, Trial
 from fastsrc._training.training import Training
 
 _NEAREST = 5
+_CONSTANTS = {"classes": "largest_class", "multilabel": "commonest_labels", "numeric": "median"}
 
 
-def neighbour_vote(data: Training, request: Request) -> Scored:
+def suited_to(data: Training, running: Running) -> dict[str, Callable[[Trial], Decided]]:
+    """The baselines for these data, by name, with their kernels compiled."""
+    task = data.targets.task
+    baselines: dict[str, Callable[[Trial], Decided]] = {_CONSTANTS[task]: _constant}
+    if task == "classes":
+        baselines["neighbour_vote"] = _neighbour_vote
+    if data.reading.kind == "graph":
+        (spread := Spread(steps=affordable_steps(data)))._compile()
+        baselines["spread"] = lambda trial: answer(spread._fit(trial.data), trial.request, running)
+    if data.observations.attributes is not None:
+        Regression()._compile()
+        baselines["attributes_only"] = partial(_attributes_only, running)
+    return baselines
+
+
+def _constant(trial: Trial) -> Decided:
+    """The best single answer for the entries themselves, as in a report."""
+    truth, targets = trial.truth, trial.data.targets
+    if targets.task == "classes":
+        level = np.bincount(truth, minlength=targets.count) * 1.0
+    else:
+        level = np.median(truth, keepdims=True) if targets.task == "numeric" else truth.mean(axis=0)
+    scored = Scored.from_solve(np.tile(level, (len(truth), 1)))
+    if targets.task == "classes":
+        return Decided(np.full(len(truth), level.argmax()), np.zeros(len(truth)), scored)
+    if targets.task == "multilabel":
+        scored = scored._replace(threshold=best_threshold(scored.scores, truth))
+    return decide(trial.data, trial.request, scored)
+
+
+def _attributes_only(running: Running, trial: Trial) -> Decided:
+    """A blend of the table without the graph. Leave-one-out takes ten, so it has fewer members."""
+    given = trial.data.observations
+    assert given.attributes is not None
+    features = Features(
+        Observations(given.attributes.astype(np.float64, copy=False), given.ids), running.n_jobs
+    )
+    data = Training(features, trial.data.targets, Reading(kind="features"))
+    blend, members = Blend()._with_members(data)
+    quick = [each.keywords for each in members if isinstance(each.method, Regression)]
+    method = Blend(candidates=quick) if trial.request.held_out and quick else blend
+    return answer(method._fit(data), trial.request, running)
+
+
+def _neighbour_vote(trial: Trial) -> Decided:
     """A vote for each labelled neighbour; without a graph, for the five nearest atoms."""
-    membership = sparse.eye_array(data.targets.count, format="csr")[data.targets.labels]
+    data, request = replace(trial.data, reading=replace(trial.data.reading, hops=1)), trial.request
     neighbours = (
         _neighbours(data, request) if data.reading.kind == "graph" else _nearest(data, request)
     )
-    votes = (neighbours @ membership).toarray()
-    return Scored(votes, np.int8(NO_EVIDENCE) * ~votes.any(axis=1))
+    votes = (neighbours @ data.targets.to_spread()).toarray()
+    return decide(data, request, Scored(votes, np.int8(NO_EVIDENCE) * ~votes.any(axis=1)))
 
 
 def _neighbours(data: Training, request: Request) -> sparse.csr_array:

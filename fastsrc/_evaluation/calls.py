@@ -4,7 +4,8 @@ from typing import Any
 
 from fastsrc._checks import check_choice
 from fastsrc._evaluation.answers import loo_result_of, result_of, scored_result_of
-from fastsrc._evaluation.results import LOOResult, Result
+from fastsrc._evaluation.loo_results import LOOResult
+from fastsrc._evaluation.results import Result
 from fastsrc._methods.base import Method
 from fastsrc._methods.keywords import split_options
 from fastsrc._promises.keywords import Promises
@@ -39,12 +40,15 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     Parameters
     ----------
     A : array, sparse matrix or graph
-        An adjacency matrix with a row per vertex. It is never changed.
-    y : sequence, dict or Series
-        Sortable labels, in row order or by vertex id. None, NaN and an absent key mean
-        unlabelled.
+        An adjacency matrix with a row per vertex, or a graph from networkx, igraph, AnnData or
+        PyTorch Geometric. It is never changed.
+    y : sequence, dict, Series or str
+        Sortable labels, in row order or by vertex id, or their name inside ``A``. None, NaN and
+        an absent key mean unlabelled.
     method : str or method
         A name, whose options are further keywords, or an instance such as ``Screen(s=10)``.
+    task : {"classes", "multilabel", "numeric"}, default "classes"
+        With "multilabel", a vertex has a list of labels, a text such as "a|b", or a row of 0 and 1.
     kind : {"graph", "features", "kernel"}, default "graph"
         What ``A`` is.
     direction : {"out", "in", "both", "undirected"}, default "out"
@@ -57,9 +61,9 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
         "damp" divides each edge by the square root of the total weight at each of its ends.
     hops : int, default 1
         Describe a vertex by the walks of this many edges that leave it.
-    features : array, sparse matrix, DataFrame or Attributes, optional
-        The vertices' attributes: a row for each, or in a table, by vertex id. They may hold
-        numbers, categories, dates and gaps.
+    features : array, sparse matrix, DataFrame, Attributes or names, optional
+        The vertices' attributes: a row for each, a table by vertex id, or names inside ``A``. They
+        may hold numbers, categories, dates and gaps.
     feature_weight : float, default 0.5
         The attributes' share of a vertex's squared norm, from 0 to 1.
     smooth : int, default 0
@@ -95,7 +99,8 @@ def evaluate(
     y: Any,
     method: str | Method = "screen",
     *,
-    test: Any,
+    test: Any = None,
+    train: Any = None,
     confidence: float | None = None,
     max_error: float | None = None,
     novelty: bool = False,
@@ -108,7 +113,9 @@ def evaluate(
     A, y, method, **options
         As for `loo`, without ``vertices``.
     test : sequence of ids, or a mask
-        The labelled vertices to hide.
+        The labelled vertices to hide and score; by default, all but ``train``.
+    train : sequence of ids, or a mask, optional
+        Learn from these labels alone, as published splits ask; by default, from all but ``test``.
     confidence, max_error, novelty
         As for `predict_vertices`.
 
@@ -124,7 +131,7 @@ def evaluate(
     0.0
     """
     call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
-    trial = requests.split(call.training(A, y), test, call.vertices)
+    trial = requests.split(call.training(A, y), test, call.vertices, train)
     return scored_result_of(call.method._fit(trial.data), trial, call.running, promises)
 
 
@@ -145,7 +152,8 @@ def predict_vertices(
     A, y, method, **options
         As for `loo`.
     confidence : float, optional
-        Give ``sets`` of classes that hold the truth for this share of the entries, such as 0.9.
+        Give ``sets`` of classes that hold the truth for this share of the entries, such as 0.9;
+        for numbers, give ``intervals``.
     max_error : float, optional
         Mark as ``answered`` only entries that, in nine draws of the labels in ten, err at this
         rate or less.

@@ -1,45 +1,53 @@
 """Several methods on the same vertices."""
 
-import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr
 
 from fastsrc._checks import listed, silenced
 from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import data_frame, text_table
-from fastsrc._evaluation import foreign
-from fastsrc._evaluation.baselines import neighbour_vote
+from fastsrc._evaluation import baselines, foreign
+from fastsrc._evaluation.figures import Figures, figures_of
 from fastsrc._methods.base import Method
-from fastsrc._methods.decision import answer, decide
+from fastsrc._methods.decision import Decided, answer
 from fastsrc._methods.keywords import GENERAL, Call, split_options
-from fastsrc._methods.spread import Spread, affordable_steps
-from fastsrc._training.requests import Trial, trial
+from fastsrc._training.requests import Trial, split, trial
+from fastsrc._training.training import Training
 
-_BASELINES = {"largest_class": None, "neighbour_vote": neighbour_vote}
-_Z = 1.959963984540054  # the normal quantile for 95%
+_RESERVED = "largest_class", "neighbour_vote"
+_HEADINGS = {"auc": "AUC", "r2": "R²"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison:
     """Figures in dicts by method name, with the baselines last.
 
+    With ``splits``, each is the mean over the splits, and a p-value is the median.
+
     Attributes
     ----------
     errors, coverage, seconds : dict of float
-        ``seconds`` leaves out compilation.
+        An error is as `LOOResult.error`. ``seconds`` leaves out compilation.
     intervals : dict of (float, float)
-        Wilson's 95% interval for each error.
+        The 95% interval for each error: Wilson's for classes, or else the normal one.
     p_values : dict of float
-        McNemar's exact two-sided test against ``best``, with no correction for multiple tests.
+        Against ``best``, two-sided, with no correction for multiple tests: McNemar's exact test
+        for classes, or else a paired t-test.
     best : str
         The first name with the least error.
+    metrics : dict of dict of ndarray
+        By metric and then by method, a value for each split. They are "error", "auc" and
+        "macro_f1" for classes, and those of the report for the other tasks.
+    deviations : dict of float, or None
+        With ``splits``: the standard deviation of each error.
+    task : str
 
     Examples
     --------
@@ -54,9 +62,15 @@ class Comparison:
     coverage: dict[str, float]
     seconds: dict[str, float]
     best: str
+    metrics: dict[str, dict[str, NDArray[np.float64]]] = field(default_factory=dict)
+    deviations: dict[str, float] | None = None
+    task: str = "classes"
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row per method.
+
+        With ``splits``, or another task than classes, it also has a column for each metric. With
+        ``splits``, each has a ``_deviation``.
 
         Examples
         --------
@@ -68,7 +82,7 @@ class Comparison:
 
     def _columns(self) -> dict[str, list[Any]]:
         low, high = zip(*self.intervals.values(), strict=True)
-        return {
+        columns: dict[str, list[Any]] = {
             "method": list(self.errors),
             "error": list(self.errors.values()),
             "low": list(low),
@@ -77,26 +91,51 @@ class Comparison:
             "coverage": list(self.coverage.values()),
             "seconds": list(self.seconds.values()),
         }
+        has_splits = self.deviations is not None
+        for metric, values in self.metrics.items() if has_splits or self.task != "classes" else ():
+            columns[metric] = [float(each.mean()) for each in values.values()]
+            if has_splits:
+                columns[f"{metric}_deviation"] = [float(each.std()) for each in values.values()]
+        return columns
 
     def __repr__(self) -> str:
+        form = "{:.4g}" if self.task == "numeric" else "{:.2%}"
+        span = "{:.3g} to {:.3g}" if self.task == "numeric" else "{:.1%} to {:.1%}"
+        others = [metric for metric in self.metrics if metric != "error"]
+
+        def cell(metric: str, name: str) -> str:
+            values = self.metrics[metric][name] if self.metrics else np.array(self.errors[name])
+            parts = values.mean(), *[values.std()] * (self.deviations is not None)
+            return " ± ".join(map(form.format, parts))
+
         rows = [
             (
                 name,
-                f"{error:.2%}",
-                "{:.1%} to {:.1%}".format(*self.intervals[name]),
+                cell("error", name),
+                span.format(*self.intervals[name]),
                 "best" if name == self.best else f"{self.p_values[name]:.2g}",
                 f"{self.coverage[name]:.1%}",
                 f"{self.seconds[name]:.3f}",
+                *(cell(metric, name) for metric in others),
             )
-            for name, error in self.errors.items()
+            for name in self.errors
         ]
-        return text_table(
-            ("method", "error", "95% interval", "p vs best", "coverage", "seconds"), rows
-        )
+        header = "method", "error", "95% interval", "p vs best", "coverage", "seconds"
+        named = (_HEADINGS.get(k, k.replace("_f1", "-F1").replace("_", " ")) for k in others)
+        return text_table((*header, *named), rows)
 
 
-def compare(A: Any, y: Any, methods: Any, *, test: Any = None, **options: Any) -> Comparison:
-    """Compare methods with the largest class, the neighbours' vote and, on a graph, spreading.
+def compare(
+    A: Any,
+    y: Any,
+    methods: Any,
+    *,
+    test: Any = None,
+    train: Any = None,
+    splits: Any = None,
+    **options: Any,
+) -> Comparison:
+    """Compare methods with simple baselines and, given attributes, with a blend of those alone.
 
     Parameters
     ----------
@@ -104,11 +143,13 @@ def compare(A: Any, y: Any, methods: Any, *, test: Any = None, **options: Any) -
         As for `loo`.
     methods : sequence, or dict by name
         Each is a name, an instance, or a dict of call keywords such as a result's ``chosen``.
-        On a table, or with ``test``, it may also be a scikit-learn estimator.
-    test : sequence of ids, optional
+        On a table, or with a split, it may also be a scikit-learn estimator.
+    test, train : sequence of ids, or a mask, optional
         Score this fixed split, as `evaluate` does, in place of leave-one-out.
+    splits : sequence of (train, test), optional
+        Score each of these, and give the means and the deviations.
     **options
-        How to read ``A`` and how to run, as for `loo`.
+        The task, how to read ``A`` and how to run, as for `loo`.
 
     Returns
     -------
@@ -127,52 +168,74 @@ def compare(A: Any, y: Any, methods: Any, *, test: Any = None, **options: Any) -
             f"compare has no option {listed(unknown)}; put a method's options in its instance, "
             f"as in Screen(s=10). The call's options are {', '.join(GENERAL)}"
         )
-    calls, shared = _named_calls(methods, options), split_options("screen", options)
-    contest = trial(shared.training(A, y), shared.vertices, test)
-    data, request, truth = contest
+    calls = _named_calls(methods, options)
+    shared = split_options(
+        "screen" if options.get("task", "classes") == "classes" else "blend", options
+    )
+    trials = _trials(shared.training(A, y), shared.vertices, test, train, splits)
+    entrants: dict[str, Callable[[Trial], Decided]] = {}
     for name, call in calls.items():
-        if not isinstance(call, Call):
-            foreign.check_can_run(name, contest)
-    entrants: dict[str, Any] = calls | _BASELINES
-    if data.reading.kind == "graph" and "spread" not in calls:
-        entrants["spread"] = shared._replace(method=Spread(steps=affordable_steps(data)))
-    wrong, coverage, seconds = {}, {}, {}
+        if isinstance(call, Call):
+            call.method._compile()
+            entrants[name] = partial(_answer, call)
+        else:
+            foreign.check_can_run(name, trials[0])
+            entrants[name] = partial(foreign.predictions, call, shared.running)
+    for name, baseline in baselines.suited_to(trials[0].data, shared.running.locally()).items():
+        entrants.setdefault(name, baseline)
+    figures: dict[str, list[Figures]] = {name: [] for name in entrants}
+    coverage, seconds = dict.fromkeys(entrants, 0.0), dict.fromkeys(entrants, 0.0)
     for name, entrant in entrants.items():
-        if isinstance(entrant, Call):
-            entrant.method._compile()
-        own = contest._replace(data=data.afresh())  # each pays for its own features
-        start = time.perf_counter()
-        with nullcontext() if name in calls else silenced():
-            predicted, coverage[name] = _run(entrant, own, shared)
-        wrong[name], seconds[name] = predicted != truth, time.perf_counter() - start
-    errors = {name: float(each.mean()) for name, each in wrong.items()}
-    best = min(errors, key=errors.__getitem__)
-    return Comparison(
-        errors=errors,
-        intervals={
-            name: wilson_interval(error, len(request.rows)) for name, error in errors.items()
-        },
-        p_values={name: _mcnemar(each, wrong[best]) for name, each in wrong.items()},
-        coverage=coverage,
-        seconds=seconds,
-        best=best,
+        for each in trials:
+            own = each._replace(data=each.data.afresh())  # each pays for its own features
+            start = time.perf_counter()
+            with nullcontext() if name in calls else silenced():
+                predicted, _, scored = entrant(own)
+            seconds[name] += (time.perf_counter() - start) / len(trials)
+            coverage[name] += float(np.mean(scored.status != NO_EVIDENCE))
+            figures[name].append(figures_of(own.data.targets, own.truth, predicted, scored.scores))
+        coverage[name] /= len(trials)
+    return _summarised(
+        figures, splits is not None, coverage=coverage, seconds=seconds, task=shared.task
     )
 
 
-def _run(entrant: Any, contest: Trial, shared: Call) -> tuple[NDArray[np.int64], float]:
-    """The predictions of a call, an estimator or a baseline, and their coverage."""
-    data, request, truth = contest
-    if entrant is None:  # the largest class among the entries, as in a report
-        return np.full(len(truth), np.bincount(truth).argmax()), 1.0
-    if foreign.is_estimator(entrant):
-        return foreign.predictions(entrant, contest, shared.running), 1.0
-    if isinstance(entrant, Call):
-        fitted = entrant.method._fit(replace(data, reading=entrant.reading, given=entrant.given))
-        decided = answer(fitted, request, entrant.running)
-    else:
-        one_hop = replace(data, reading=replace(shared.reading, hops=1))
-        decided = decide(one_hop, request, entrant(one_hop, request))
-    return decided.predicted, float(np.mean(decided.scored.status != NO_EVIDENCE))
+def _trials(data: Training, vertices: Any, test: Any, train: Any, splits: Any) -> list[Trial]:
+    if splits is None:
+        return [trial(data, vertices, test, train)]
+    if test is not None or train is not None:
+        raise TypeError("splits holds each train and test; omit test and train")
+    pairs = list(splits) if isinstance(splits, Iterable) else []
+    if not pairs or not all(hasattr(pair, "__len__") and len(pair) == 2 for pair in pairs):
+        raise ValueError("splits must list pairs, as in [(train, test)]; give at least one")
+    return [split(data, test, vertices, train) for train, test in pairs]
+
+
+def _answer(call: Call, contest: Trial) -> Decided:
+    data = replace(contest.data, reading=call.reading, given=call.given)
+    return answer(call.method._fit(data), contest.request, call.running)
+
+
+def _summarised(figures: dict[str, list[Figures]], has_splits: bool, **fields: Any) -> Comparison:
+    metrics = {
+        metric: {name: np.array([f.metrics[metric] for f in own]) for name, own in figures.items()}
+        for metric in next(iter(figures.values()))[0].metrics
+    }
+    errors = {name: float(each.mean()) for name, each in metrics["error"].items()}
+    deviations = {name: float(each.std()) for name, each in metrics["error"].items()}
+    best, intervals, p_values = min(errors, key=errors.__getitem__), {}, {}
+    for name, own in figures.items():
+        intervals[name] = tuple(np.mean([each.interval() for each in own], axis=0).tolist())
+        p_values[name] = float(np.median(list(map(Figures.p_value, own, figures[best]))))
+    return Comparison(
+        errors=errors,
+        intervals=intervals,
+        p_values=p_values,
+        best=best,
+        metrics=metrics,
+        deviations=deviations if has_splits else None,
+        **fields,
+    )
 
 
 def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Any]:
@@ -192,7 +255,7 @@ def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Any]:
             call = _checked_call(method, options)
             name = call.method._name
         name = name if given is None else given
-        if name in calls or name in _BASELINES:
+        if name in calls or name in _RESERVED:
             raise ValueError(f"the name {name!r} is repeated; pass a dict of {{name: method}}")
         calls[name] = call
     if not calls:
@@ -203,27 +266,14 @@ def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Any]:
 def _checked_call(method: Any, options: dict[str, Any]) -> Call:
     keywords = dict(method) if isinstance(method, Mapping) else {"method": method}
     call = split_options(keywords.pop("method", "screen"), keywords | options | {"client": None})
-    own = call.reading.kind, call.vertices is None, call.features is None
+    own = call.task, call.reading.kind, call.vertices is None, call.features is None
     if own != (
+        options.get("task", "classes"),
         options.get("kind", "graph"),
         *(options.get(k) is None for k in ("vertices", "features")),
     ):
         raise ValueError(
-            f"{call.method._name!r} sets kind or vertices or features, which all must share; "
-            "pass them to compare"
+            f"{call.method._name!r} sets kind or vertices or features or task, "
+            "which all must share; pass them to compare"
         )
     return call._replace(running=replace(call.running, client=options.get("client")))
-
-
-def wilson_interval(error: float, count: int) -> tuple[float, float]:
-    """The 95% score interval for a share of ``count`` trials."""
-    pull = _Z**2 / count
-    centre = (error + pull / 2) / (1 + pull)
-    radius = math.sqrt(error * (1 - error) * pull + pull**2 / 4) / (1 + pull)
-    return max(min(centre - radius, error), 0.0), min(max(centre + radius, error), 1.0)
-
-
-def _mcnemar(wrong: NDArray[np.bool_], other: NDArray[np.bool_]) -> float:
-    """If neither is better, each vertex that only one gets wrong is a fair coin's toss."""
-    counts = int((wrong & ~other).sum()), int((other & ~wrong).sum())
-    return min(2 * float(bdtr(min(counts), sum(counts), 0.5)), 1.0)

@@ -81,6 +81,7 @@ def loo_curve(
     values: Iterable[Any] = (),
     *,
     test: Any = None,
+    train: Any = None,
     **options: Any,
 ) -> Curve:
     """`loo_error` at each value of a numeric option, with the work shared between them.
@@ -92,7 +93,7 @@ def loo_curve(
     param : str
         A numeric option of the method, such as "s", "lam" or "C".
     values : sequence
-    test : sequence of ids, optional
+    test, train : sequence of ids, optional
         Score this fixed split, as `evaluate` does.
 
     Returns
@@ -107,6 +108,7 @@ def loo_curve(
     (20,)
     """
     call = split_options(method, options)
+    call.require_classes("loo_curve")
     base, valid = call.method, numeric_options(type(call.method))
     if param not in valid:
         remedy = f"use one of {listed(valid)}" if valid else "name another method"
@@ -118,7 +120,7 @@ def loo_curve(
     points = [value.item() if isinstance(value, np.generic) else value for value in points]
     methods = base._variants(param, points)
 
-    data, request, truth = trial(call.training(A, y), call.vertices, test)
+    data, request, truth = trial(call.training(A, y), call.vertices, test, train)
     require_room_for_scores(len(truth), data.targets.count)
     errors, stuck = np.empty(len(points)), 0
     for some in runs(len(points), PASSING_SCORES // (len(truth) * data.targets.count + 1) + 1):
@@ -137,5 +139,5 @@ def loo_curve(
         best_value=points[best],
         best_error=float(errors[best]),
         best_method=methods[best],
-        is_split=test is not None,
+        is_split=not request.held_out,
     )

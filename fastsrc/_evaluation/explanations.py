@@ -128,6 +128,7 @@ def explain(
     2         a   0.707  0.707
     """
     call = split_options(method, options)
+    call.require_classes("explain")
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
     method, data = call.method, call.training(A, y)

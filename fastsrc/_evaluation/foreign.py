@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._checks import import_extra
-from fastsrc._constants import Integers
+from fastsrc._constants import Integers, Matrix
 from fastsrc._inputs.matrices import as_dense, density
+from fastsrc._methods.base import Scored
+from fastsrc._methods.decision import Decided
 from fastsrc._runtime.progress import progress_bar
 from fastsrc._runtime.scheduler import Running
 from fastsrc._training.requests import Trial
@@ -24,26 +27,46 @@ def check_can_run(name: str, trial: Trial) -> None:
         raise ValueError(f"the estimator {name!r} has no leave-one-out on a graph; pass test=")
 
 
-def predictions(estimator: Any, trial: Trial, running: Running) -> Integers:
-    """The class numbers that fresh copies of it give; leave-one-out refits for each query."""
+def predictions(estimator: Any, running: Running, trial: Trial) -> Decided:
+    """What fresh copies of it give; leave-one-out refits for each query."""
     clone, (data, request, _) = import_extra("sklearn.base", "scikit-learn").clone, trial
-    rows, is_kernel = data.rows, data.reading.kind == "kernel"
+    rows, is_kernel, targets = data.rows, data.reading.kind == "kernel", data.targets
     if is_kernel or density(rows) >= 0.1:  # not every estimator takes sparse rows
         rows = as_dense(rows)
     elif not isinstance(rows, np.ndarray):  # nor wide indices
         parts = rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
         rows = sparse.csr_array(parts, rows.shape)
 
-    def predict(atoms: Integers, queries: Integers) -> Integers:
+    def predict(atoms: Integers, queries: Integers) -> tuple[NDArray[Any], Matrix]:
         X, Q = (rows[each][:, atoms] if is_kernel else rows[each] for each in (atoms, queries))
-        fitted = clone(estimator).fit(X, data.targets.names[data.targets.numbers[atoms]])
-        return data.targets.names.searchsorted(fitted.predict(Q))
+        truth = targets.truth(atoms)
+        if targets.task != "classes":
+            predicted = (fitted := clone(estimator).fit(X, truth)).predict(Q).astype(truth.dtype)
+            plain = predicted.reshape(len(queries), -1) * 1.0
+            return predicted, _scores(fitted, Q, plain)
+        fitted, seen = clone(estimator).fit(X, targets.names[truth]), np.unique(truth)
+        predicted = targets.names.searchsorted(fitted.predict(Q))
+        scores = np.full((len(queries), targets.count), -np.inf)
+        scores[:, seen] = _scores(fitted, Q, (predicted[:, None] == seen) * 1.0)
+        return predicted, scores
 
-    if not request.held_out:
-        return predict(data.atom_rows, request.rows)
-    predicted = np.empty(len(request.rows), np.int64)
-    with progress_bar(running.progress, len(predicted)) as advance:
-        for entry, row in enumerate(request.rows):
-            predicted[entry] = predict(data.atom_rows[data.atom_rows != row], np.array([row]))[0]
-            advance(1)
-    return predicted
+    if request.held_out:
+        each_alone = []
+        with progress_bar(running.progress, len(request.rows)) as advance:
+            for row in request.rows:
+                each_alone.append(predict(data.atom_rows[data.atom_rows != row], np.array([row])))
+                advance(1)
+        predicted, scores = map(np.concatenate, zip(*each_alone, strict=True))
+    else:
+        predicted, scores = predict(data.atom_rows, request.rows)
+    return Decided(predicted, np.zeros(len(scores)), Scored.from_solve(scores))
+
+
+def _scores(fitted: Any, Q: Any, plain: Matrix) -> Matrix:
+    """Its own scores, if it has a column of them for each of the ``plain`` predictions'."""
+    scorer = getattr(fitted, "predict_proba", None) or getattr(fitted, "decision_function", None)
+    scores = plain if scorer is None else scorer(Q)
+    if isinstance(scores, list):  # a table for each of several labels
+        scores = np.column_stack([1 - each[:, 0] for each in scores])
+    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    return scores if scores.shape == plain.shape else plain

@@ -9,12 +9,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, listed
-from fastsrc._evaluation.answers import loo_result_of, result_of
-from fastsrc._evaluation.results import LOOResult, Result
+from fastsrc._evaluation.answers import classes_of, loo_result_of, result_of
+from fastsrc._evaluation.loo_results import LOOResult
+from fastsrc._evaluation.results import Result, target_count
 from fastsrc._features.base import Features
-from fastsrc._inputs.targets import merged
+from fastsrc._inputs.labels import merged
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.keywords import check_client, split_options
+from fastsrc._methods.thresholds import threshold_for
 from fastsrc._options import names_of
 from fastsrc._promises.keywords import Promises, calibrate_all
 from fastsrc._runtime.scheduler import Running
@@ -35,7 +37,7 @@ class Model:
     method
         The method, with its defaults filled in.
     classes : ndarray
-        The labels, sorted.
+        The labels, as in a `Result`.
 
     Examples
     --------
@@ -54,7 +56,7 @@ class Model:
 
     @property
     def classes(self) -> NDArray[Any]:
-        return self._fitted.data.targets.names.copy()
+        return classes_of(self._fitted.data.targets)
 
     def predict_vertices(
         self,
@@ -256,7 +258,8 @@ class Model:
 
     def __repr__(self) -> str:
         targets, method = self._fitted.data.targets, self._fitted.method
-        return f"<Model: {len(targets.rows)} atoms, {targets.count} classes; {method!r}>"
+        what = target_count(targets.task, targets.count)
+        return f"<Model: {len(targets.rows)} atoms, {what}; {method!r}>"
 
 
 def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Model:
@@ -314,4 +317,6 @@ def load(path: str | os.PathLike[str]) -> Model:
 def _model(method: Method, data: Training, unlabeled: Any, running: Running) -> Model:
     fitted = method._fit(data)
     fitted.prepare(running)
+    if data.targets.task == "multilabel" and not method._gives_probabilities:
+        threshold_for(fitted, requests.unlabelled(data, []), running)
     return Model(fitted, method, unlabeled)

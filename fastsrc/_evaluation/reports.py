@@ -6,35 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._constants import Flags, Integers
 from fastsrc._display.tables import data_frame, natural_order, text_table
 
 _SHOWN = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Report:
-    """How well each class is predicted.
-
-    Attributes
-    ----------
-    classes : ndarray
-    precision, recall, f1, support : ndarray
-        They follow ``classes``. A share of no entries is 0.
-    error : float
-    balanced_error : float
-        The mean of 1 − recall, over the classes that have entries.
-    baseline_error : float
-        The error of always naming the class with the most entries.
-
-    Examples
-    --------
-    >>> import numpy as np, fastsrc
-    >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report()
-    class  precision  recall     f1  support
-    a          1.000   1.000  1.000        3
-    b          1.000   1.000  1.000        3
-    Error 0.00%, balanced error 0.00%; always naming the largest class errs 50.00%
-    """
+class ByClass:
+    """What the reports of classes and of several labels share."""
 
     classes: NDArray[Any]
     precision: NDArray[np.float64]
@@ -42,8 +22,8 @@ class Report:
     f1: NDArray[np.float64]
     support: NDArray[np.int64]
     error: float
-    balanced_error: float
-    baseline_error: float
+    micro_f1: float = np.nan
+    macro_f1: float = np.nan
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row per class.
@@ -61,15 +41,68 @@ class Report:
         names = "precision", "recall", "f1", "support"
         return {"class": self.classes} | {name: getattr(self, name) for name in names}
 
+    def _footer(self) -> str:
+        raise NotImplementedError
+
     def __repr__(self) -> str:
         shares = self.precision, self.recall, self.f1
         rows = [
             (self.classes[k], *(f"{each[k]:.3f}" for each in shares), self.support[k])
             for k in natural_order(self.classes)
         ]
+        return f"{text_table(list(self._columns()), rows)}\n{self._footer()}"
+
+
+def by_class(
+    classes: NDArray[Any], support: Integers, named: Integers, right: Integers, counted: Flags
+) -> dict[str, Any]:
+    """Those fields, from each class's counts. Macro-F1 is the mean over the ``counted`` ones."""
+    f1 = 2 * right / np.maximum(support + named, 1)
+    return {
+        "classes": classes.copy(),
+        "precision": right / np.maximum(named, 1),
+        "recall": right / np.maximum(support, 1),
+        "f1": f1,
+        "support": support,
+        "micro_f1": float(2 * right.sum() / max(support.sum() + named.sum(), 1)),
+        "macro_f1": float(f1[counted].mean()),
+    }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Report(ByClass):
+    """How well each class is predicted.
+
+    Attributes
+    ----------
+    classes : ndarray
+    precision, recall, f1, support : ndarray
+        They follow ``classes``. A share of no entries is 0.
+    error : float
+    micro_f1, macro_f1 : float
+        1 − ``error``, and the mean F1 of the classes that are true or predicted for some entry.
+    balanced_error : float
+        The mean of 1 − recall, over the classes that have entries.
+    baseline_error : float
+        The error of always naming the class with the most entries.
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report()
+    class  precision  recall     f1  support
+    a          1.000   1.000  1.000        3
+    b          1.000   1.000  1.000        3
+    Error 0.00%, balanced error 0.00%; always naming the largest class errs 50.00%
+    """
+
+    balanced_error: float
+    baseline_error: float
+
+    def _footer(self) -> str:
         return (
-            f"{text_table(list(self._columns()), rows)}\nError {self.error:.2%}, balanced error "
-            f"{self.balanced_error:.2%}; {baseline_clause(self.error, self.baseline_error)}"
+            f"Error {self.error:.2%}, balanced error {self.balanced_error:.2%}; "
+            + baseline_clause(self.error, self.baseline_error)
         )
 
 
@@ -88,15 +121,11 @@ def report_of(
         np.bincount(each, minlength=len(classes))
         for each in (truth, predicted, truth[truth == predicted])
     )
-    recall = right / np.maximum(support, 1)
+    fields = by_class(classes, support, named, right, support + named > 0)
     return Report(
-        classes=classes.copy(),
-        precision=right / np.maximum(named, 1),
-        recall=recall,
-        f1=2 * right / np.maximum(support + named, 1),
-        support=support,
+        **fields,
         error=float(np.mean(truth != predicted)),
-        balanced_error=float(1 - recall[support > 0].mean()),
+        balanced_error=float(1 - fields["recall"][support > 0].mean()),
         baseline_error=float((len(truth) - support.max()) / len(truth)),
     )
 

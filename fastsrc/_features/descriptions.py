@@ -11,12 +11,22 @@ from fastsrc._features.columns import (
 )
 from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks
 from fastsrc._features.propagation import Propagated
+from fastsrc._features.spectrum import Eigenvectors, MainEigenvectors
 from fastsrc._features.words import Projected, TfIdf, Topics
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
 
-VIEWS = ("columns", "degrees", "words", "topics", "main topics")
+VIEWS = (
+    "columns",
+    "degrees",
+    "words",
+    "topics",
+    "main topics",
+    "eigenvectors",
+    "main eigenvectors",
+)
 _TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
+_EIGENVECTORS = 128
 _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
 
 
@@ -56,6 +66,9 @@ def neighbours(reading: Reading) -> Edges:
 
 def view(name: str, depth: int, reading: Reading, features: Features) -> Transformer:
     """One of the views that `Regression` describes."""
+    if name.endswith("eigenvectors"):
+        vectors = Eigenvectors(neighbours(reading), _EIGENVECTORS)
+        return vectors if name == "eigenvectors" else MainEigenvectors(vectors)
     mean, logs = NeighboursMean(neighbours(reading)), LogDegree(neighbours(reading))
     degrees = Standardised(SideBySide((logs, Propagated(logs, mean, 1))))
     if name == "degrees" or (reading.kind == "graph" and features.observations.attributes is None):

@@ -1,6 +1,7 @@
 """Vertices described by their edges: direction, weights, loops, hubs and hops."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,7 @@ from fastsrc._features.adjacency import (
     walks,
     with_loops,
 )
-from fastsrc._features.base import Features, NewRows, Transformer
+from fastsrc._features.base import Features, NewRows, RowWise, Transformer
 from fastsrc._inputs.matrices import Rows, as_sparse, edges_only, gathered, scaled
 
 
@@ -51,6 +52,16 @@ class Edges(Transformer):
         if self.direction != "out" and new.incoming is not None:
             edges = back if self.direction == "in" else undirected(edges, back)
         return edges if self.weighted else edges_only(edges)
+
+
+@dataclass(unsafe_hash=True)
+class Magnitudes(RowWise):
+    """The edges without their signs."""
+
+    source: Transformer
+
+    def apply(self, *parts: Any) -> Rows:
+        return abs(parts[0])
 
 
 class Step(Transformer):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,14 @@ from numpy.typing import NDArray
 
 from fastsrc._files.formats import table_text
 from fastsrc._files.keyed_tables import split_header
-from fastsrc._files.label_lists import read_labels
+from fastsrc._files.label_lists import (
+    finite_numbers,
+    label_table,
+    read_labels,
+    target_cells,
+    targets_by_id,
+)
 from fastsrc._files.source import suffix
-from fastsrc._files.spellings import warn_of_doubtful_labels
 from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, is_pandas_default
 from fastsrc._inputs import cells
@@ -61,7 +65,8 @@ def read_observations(
     label_field: Column,
     has_header: bool | None,
     comments: bool | None,
-) -> tuple[Attributes, dict[str, str]]:
+    task: str = "classes",
+) -> tuple[Attributes, dict[str, Any]]:
     """A table alone, and its labels."""
     table = split_table(path, table_text(path), comments)
     header, body = _split(table, has_header, label_field)
@@ -75,12 +80,11 @@ def read_observations(
     )
     assert read.ids is not None
     if labels is None or label is not None:
-        y = dict(zip(read.ids, body.cells(label or 0), strict=True))
-        warn_of_doubtful_labels(set(y.values()))
+        y = targets_by_id([*zip(read.ids, target_cells(body, label or 0, task), strict=True)], task)
     else:
-        listing = split_table(labels, table_text(labels), comments)
-        y = read_labels(listing, dict.fromkeys(read.ids).keys(), None, label_field, comments)
-    return read, {name: label for name, label in y.items() if label}
+        listing = label_table(labels, comments, task)
+        y = read_labels(listing, dict.fromkeys(read.ids).keys(), None, label_field, comments, task)
+    return read, {name: label for name, label in y.items() if label != ""}
 
 
 def _split(table: Table, has_header: bool | None, label_field: Column) -> tuple[Row | None, Table]:
@@ -153,7 +157,7 @@ def _attributes(
 
 
 def _column(body: Table, column: int, name: str, is_gap: NDArray[np.bool_]) -> NDArray[Any]:
-    """Numbers are read here, where a decimal comma is known and an error can name the line."""
+    """Floats, or texts."""
     codes = body.column(column)
     used, places = np.unique(codes, return_inverse=True)
     texts = np.array([body.texts[code] or None for code in used.tolist()], object)
@@ -161,10 +165,4 @@ def _column(body: Table, column: int, name: str, is_gap: NDArray[np.bool_]) -> N
     is_boolean = {text.lower() for text in filled} <= {"true", "false"}
     if not are_numbers(filled) and (is_boolean or cells.kind_of(body.cells(column)) != "numbers"):
         return texts[places]
-    alone = replace(
-        body, codes=np.column_stack([body.column(0), np.where(is_gap[codes], 0, codes)])
-    )
-    remedy = "write it as 1234.5, leave it blank, or remove the column"
-    values = alone.numbers(1, f"in {name!r}, the value", remedy, "0")
-    body.refuse(~np.isfinite(values), f"{name!r} is infinite; mend it, or leave it blank")
-    return np.where(is_gap[codes], np.nan, values)
+    return finite_numbers(body, column, repr(name))

@@ -1,21 +1,56 @@
 """Edges that are already in memory, as a DataFrame, an array or a list of pairs."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import listed
+from fastsrc._checks import check_count, listed
 from fastsrc._files.edge_columns import WEIGHT_NAMES, named_ends
 from fastsrc._files.edges import Edges
-from fastsrc._inputs.matrices import real_array
-from fastsrc._inputs.targets import is_label
+from fastsrc._inputs.labels import is_label
+from fastsrc._inputs.matrices import from_tensor, real_array, require_array_like
 from fastsrc._inputs.texts import key
 from fastsrc._inputs.vertices import is_instance
+from fastsrc._runtime.memory import require_memory
 
 
-def edges_of(table: Any, source: Any, target: Any, weight: Any) -> Edges:
+def edges_of(table: Any, source: Any, target: Any, weight: Any, vertices: Any = None) -> Edges:
     """Columns go by name, or by number from 1."""
+    table = from_tensor(table)
+    if vertices is None:
+        return _listed_edges(table, source, target, weight)
+    ids = _checked_vertices(from_tensor(vertices))
+    is_empty = 0 in table.shape if hasattr(table, "shape") else not (table := list(table))
+    none = np.empty(0, np.int64)
+    edges = (
+        Edges("edges", [], none, none, None, None)
+        if is_empty
+        else _listed_edges(table, source, target, weight)
+    )
+    place = {name: i for i, name in enumerate(ids)}
+    if strangers := [name for name in edges.ids if name not in place]:
+        raise ValueError(
+            f"edges names {listed(strangers, 5)}, which vertices lacks; list every vertex"
+        )
+    edges.rename(ids, np.array([place[name] for name in edges.ids], np.int64))
+    return edges
+
+
+def _checked_vertices(vertices: Any) -> list[Any]:
+    if isinstance(vertices, str) or not isinstance(vertices, Iterable):
+        check_count("vertices", vertices, otherwise=", or a list of ids")
+        require_memory(200 * int(vertices), f"{vertices:,} vertices", "check the count")
+        return list(range(int(vertices)))
+    ids = vertices.tolist() if hasattr(vertices, "tolist") else list(vertices)
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        raise ValueError(f"vertices repeats {listed(repeated, 5)}; list each vertex once")
+    return ids
+
+
+def _listed_edges(table: Any, source: Any, target: Any, weight: Any) -> Edges:
     names, columns = _columns(table)
     keys = [key(name) if isinstance(name, str) else "" for name in names]
 
@@ -54,6 +89,7 @@ def _columns(table: Any) -> tuple[list[Any], list[NDArray[Any]]]:
         array, names = table, table.columns.tolist()
         columns = [column.to_numpy() for _, column in table.items()]
     else:
+        require_array_like(table if hasattr(table, "shape") else [], "edges")
         # As objects, or NumPy would turn numbers beside text into text.
         array, names = (
             np.asarray(table) if hasattr(table, "shape") else np.array(list(table), object),

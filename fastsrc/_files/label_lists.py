@@ -1,30 +1,84 @@
 """Files of labels: a table with their ids, or one label a line."""
 
 from collections.abc import Set
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fastsrc._checks import listed, warn
+from fastsrc._constants import Vector
+from fastsrc._files.formats import table_text
 from fastsrc._files.keyed_tables import LABEL_NAME, split_header
 from fastsrc._files.spellings import warn_of_doubtful_labels
+from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name
+from fastsrc._inputs.cells import GAPS
+from fastsrc._inputs.label_sets import as_lists
 from fastsrc._inputs.texts import ID_NAME, folded, key
 
 
+def label_table(path: Path, comments: bool | None, task: str) -> Table:
+    """The cells of a label file."""
+    return split_table(path, table_text(path), comments, has_lists=task == "multilabel")
+
+
 def read_labels(
-    table: Table, ids: Set[str], id_field: Column, label_field: Column, comments: bool | None
-) -> dict[str, str]:
-    """The label of every id in the file, with "" for a blank one."""
+    table: Table,
+    ids: Set[str],
+    id_field: Column,
+    label_field: Column,
+    comments: bool | None,
+    task: str = "classes",
+) -> dict[str, Any]:
+    """The target of every id in the file, with "" for a blank one."""
     if id_field is None and _is_one_column(table, ids):
-        labels = _by_line(table, ids, label_field)
+        pairs = [*_by_line(table, ids, label_field, task).items()]
     else:
         header, body, id_column = split_header(table, ids, id_field, label_field)
-        column = _label_column(header, body, id_column, label_field)
-        labels = _by_id(header, body, ids, id_column, column)
+        column = _label_column(header, body, id_column, label_field, task)
+        pairs = _by_id(header, body, ids, id_column, column, task)
         if comments is None:
-            table.check_comments(header, ids | labels.keys(), 2)
-    warn_of_doubtful_labels(set(labels.values()))
-    return labels
+            table.check_comments(header, ids | dict(pairs).keys(), 2)
+    return targets_by_id(pairs, task)
+
+
+def targets_by_id(pairs: list[tuple[str, Any]], task: str) -> dict[str, Any]:
+    """From ids and their cells: a label, a tuple of labels or a number, or "" for a blank."""
+    found: dict[str, Any] = {name: "" for name, _ in pairs}
+    filled = [(name, cell) for name, cell in pairs if cell not in (None, "") and cell == cell]
+    if task == "multilabel":
+        lists = as_lists([cell for _, cell in filled], len(dict(filled)) < len(filled))
+        own: dict[str, dict[Any, None]] = {}
+        for (name, _), labels in zip(filled, lists, strict=True):
+            own.setdefault(name, {}).update(dict.fromkeys(labels))
+        filled = [(name, tuple(labels)) for name, labels in own.items()]
+        warn_of_doubtful_labels({str(label) for labels in lists for label in labels})
+    elif task == "classes":
+        warn_of_doubtful_labels({cell for _, cell in filled if isinstance(cell, str)})
+    return found | dict(filled)
+
+
+def target_cells(body: Table, column: int, task: str) -> list[Any]:
+    """A column's texts or, for numbers, its values with NaN for a gap."""
+    return (
+        body.cells(column)
+        if task != "numeric"
+        else finite_numbers(body, column, "the target").tolist()
+    )
+
+
+def finite_numbers(body: Table, column: int, name: str) -> Vector:
+    """Numbers are read here, where a decimal comma is known and an error can name the line."""
+    codes = body.column(column)
+    used, places = np.unique(codes, return_inverse=True)
+    is_gap = np.array([body.texts[code] in GAPS for code in used.tolist()], bool)[places]
+    alone = replace(body, codes=np.column_stack([body.column(0), np.where(is_gap, 0, codes)]))
+    remedy = "write it as 1234.5, leave it blank, or remove the column"
+    values = alone.numbers(1, f"in {name}, the value", remedy, "0")
+    body.refuse(~np.isfinite(values), f"{name} is infinite; mend it, or leave it blank")
+    return np.where(is_gap, np.nan, values)
 
 
 def read_ids(table: Table, ids: set[str]) -> list[str]:
@@ -42,8 +96,8 @@ def read_ids(table: Table, ids: set[str]) -> list[str]:
 
 
 def _by_id(
-    header: Row | None, body: Table, ids: Set[str], id_column: int, label_column: int
-) -> dict[str, str]:
+    header: Row | None, body: Table, ids: Set[str], id_column: int, label_column: int, task: str
+) -> list[tuple[str, Any]]:
     width = len(header.cells) if header else int(body.widths.max())
     broken = [code for code, text in enumerate(body.texts) if "\n" in text]
     names, labels = body.cells(id_column), body.cells(label_column)
@@ -64,12 +118,12 @@ def _by_id(
                 "this may be a note or a vertex; remove it, or add its separator and label",
             )
         earlier = found[name] = found.get(name) or label
-        if label and label != earlier:
+        if label and label != earlier and task != "multilabel":
             first = body.lines[list(zip(names, labels, strict=True)).index((name, earlier))]
             raise body.error(
                 body.row(i),
                 f"vertex {name!r} has the label {label!r} here and {earlier!r} on line {first}; "
-                "keep one",
+                'keep one, or pass task="multilabel"',
             )
     if ids.isdisjoint(found):
         raise ValueError(
@@ -86,10 +140,10 @@ def _by_id(
                     f"the graph has {other!a}, not {name!a}; write them alike, "
                     "or give each a line if they are two vertices",
                 )
-    return found
+    return list(zip(names, target_cells(body, label_column, task), strict=True))
 
 
-def _label_column(header: Row | None, body: Table, id_column: int, field: Column) -> int:
+def _label_column(header: Row | None, body: Table, id_column: int, field: Column, task: str) -> int:
     if field is not None:
         return body.place_of(header, field, "label_field")
     width = len(header.cells) if header else max(int(body.widths.max()), 2)
@@ -98,16 +152,17 @@ def _label_column(header: Row | None, body: Table, id_column: int, field: Column
         choices = [
             i for i in choices if LABEL_NAME.fullmatch(header.keys[i]) and body.column(i).any()
         ]
-        choices = [i for i in choices if not names_each(body, i)]
+        choices = [i for i in choices if task != "classes" or not names_each(body, i)]
     if len(choices) != 1:
         raise body.error(
             header or body.row(int(body.widths.argmax())),
             "cannot tell which column is the label; name or number it with label_field=",
         )
-    if names_each(body, choices[0]):
+    if task == "classes" and names_each(body, choices[0]):
         warn(
             f"nearly every vertex in {body.path} has a class of its own; "
-            f"if those are the classes, pass label_field={choices[0] + 1}"
+            f"if those are the classes, pass label_field={choices[0] + 1}, "
+            'and for a quantity, task="numeric"'
         )
     return choices[0]
 
@@ -126,7 +181,7 @@ def _is_one_column(table: Table, ids: Set[str]) -> bool:
     return table.separator == " " and 2 * len(firsts) <= len(table) and ids.isdisjoint(table.texts)
 
 
-def _by_line(table: Table, ids: Set[str], field: Column) -> dict[str, str]:
+def _by_line(table: Table, ids: Set[str], field: Column, task: str) -> dict[str, str]:
     """Line i holds the label of vertex i, for vertices that are numbered from 0 or from 1."""
     labels = (
         [" ".join(table.row(i).cells) for i in range(len(table))]
@@ -142,7 +197,7 @@ def _by_line(table: Table, ids: Set[str], field: Column) -> dict[str, str]:
     numbers = [
         int(name) for name in ids if name.isdecimal() and len(name) < 19 and name == str(int(name))
     ]
-    if len(numbers) == len(ids) and len(set(labels)) < len(labels):
+    if len(numbers) == len(ids) and (task != "classes" or len(set(labels)) < len(labels)):
         start = min(min(numbers), 1)
         count = max(numbers) + 1 - start
         if len(labels) < count == lines[-1] - lines[0] + 1:  # a blank line is a blank label

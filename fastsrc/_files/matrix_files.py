@@ -22,7 +22,9 @@ SUFFIXES = (".mtx", ".mm", ".npy", ".npz", ".mat")
 Arrays = Mapping[str, Any]
 
 
-def read_matrix(path: Path, matrix: str | None, label_field: Any, weighted: bool) -> Edges:
+def read_matrix(
+    path: Path, matrix: str | None, label_field: Any, weighted: bool, task: str
+) -> Edges:
     """Ids count from 1 where the format does (Matrix Market, MATLAB), and otherwise from 0."""
     kind = suffix(path)
     reader = {".npy": _npy, ".npz": _npz, ".mat": read_matlab}.get(kind)
@@ -54,11 +56,13 @@ def read_matrix(path: Path, matrix: str | None, label_field: Any, weighted: bool
     edges.notes.append(f"ids from {first}")
     if label_field is not None:
         count = len(edges.ids)
-        if labels is None or (vector := _label_vector(labels, count)) is None:
+        if labels is None or (vector := _label_vector(labels, count, task)) is None:
             usable = [
-                each for each, a in arrays.items() if _label_vector(a, count) and each != name
+                each for each, a in arrays.items() if _label_vector(a, count, task) and each != name
             ]
             remedy = f"use one of {listed(usable)}" if usable else "pass a file as labels="
+            if labels is not None and _label_vector(labels, count, "multilabel"):
+                remedy = 'for several labels a vertex, pass task="multilabel"'
             raise ValueError(
                 f"label_field={label_field!r} is not one label for each of the {count} vertices "
                 f"of {path}; {remedy}"
@@ -117,8 +121,8 @@ def _from_list(path: Path, pairs: Any, arrays: Arrays, labels: Any, weighted: bo
     return Edges(path, [str(i) for i in range(count)], pairs[:, 0], pairs[:, 1], weights, None)
 
 
-def _label_vector(array: Any, count: int) -> list[Any] | None:
-    """A vector's values, or the column of the one 1 in each row of an indicator matrix."""
+def _label_vector(array: Any, count: int, task: str) -> list[Any] | None:
+    """A vector's values, or the columns of the ones in each row of an indicator matrix."""
     if count not in array.shape or array.ndim > 2 or array.dtype.kind in "cV":
         return None
     if np.prod(array.shape) == count:
@@ -132,6 +136,8 @@ def _label_vector(array: Any, count: int) -> list[Any] | None:
         return None
     marks = sparse.csr_array(array.astype(float))
     marks.eliminate_zeros()
+    if task == "multilabel" and (marks.data == 1).all():
+        return [tuple(row.tolist()) or None for row in np.split(marks.indices, marks.indptr[1:-1])]
     if (marks.data != 1).any() or np.diff(marks.indptr).max() != 1:
         return None
     columns = iter(marks.indices.tolist())

@@ -1,5 +1,6 @@
 """From a graph's file and a label file to a graph and its labels."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,13 @@ from fastsrc._files import matrix_files
 from fastsrc._files.edge_columns import EdgeOptions
 from fastsrc._files.edge_lists import read_edge_list, read_sif
 from fastsrc._files.edges import Edges, build_graph
-from fastsrc._files.formats import table_text
 from fastsrc._files.gml import read_gml
 from fastsrc._files.keyed_tables import adopt_key
-from fastsrc._files.label_lists import read_labels
+from fastsrc._files.label_lists import label_table, read_labels, targets_by_id
 from fastsrc._files.pajek import read_pajek
 from fastsrc._files.source import suffix
 from fastsrc._files.spellings import unify_numbers, warn_of_lookalikes
-from fastsrc._files.splitting import split_table
-from fastsrc._files.tables import Column, Table
+from fastsrc._files.tables import Column
 from fastsrc._files.xml_graphs import read_xml
 from fastsrc._inputs.vertices import Graph
 
@@ -35,8 +34,10 @@ def read_files(
     directed: bool | None,
     matrix: str | None,
     comments: bool | None,
+    task: str = "classes",
+    known: Container[str] = (),
 ) -> tuple[Graph, dict[str, Any]]:
-    """Do the work of `fastsrc.io.read_graph`."""
+    """Do the work of `fastsrc.io.read_graph`; ``known`` are ids that no header would hold."""
     kind, own_field = suffix(path), label_field if labels is None else None
     is_matrix, is_list = kind in matrix_files.SUFFIXES, kind not in _NOT_LISTS
     for option, is_misplaced in {
@@ -53,14 +54,15 @@ def read_files(
 
     if kind == ".parquet" and options.header is None:
         options = options._replace(header=True)
-    table = None if labels is None else split_table(labels, table_text(labels), comments)
-    edges = _read_edges(path, options, own_field, matrix, comments, table)
-    y = edges.labels
+    table = None if labels is None else label_table(labels, comments, task)
+    known = known if table is None else set(table[1:].distinct(0))
+    edges = _read_edges(path, options, own_field, matrix, comments, known, task)
+    y = edges.labels if task == "classes" else targets_by_id([*edges.labels.items()], task)
     if table is not None:
         if edges.aliases:
             adopt_key(edges, table, id_field)
         ids = dict.fromkeys(edges.ids).keys()
-        y = read_labels(table, ids, id_field, label_field, comments)
+        y = read_labels(table, ids, id_field, label_field, comments, task)
         extra = [name for name in y if name not in ids]
         if extra and is_matrix:  # most likely counted from the wrong end, which shifts every label
             raise ValueError(
@@ -73,8 +75,8 @@ def read_files(
     if is_list or kind == ".sif":
         edges.sort()
     warn_of_lookalikes(edges)
-    known = {name: label for name, label in y.items() if label not in (None, "") and label == label}
-    return build_graph(edges, directed), known
+    y = {name: label for name, label in y.items() if label not in (None, "") and label == label}
+    return build_graph(edges, directed), y
 
 
 def _read_edges(
@@ -83,16 +85,16 @@ def _read_edges(
     own_field: Column,
     matrix: str | None,
     comments: bool | None,
-    labels: Table | None,
+    known: Container[str],
+    task: str,
 ) -> Edges:
     kind, weighted = suffix(path), options.weight is not False
     if kind in matrix_files.SUFFIXES:
-        return matrix_files.read_matrix(path, matrix, own_field, weighted)
+        return matrix_files.read_matrix(path, matrix, own_field, weighted, task)
     if kind in _WITH_ATTRIBUTES:
         return _WITH_ATTRIBUTES[kind](path, own_field, options.weight)
     if kind in (".net", ".paj"):
         return read_pajek(path, weighted)
-    known = set() if labels is None else set(labels[1:].distinct(0))
     edges = read_sif(path) if kind == ".sif" else read_edge_list(path, options, comments, known)
     unify_numbers(edges)
     return edges

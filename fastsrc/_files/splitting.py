@@ -25,11 +25,13 @@ _BLOCK = 2**21  # characters
 _MOST_CELL_LINES = 20
 
 
-def split_table(path: Path, text: str, comments: bool | None = None) -> Table:
+def split_table(
+    path: Path, text: str, comments: bool | None = None, has_lists: bool = False
+) -> Table:
     """Split by whichever separator gives the most rows of one width."""
     text = re.sub(r"(?i)\Asep=.[ \t]*$", "", text[:80], flags=re.M) + text[80:]  # Excel's hint
     marks = () if comments is False else ("#", "%")
-    separator = _separator(text, marks)
+    separator = _separator(text, marks, has_lists)
     code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     reader = _Reader(text, separator, marks)
     codes, sizes, lines = array("i"), array("i"), array("q")
@@ -130,11 +132,12 @@ def _blocks(text: str, size: int) -> Iterator[str]:
         start = stop
 
 
-def _separator(text: str, marks: tuple[str, ...]) -> str:
+def _separator(text: str, marks: tuple[str, ...], has_lists: bool) -> str:
     fits = {each: _fit(_Reader(text, each, marks)) for each in ("\t", ";", ",", "|", " ")}
     best = max(("\t", ";", ",", "|"), key=fits.__getitem__)  # the first, of two that fit equally
-    # Names and titles hold spaces, so whitespace must fit much better than punctuation does.
-    return " " if fits[" "] > fits[best] * (1 if best == "\t" else 2.5) else best
+    # Names and titles hold spaces, so whitespace must fit much better than punctuation does,
+    # unless that may join the labels in a cell.
+    return " " if fits[" "] > fits[best] * (1 if best == "\t" or has_lists else 2.5) else best
 
 
 def _fit(reader: _Reader) -> int:

@@ -1,5 +1,6 @@
 """Any array or sparse matrix becomes finite float64, without a change to the caller's data."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import Any, TypeAlias
 
@@ -40,6 +41,7 @@ def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
     """``values`` as a C-ordered float64 array."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; replace them, as with {name}.filled(0)")
+    require_array_like(values := from_tensor(values), name)
     try:
         array = np.asarray(values)
         if array.dtype == object and array.ndim > 0:
@@ -48,6 +50,28 @@ def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
         raise ValueError(f"{name} must hold real numbers in rows of one length: {error}") from None
     _check_shape_and_type(array, name, ndim)
     return np.require(array, np.float64, ["C", "W", "A"])
+
+
+def from_tensor(value: Any) -> Any:
+    """A PyTorch tensor as an array or a single number, and any other value as it is."""
+    if not hasattr(value, "detach") or not hasattr(value, "cpu"):
+        return value
+    tensor = value.detach().cpu()
+    return (tensor.to_dense() if hasattr(tensor, "to_dense") else tensor).numpy()[()]
+
+
+def require_array_like(values: Any, name: str) -> None:
+    """Refuse an object that NumPy would take apart item by item, which may never end."""
+    first = values
+    for _ in range(3):
+        first = first[0] if isinstance(first, list | tuple) and first else first
+    is_array = any(hasattr(first, each) for each in ("__array__", "__array_interface__"))
+    is_plain = isinstance(first, Sequence) or sparse.issparse(first)
+    if not (is_array or is_plain) and (first is values or hasattr(first, "__getitem__")):
+        raise TypeError(
+            f"{name} must be an array, a sparse matrix or a DataFrame, not {type(first).__name__}; "
+            "a graph may also be from networkx, igraph, AnnData or PyTorch Geometric"
+        )
 
 
 def as_sparse(rows: Rows) -> sparse.csr_array:

@@ -10,6 +10,7 @@ from scipy import sparse
 from fastsrc._checks import import_extra, listed, warn
 from fastsrc._constants import Integers
 from fastsrc._inputs.cells import as_texts
+from fastsrc._inputs.matrices import from_tensor, require_array_like
 from fastsrc._inputs.texts import ID_NAME, folded, key
 from fastsrc._inputs.vertices import Ids, is_instance
 
@@ -72,11 +73,12 @@ def as_table(data: Any, origin: str) -> Attributes | None:
     if is_instance(data, "pandas", "Series"):
         data = data.to_frame()
     if is_instance(data, "pandas", "DataFrame") and data.shape[1]:
-        columns = [_values(column) for _, column in data.items()]
+        columns = [column_values(column) for _, column in data.items()]
         categorical = frozenset(name for name, kind in data.dtypes.items() if kind == "category")
         return Attributes(data.index.tolist(), data.columns.tolist(), columns, origin, categorical)
     if sparse.issparse(data) or np.ma.is_masked(data):
         return None
+    require_array_like(data := from_tensor(data), origin)
     array = np.asarray(data, None if hasattr(data, "dtype") else object)
     has_gaps = array.dtype.kind == "f" and array.size and np.isnan(array.min())
     if array.ndim != 2 or not array.size or not (has_gaps or array.dtype.kind in "OUTM"):
@@ -84,7 +86,8 @@ def as_table(data: Any, origin: str) -> Attributes | None:
     return Attributes(None, list(range(array.shape[1])), list(array.T), origin)
 
 
-def _values(column: Any) -> NDArray[Any]:
+def column_values(column: Any) -> NDArray[Any]:
+    """A Series as a column of `Attributes`."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind == "m":

@@ -1,25 +1,25 @@
-"""What is to be predicted: a class for some of the rows, from labels of any sortable type."""
+"""What is to be predicted for some of the rows: a class, several labels, or a number."""
 
-import sys
-from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from fastsrc._checks import listed, warn
 from fastsrc._constants import Flags, Integers, Vector
 from fastsrc._inputs.narrowing import narrowed
-from fastsrc._inputs.vertices import Ids, is_instance, value_array
 from fastsrc._memo import Memo
 
 
-class Classes:
-    """Row i is of the class ``names[numbers[i]]``, or unlabelled where that number is -1."""
+class Targets(ABC):
+    """Folds are dealt within the ``numbers``, which are -1 for the unlabelled rows."""
+
+    task: ClassVar[str]
 
     def __init__(self, numbers: Integers, names: NDArray[Any], weights: Vector | None = None):
         self.numbers, self.names = np.asarray(numbers, np.int64), names
-        self.count = len(names)  # a class with every label hidden is still one
+        self.count = len(names)  # columns of scores; a class with every label hidden is still one
         self.weights = weights  # each labelled row counts as this many copies
         self.is_known = self.numbers >= 0
         self.rows = np.flatnonzero(self.is_known)
@@ -27,132 +27,100 @@ class Classes:
         self.sizes = np.bincount(self.labels, weights, self.count)
         self.memo = Memo()  # what the methods that are fitted to these targets can share
 
-    def hiding(self, hidden: Flags) -> "Classes":
+    @abstractmethod
+    def hiding(self, hidden: Flags) -> Self:
         """The same without the labels of some rows."""
-        return Classes(np.where(hidden, -1, self.numbers), self.names)
 
+    @abstractmethod
+    def truth(self, rows: Integers) -> NDArray[Any]:
+        """The targets of some labelled rows, in the form of a decision."""
+
+    @abstractmethod
     def to_fit(self) -> NDArray[Any]:
-        """What least squares fits: for each labelled row, 1 for its class and −1 for the others."""
-        return np.where(self.labels[:, None] == np.arange(self.count), np.int8(1), np.int8(-1))
+        """What least squares fits: labelled rows × `count`."""
 
-    def losses(self, rows: Integers, predicted: Integers) -> Flags:
-        """Whether each prediction is wrong."""
-        return predicted != self.numbers[rows]
+    @abstractmethod
+    def to_spread(self) -> sparse.csr_array:
+        """What each labelled row sends along the edges."""
 
+    @abstractmethod
     def state(self) -> dict[str, Any]:
         """The keywords that make it again."""
+
+    def on_all_rows(self, table: sparse.csr_array) -> sparse.csr_array:
+        """A table of the labelled rows, with empty rows for the others."""
+        starts = table.indptr[np.append(0, self.is_known.cumsum())]
+        return sparse.csr_array(
+            (table.data, table.indices, starts), (len(starts) - 1, table.shape[1])
+        )
+
+
+class Classes(Targets):
+    """Row i is of the class ``names[numbers[i]]``. Least squares fits 1 for it, and else −1."""
+
+    task = "classes"
+
+    def hiding(self, hidden: Flags) -> Self:
+        return type(self)(np.where(hidden, -1, self.numbers), self.names)
+
+    def truth(self, rows: Integers) -> Integers:
+        return self.numbers[rows]
+
+    def to_fit(self) -> NDArray[Any]:
+        return np.where(self.labels[:, None] == np.arange(self.count), np.int8(1), np.int8(-1))
+
+    def to_spread(self) -> sparse.csr_array:
+        return sparse.eye_array(self.count, dtype=np.int8, format="csr")[self.labels]
+
+    def state(self) -> dict[str, Any]:
         return {"numbers": self.numbers, "names": self.names}
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Classes, (narrowed(self.numbers), self.names, self.weights)
 
 
-def checked_classes(y: Any, ids: Ids, unlabeled: Any, count: int | None = None) -> Classes:
-    """Read a sequence for the first ``count`` rows or all, or a dict or Series keyed by id."""
-    if isinstance(y, Mapping) or is_instance(y, "pandas", "Series"):
-        rows, values = _by_id(y, ids)
-    else:
-        rows, values = np.arange(count or ids.count), _values(y)
-        if len(values) != len(rows):
-            raise ValueError(
-                f"y has {len(values)} labels for {len(rows)} rows; give each row a label, "
-                "with None where it has none, or pass a dict by vertex id"
-            )
-    known = is_label(values, unlabeled)
-    if not known.any():
-        raise ValueError("y has no labels; label at least one vertex")
-    numbers = np.full(ids.count, -1, np.int64)
-    classes, numbers[rows[known]] = _numbered(values[known])
-    _warn_of_markers(classes, unlabeled)
-    return Classes(numbers, classes)
+class Columns(Targets):
+    """A row of ``values`` for each labelled row. For the folds, those are all of one class."""
+
+    def __init__(self, is_known: Flags, values: NDArray[Any], names: NDArray[Any]):
+        super().__init__(np.where(is_known, 0, -1), names)
+        self.values = values
+        if values.shape != (len(self.rows), self.count):
+            raise ValueError("the targets do not fit the labelled rows")
+
+    def hiding(self, hidden: Flags) -> Self:
+        return type(self)(self.is_known & ~hidden, self.values[~hidden[self.rows]], self.names)
+
+    def truth(self, rows: Integers) -> NDArray[Any]:
+        return self.values[self.rows.searchsorted(rows)]
+
+    def to_spread(self) -> sparse.csr_array:
+        """A last column of ones gives the total weight, to take a mean by."""
+        return sparse.csr_array(np.column_stack([self.values, np.ones(len(self.rows), bool)]))
+
+    def state(self) -> dict[str, Any]:
+        return {"is_known": self.is_known, "values": self.values, "names": self.names}
 
 
-def merged(old: Classes, y: Any, ids: Ids, unlabeled: Any) -> Classes:
-    """The targets with the labels of a dict or a Series added, changed or withdrawn."""
-    if not (isinstance(y, Mapping) or is_instance(y, "pandas", "Series")):
-        return checked_classes(y, ids, unlabeled)
-    values = np.full(ids.count, None)
-    values[old.rows] = np.fromiter(old.names[old.labels], object)
-    rows, changes = _by_id(y, ids)
-    values[rows] = changes
-    return checked_classes(values, ids, unlabeled)
+class Multilabel(Columns):
+    """Whether each labelled row has each of the labels. Least squares fits 1 if so, and else −1."""
+
+    task = "multilabel"
+
+    def to_fit(self) -> NDArray[Any]:
+        return np.where(self.values, np.int8(1), np.int8(-1))
 
 
-def _by_id(y: Any, ids: Ids) -> tuple[Integers, NDArray[Any]]:
-    rows = ids.rows(y.keys(), "y")
-    if len(np.unique(rows)) < len(rows):
-        raise ValueError("y names a vertex more than once; keep one label for each")
-    if ids.names is None and not isinstance(y, Mapping):
-        _warn_if_shuffled(rows, ids.count)
-    return rows, _values([value for _, value in y.items()])
+class Numeric(Columns):
+    """One column of numbers."""
+
+    task = "numeric"
+
+    def truth(self, rows: Integers) -> Vector:
+        return super().truth(rows)[:, 0]
+
+    def to_fit(self) -> NDArray[Any]:
+        return self.values
 
 
-def _warn_if_shuffled(rows: NDArray[np.int64], count: int) -> None:
-    if len(rows) == count and (np.diff(rows) < 0).any():
-        warn(
-            "y is a Series whose index is out of order, and the matrix has no index, so each label "
-            "goes to the row that its index names; if y is in row order, pass y.to_numpy(), "
-            "and if not, y.sort_index()"
-        )
-
-
-def _warn_of_markers(classes: NDArray[Any], unlabeled: Any) -> None:
-    if (
-        unlabeled is None
-        and classes.dtype.kind in "if"
-        and classes[0] < 0
-        and -1 in classes
-        and 0 in classes
-    ):
-        warn("y holds both -1 and 0, and -1 is a class; if it means no label, pass unlabeled=-1")
-    elif classes.dtype.kind in "UT":  # NumPy turns a marker into text, beside text
-        texts = set(classes.tolist())
-        markers = texts & {"-1", "-1.0", "nan", str(unlabeled or "nan")}
-        if markers and not texts <= {"-1", "1", "+1", "-1.0", "1.0"} - {str(unlabeled)}:
-            text = min(markers)
-            warn(
-                f"the text {text!r} is a class of y; if it means no label, pass unlabeled={text!r}"
-            )
-
-
-def _values(y: Any) -> NDArray[Any]:
-    if isinstance(y, str | bytes | Set) or not isinstance(y, Iterable):
-        raise TypeError(f"y must be a sequence of labels or a dict by vertex id, not {y!r:.40}")
-    if getattr(y, "ndim", 1) != 1:
-        raise ValueError(f"y has shape {y.shape}; pass one label for each row, as with y.ravel()")  # type: ignore[attr-defined]
-    if isinstance(y, np.ma.MaskedArray):
-        y = y.tolist()
-    if isinstance(y, np.ndarray) and y.dtype.kind == "T":  # its missing value does not compare
-        y = y.tolist()
-    # As objects, or NumPy would turn ["a", nan] into text.
-    return y if isinstance(y, np.ndarray) else np.fromiter(y, object)
-
-
-def is_label(values: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
-    """Which values are neither missing nor the marker."""
-    if values.dtype != object:
-        return (values == values) & (True if unlabeled is None else values != unlabeled)
-    missing = getattr(sys.modules.get("pandas"), "NA", None)
-    marker = None if unlabeled is missing else unlabeled
-    try:
-        flags = [not (v is None or v is missing or v != v or v == marker) for v in values]
-    except ValueError:
-        raise ValueError("y holds arrays; pass one number or string for each row") from None
-    return np.array(flags, dtype=bool)
-
-
-def _numbered(values: NDArray[Any]) -> tuple[NDArray[Any], Any]:
-    if values.dtype != object:
-        ordered = np.sort(values)  # np.unique is several times slower on a short array
-        distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-        return distinct, distinct.searchsorted(values)
-    try:
-        classes = sorted(set(values))
-    except TypeError:
-        types = sorted({type(value).__name__ for value in values})
-        raise TypeError(
-            f"the labels cannot be sorted (their types are {listed(types)}); "
-            "use all numbers or all strings, one for each row"
-        ) from None
-    number = {value: k for k, value in enumerate(classes)}
-    return value_array(classes), [number[value] for value in values]
+TASKS: dict[str, Any] = {kind.task: kind for kind in (Classes, Multilabel, Numeric)}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._checks import listed
-from fastsrc._inputs.matrices import Rows, checked_matrix, real_array
+from fastsrc._inputs.matrices import Rows, checked_matrix
 from fastsrc._inputs.texts import as_whole_number
 from fastsrc._memo import Memo
 
@@ -110,23 +110,9 @@ class Graph:
         return f"<Graph: {len(self.ids)} vertices; {self.description}>"
 
 
-def from_networkx(graph: Any, name: str) -> Graph:
-    """Any of networkx's four classes, with its "weight" attribute; parallel edges add up."""
-    row = {vertex: i for i, vertex in enumerate(graph)}
-    edges = [(row[u], row[v], w) for u, v, w in graph.edges(data="weight", default=1)]
-    if not graph.is_directed():
-        edges += [(v, u, w) for u, v, w in edges if u != v]
-    sources, targets, weights = zip(*edges, strict=True) if edges else ((), (), ())
-    values = real_array(weights, f'the "weight" attribute of {name}', 1)
-    ends = np.array(sources, np.int64), np.array(targets, np.int64)
-    return Graph(sparse.csr_array((values, ends), shape=(len(row), len(row))), list(row))
-
-
 def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
     """The checked matrix of whatever was passed as ``name``, and the ids of its rows."""
     names = None
-    if is_instance(A, "networkx", "Graph"):
-        A = from_networkx(A, name)
     if isinstance(A, Graph):
         names, A = value_array(list(A.ids)), A.adjacency
     if is_instance(A, "pandas", "DataFrame"):

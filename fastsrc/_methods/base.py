@@ -1,7 +1,7 @@
 """What every method provides. Only fitting loads Numba, so that ``--help`` answers at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Marks, Matrix, Vector
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Classes, Targets
 from fastsrc._memo import Memo
 from fastsrc._methods import evidence
 from fastsrc._methods.costs import Cost, cost_of_comparing_rows
@@ -29,6 +29,7 @@ class Scored(NamedTuple):
     duality_gap: Vector | None = None
     error_bound: Vector | float = 0.0  # a margin up to this may be due to rounding
     about: Mapping[str, Any] = {}  # further fields of the result, which describe the fit
+    threshold: Vector | float | None = None  # the score from which one of several labels is given
 
     @classmethod
     def from_solve(cls, scores: Matrix, error: float = 0.0) -> "Scored":
@@ -52,8 +53,17 @@ class Method(Options, ABC):
     _uses_reading: ClassVar[bool] = True  # it works on the rows that the reading options make
     _uses_clusters: ClassVar[bool] = False
     _has_candidates: ClassVar[bool] = False
+    _tasks: ClassVar[Collection[str]] = ("classes",)
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
     _steadier: ClassVar[str] = 'use "screen" or "linear" with ridge=0.001 or more'
+
+    def _check_task(self, task: str) -> None:
+        """Refuse a task that the method, with these options, does not serve."""
+        if task not in self._tasks:
+            raise ValueError(
+                f'method "{self._name}" predicts only classes; with task="{task}", use '
+                'method="blend", "lssvm", "linear", "regression" or "spread"'
+            )
 
     def _cost(self, data: Training) -> Cost:
         """What a fit would take, by which "auto" and "blend" leave out what is too slow."""
@@ -148,7 +158,7 @@ class Fitted(ABC, Generic[Kind]):
         Such fits may share work. They will be asked for hidden atoms, and for these ``queries``.
         """
 
-        def refit(targets: Classes) -> Fitted[Any]:
+        def refit(targets: Targets) -> Fitted[Any]:
             fitted = self.method._fit(replace(self.data, targets=targets))
             fitted.may_round = self.may_round
             return fitted
@@ -172,7 +182,7 @@ class Fitted(ABC, Generic[Kind]):
         raise NotImplementedError
 
 
-Refit = Callable[[Classes], Fitted[Any]]
+Refit = Callable[[Targets], Fitted[Any]]
 
 
 def example_graphs() -> list[Training]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastsrc._constants import Flags, Integers
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._methods.base import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
@@ -27,13 +27,13 @@ def _permutation(count: int) -> Integers:
     return np.random.default_rng(_SEED).permutation(count)
 
 
-def fold_by_fold(targets: Classes) -> Integers:
+def fold_by_fold(targets: Targets) -> Integers:
     """The labelled rows, so that the first few are a random sample that takes few folds."""
     rows = in_fixed_order(targets.is_known)
     return np.concatenate([rows[fold::N_FOLDS] for fold in range(N_FOLDS)])
 
 
-def places_in_class(targets: Classes) -> tuple[Integers, Integers]:
+def places_in_class(targets: Targets) -> tuple[Integers, Integers]:
     """The labelled rows, and each one's place among those of its class, in that order."""
     rows = in_fixed_order(targets.is_known)
     rows = rows[np.argsort(targets.numbers[rows], kind="stable")]
@@ -54,7 +54,7 @@ class Folds:
         """The folds that have a query."""
         return np.flatnonzero(np.bincount(self.of_row[request.rows])).tolist()
 
-    def without(self, fold: int) -> Classes:
+    def without(self, fold: int) -> Targets:
         """The targets with a fold hidden."""
         return self.data.targets.hiding(self.of_row == fold)
 
@@ -68,6 +68,7 @@ class Folds:
             "status": np.empty(count, np.int8),
             "concentration": np.empty(count),
             "duality_gap": np.empty(count),
+            "threshold": np.empty(count),
         }
         abouts: list[Any] = [None] * N_FOLDS
         error_bound = np.zeros(count)

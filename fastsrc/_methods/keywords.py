@@ -7,6 +7,7 @@ from fastsrc._checks import check_choice, listed
 from fastsrc._features.base import Features
 from fastsrc._features.columns import warn_if_erased
 from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.targets import TASKS
 from fastsrc._methods.base import Method
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
@@ -14,7 +15,7 @@ from fastsrc._runtime.scheduler import Running
 from fastsrc._training.checking import checked_data
 from fastsrc._training.training import Training
 
-GENERAL = (*names_of(Reading), "features", "unlabeled", *names_of(Running), "vertices")
+GENERAL = (*names_of(Reading), "features", "unlabeled", "task", *names_of(Running), "vertices")
 
 
 class Call(NamedTuple):
@@ -27,10 +28,20 @@ class Call(NamedTuple):
     running: Running
     vertices: Any
     features: Any
+    task: str
+
+    def require_classes(self, what: str) -> None:
+        """Refuse the other tasks."""
+        if self.task != "classes":
+            raise ValueError(
+                f'{what} applies only to classes; for task="{self.task}", use loo or compare'
+            )
 
     def training(self, A: Any, y: Any, name: str = "A") -> Training:
         """The checked data of this call."""
-        given, targets = checked_data(A, y, self.reading, self.unlabeled, name, self.features)
+        given, targets = checked_data(
+            A, y, self.reading, self.unlabeled, name, self.features, self.task
+        )
         if (
             self.method._uses_reading
             and given.attributes is not None
@@ -45,10 +56,12 @@ def split_options(method: Any, keywords: dict[str, Any]) -> Call:
     rest = dict(keywords)
     given, running = take(rest, Reading), Running(**take(rest, Running))
     unlabeled, vertices = rest.pop("unlabeled", None), rest.pop("vertices", None)
-    features = rest.pop("features", None)
+    features, task = rest.pop("features", None), rest.pop("task", "classes")
+    check_choice("task", task, TASKS)
     chosen = build_method(method, rest, GENERAL)
+    chosen._check_task(task)
     check_client(chosen, running)
-    return Call(chosen, Reading(**given), given, unlabeled, running, vertices, features)
+    return Call(chosen, Reading(**given), given, unlabeled, running, vertices, features, task)
 
 
 def take(keywords: dict[str, Any], kind: type) -> dict[str, Any]:

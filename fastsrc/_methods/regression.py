@@ -24,6 +24,7 @@ from fastsrc._solvers.ridge.problem import Ridge
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
+_OF_EDGES = "degrees", "eigenvectors", "main eigenvectors"
 _MOST_PRIMAL = 1500  # columns of a linear view, beyond which the dual form is solved
 
 
@@ -33,11 +34,13 @@ class Regression(RidgeMethod):
 
     Parameters
     ----------
-    view : {"columns", "words", "topics", "main topics", "degrees"}
-        The standardised attributes, beside ``depth`` rounds of their neighbours' means; their
-        tf-idf rows, smoothed ``depth`` times; 64 or 16 principal components of those; or the
-        logarithms of a vertex's degree and its neighbours'. A table has only the first two,
-        and a graph without attributes has the last in place of the first.
+    view : str
+        "columns" is the standardised attributes, beside ``depth`` rounds of their neighbours'
+        means. "words" is their tf-idf rows, smoothed ``depth`` times, and "topics" and "main
+        topics" are 64 and 16 principal components of those. "degrees" is the logarithms of a
+        vertex's degree and its neighbours'. "eigenvectors" and "main eigenvectors" are up to 128
+        and 32 of the damped graph's leading ones. A table has only the first two, and a graph
+        without attributes has the degrees in place of the columns.
     depth : int
     gamma : float
         0 is a linear fit. Above it, an RBF kernel through up to 700 landmarks, whose γ is this
@@ -62,6 +65,10 @@ class Regression(RidgeMethod):
     ridge: float = option(1, "penalty on the coefficients", check_positive)
     balanced: bool = option(False, "favour rare classes", check_flag)
 
+    def _check_task(self, task: str) -> None:
+        if self.balanced and task != "classes":
+            raise ValueError(f'balanced does not apply to task="{task}"; omit it')
+
     def _fit(self, data: Training) -> FittedRidge:
         kind = data.reading.kind
         if kind == "kernel":
@@ -69,11 +76,13 @@ class Regression(RidgeMethod):
         if kind == "features" and (self.depth or self.view not in ("columns", "words")):
             raise ValueError('a table has only the views "columns" and "words", at depth 0')
         is_bare = kind == "graph" and data.observations.attributes is None
-        if is_bare and self.view not in ("columns", "degrees"):
+        if is_bare and self.view not in ("columns", *_OF_EDGES):
             raise ValueError(f'view="{self.view}" needs attributes; pass features=')
         return super()._fit(data)
 
     def _cost(self, data: Training) -> Cost:
+        if self.view.endswith("eigenvectors"):  # the solver keeps some 400 vectors
+            return Cost(entries=400 * data.n_rows)
         if self.view != "words" and data.reading.kind == "graph":
             return Cost()
         kinds = data.features.fitted(column_kinds(data.reading))
@@ -84,7 +93,7 @@ class Regression(RidgeMethod):
         return 0 if self.view == "degrees" else 4 * (1 + self.depth)
 
     def _guesses(self, data: Training, request: Request) -> Flags:
-        reads_attributes = self.view != "degrees" and data.observations.attributes is not None
+        reads_attributes = self.view not in _OF_EDGES and data.observations.attributes is not None
         return is_stranded(data, reads_attributes, request)
 
     def _transformer(self, data: Training) -> Transformer:

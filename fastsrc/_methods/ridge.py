@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
+from fastsrc._inputs.targets import TASKS
 from fastsrc._methods.base import Fitted, Method, Refit, Scored
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
@@ -18,6 +19,7 @@ from fastsrc._training.training import Training
 class RidgeMethod(Method):
     """A method that fits the targets by penalised least squares."""
 
+    _tasks = TASKS
     _penalty_option: ClassVar[str] = "ridge"
 
     @abstractmethod

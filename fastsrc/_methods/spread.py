@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,10 +10,11 @@ from scipy import sparse
 from fastsrc._checks import check_count, check_share
 from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, Vector
 from fastsrc._features.descriptions import edge_description
-from fastsrc._features.graph import Hubs, Undirected
+from fastsrc._features.graph import Hubs, Magnitudes, Undirected
 from fastsrc._features.propagation import multiply, precision
 from fastsrc._inputs.matrices import as_sparse, edges_only, gathered
 from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.targets import TASKS
 from fastsrc._methods.base import Fitted, Method, Scored, example_graphs
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
@@ -30,7 +32,8 @@ _MOST_WORK = 3e9  # products, for the leave-one-out of a spread that nobody aske
 class Spread(Method):
     """Score by Σ αᵏSᵏY, for the damped undirected graph S and the known labels' indicators Y.
 
-    It uses the graph alone, whatever its attributes.
+    It uses the graph alone, whatever its attributes. Numbers, and each of several labels, get the
+    weighted mean of what arrives.
 
     Parameters
     ----------
@@ -55,6 +58,7 @@ class Spread(Method):
 
     _name = "spread"
     _uses_reading = False
+    _tasks = TASKS
 
     alpha: float = option(
         0.8, "what each further edge keeps of a label", partial(check_share, positive=True)
@@ -67,6 +71,12 @@ class Spread(Method):
         super().__post_init__()
         if self.start > self.steps:
             raise ValueError(f"start={self.start} is above steps={self.steps}; lower it")
+
+    def _check_task(self, task: str) -> None:
+        if (task, self.rule) == ("numeric", "log") or (
+            task != "classes" and self.rule == "against"
+        ):
+            raise ValueError(f'rule="{self.rule}" does not apply to task="{task}"; omit it')
 
     def _cost(self, data: Training) -> Cost:
         return Cost()
@@ -99,7 +109,9 @@ class FittedSpread(Fitted[Spread]):
         if request.held_out:
             self._take_out_own_labels(scores, request.rows, running)
         status = np.where(scores.any(axis=1), OK, NO_EVIDENCE).astype(np.int8)
-        if self.method.rule == "against":
+        if self.data.targets.task != "classes":
+            scores = self._means(scores, request)
+        elif self.method.rule == "against":
             scores *= -1
         elif self.method.rule != "sum":
             for chunk in blocks(*scores.shape):
@@ -150,25 +162,33 @@ class FittedSpread(Fitted[Spread]):
         returned = data.features.memo.recall(key, lambda: np.full(data.n_rows, np.nan))
         if len(new := rows[np.isnan(returned[rows])]):
             returned[new] = spreading.returns(step, steps, new, running)
-        own = np.arange(len(rows)), data.targets.numbers[rows]
-        rest = scores[own] - returned[rows]
-        scores[own] = rest
+        own = spreading.own_targets(data.targets, rows)
+        scores[own.row, own.col] -= own.data * returned[rows[own.row]]
         # Where little else arrives, the subtraction's rounding would tell the vertex its label.
-        faint = np.flatnonzero(
-            np.maximum(scores.max(axis=1), -scores.min(axis=1))
-            < CANCELLATION**3 * abs(returned[rows])
-        )
-        if len(faint):
-            rest[faint] = spreading.from_classmates(
-                step, data.targets.numbers, steps, rows[faint], running.quiet()
+        weights = scores if data.targets.task == "classes" else scores[:, -1:]
+        largest = np.maximum(weights.max(axis=1), -weights.min(axis=1))
+        if len(faint := np.flatnonzero(largest < CANCELLATION**3 * abs(returned[rows]))):
+            scores[faint] = spreading.from_others(
+                step, data.targets, steps, rows[faint], running.quiet()
             )
-            scores[own] = rest
+
+    def _means(self, sums: Matrix, request: Request) -> Matrix:
+        """The weighted means; where nothing arrives, the plain mean of the other labelled rows."""
+        targets: Any = self.data.targets
+        is_reached = sums[:, -1] > 0
+        means = sums[:, :-1] / np.where(is_reached, sums[:, -1], 1)[:, None]
+        total = self.memo.recall("total", lambda: targets.values.sum(axis=0))
+        own = targets.values[request.own_atoms(self.data)[~is_reached]] if request.held_out else 0
+        means[~is_reached] = (total - own) / max(request.n_atoms(self.data), 1)
+        return means
 
 
 def _symmetric(data: Training) -> Hubs:
     """S: the graph as it is read, made undirected and damped."""
     direction = "out" if data.reading.direction == "both" else data.reading.direction
-    return Hubs(Undirected(edge_description(data.reading, direction)))
+    edges = edge_description(data.reading, direction)
+    # A mean has no use for negative weights.
+    return Hubs(Undirected(edges if data.targets.task == "classes" else Magnitudes(edges)))
 
 
 def affordable_steps(data: Training, rows: Integers | None = None) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsrc._constants import NO_EVIDENCE, TIE, Integers, Vector
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.decision import decide
 from fastsrc._methods.evidence import has_labelled_neighbour
@@ -54,7 +54,7 @@ class Auto(Selection):
     def _defaults(self, data: Training) -> list[Member]:
         return auto_members(data, self.metric == "balanced")
 
-    def _learn(self, fits: MemberFits, targets: Classes, advance: Advance) -> "_Choice":
+    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> "_Choice":
         errors, validation = np.full(len(fits.members), np.nan), self._validation(targets, 2)
         require_room_for_scores(len(validation.rows), targets.count)
 
@@ -83,7 +83,7 @@ def _error(validation: Validation, fits: MemberFits, number: int) -> float:
         return decide(fitted.data, Request(rows), fitted.score(Request(rows), running)).predicted
 
     parts = fits.over_folds(number, validation, list(range(len(validation.folds))), predicted)
-    losses = validation.targets.losses(validation.rows, np.concatenate(parts))
+    losses = np.concatenate(parts) != validation.labels
     return float(np.mean(losses * validation.importance))
 
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import warn
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import TASKS, Targets
 from fastsrc._model_selection.defaults import blend_members
 from fastsrc._model_selection.fits import MemberFits
 from fastsrc._model_selection.members import Member
-from fastsrc._model_selection.mixture import Mixture
+from fastsrc._model_selection.mixing import mix
+from fastsrc._model_selection.mixture import STORED, Mixture
 from fastsrc._model_selection.selection import FittedSelection, Selection
 from fastsrc._model_selection.weighing import weigh
 from fastsrc._runtime.memory import require_memory
@@ -27,6 +28,9 @@ class Blend(Selection):
 
     The weights are not negative, and are fitted by stratified cross-validation on the labels. In
     `loo`, each vertex is predicted by a blend that was fitted with its whole fold hidden.
+
+    For numbers the blend is a least-squares mix of the candidates' leave-one-out predictions. For
+    several labels it is the same, and a logistic curve then gives each label's probability.
 
     Parameters
     ----------
@@ -45,13 +49,22 @@ class Blend(Selection):
     """
 
     _name = "blend"
+    _tasks = TASKS
     _gives_probabilities = True
     _remedy = "a member hit its cap on steps, so leave it out of the candidates"
+
+    def _check_task(self, task: str) -> None:
+        if task != "classes" and self.metric != "error":
+            raise ValueError(f'metric="{self.metric}" does not apply to task="{task}"; omit it')
+        for candidate in self.candidates or ():
+            Member(candidate).method._check_task(task)
 
     def _defaults(self, data: Training) -> list[Member]:
         return blend_members(data)
 
-    def _learn(self, fits: MemberFits, targets: Classes, advance: Advance) -> Mixture:
+    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> Mixture:
+        if targets.task != "classes":
+            return mix(fits, targets, advance)
         validation = self._validation(targets, tables := 2 * len(fits.members) + _WORKING_TABLES)
         shape = len(validation.rows), int(np.count_nonzero(targets.sizes))
         what = (
@@ -75,9 +88,8 @@ class Blend(Selection):
             number: members[number].fit_from(data, fit) for number, fit in state["fits"].items()
         }
         for fitted in used.values():
-            fitted.may_round = True
-        numbers = state["weights"], state["offsets"], state["guess"]
-        return Mixture(data, members, data.targets, *numbers, used)
+            fitted.may_round = data.targets.task == "classes"
+        return Mixture(data, members, data.targets, used=used, **{k: state[k] for k in STORED})
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         absent = np.full(len(self.candidates or ()), np.nan)

@@ -29,6 +29,7 @@ _MANY_LABELS, _ENOUGH_NEAR = 3000, 20
 
 _RIDGE = {"method": "screen", "ridge": 1}
 _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
+_JOINED = {**_NEAREST, "loops": "add", "smooth": 1}  # edges and attributes at once
 _RBF = {"method": "lssvm", "gamma": 1, "C": 2}
 _LINEAR = {"method": "lssvm", "kernel": "linear"}
 _DAMPED = {"loops": "add", "hubs": "damp"}
@@ -88,6 +89,24 @@ _ON_WORDS: list[Candidate] = [
     {**_FIT, "view": "topics"},
     {**_FIT, "view": "topics", "depth": 3, "gamma": 1},
 ]
+# For numbers and for several labels. Where the labels are many, only the first two kernels run.
+_EIGENVECTORS, _MOST_KERNEL_ROWS = {**_FIT, "view": "eigenvectors"}, 6000
+_MIX_ON_GRAPHS: list[Candidate] = [
+    {**_RBF, "C": 10},
+    {**_LINEAR, **_DAMPED, "C": 0.5},
+    {**_RBF, "C": 1, "loops": "add"},
+    {**_LINEAR, "hubs": "damp", "C": 3},
+    {**_RBF, **_DAMPED, "hops": 2},
+    {**_RBF, "C": 10, "hops": 2},
+    {**_EIGENVECTORS, "ridge": 3},
+    {**_EIGENVECTORS, "gamma": 0.5},
+    {**_FIT, "view": "main eigenvectors"},
+    {**_FIT, "view": "main eigenvectors", "gamma": 1},
+    {**_FIT, "view": "degrees", "gamma": 1},
+    {**_SPREAD, "steps": 1},
+    {**_SPREAD, "steps": 2},
+    {**_SPREAD, "steps": 2, "start": 2},
+]
 _ON_KERNELS: list[Candidate] = [{"method": "lssvm", "C": C} for C in (1, 10, 100, 0.1)]
 _AUTO_ON_TABLES: list[Candidate] = [
     *_ON_KERNELS,
@@ -123,6 +142,9 @@ def auto_members(data: Training, balanced: bool) -> list[Member]:
 
 def blend_members(data: Training) -> list[Member]:
     """The same for a blend."""
+    is_classes = data.targets.task == "classes"
+    if data.reading.kind == "graph" and not is_classes:
+        return _mix_members(data)
     if data.reading.kind == "graph":
         first, *others = _variants(data)
         filled, listing = density(data.observations.matrix), _BLEND_ON_GRAPHS
@@ -140,14 +162,31 @@ def blend_members(data: Training) -> list[Member]:
         listing = (
             _BLEND_ON_TABLES[: None if is_dense else 2] + [{**_FIT, "view": "words"}] * suits_words
         )
+        listing = [each for each in listing if is_classes or each != _NEAREST]
     if (
-        data.reading.kind != "kernel"
+        is_classes
+        and data.reading.kind != "kernel"
         and len(data.atom_rows) >= _FEWEST_FOR_TREES
         and "feature_weight" not in data.given
     ):
         listing = [*listing, {"method": "trees"}]
     budget = _BLEND_BUDGET._replace(tree_cells=max(_TREE_CELLS, _TREE_CELLS_PER_ROW * data.n_rows))
     return _affordable(listing, data, budget)
+
+
+def _mix_members(data: Training) -> list[Member]:
+    first, *others = _variants(data)
+    listing = _MIX_ON_GRAPHS + _ON_SIMILARITIES[-1:] * (density(data.observations.matrix) > _DENSE)
+    if len(data.atom_rows) < _MANY_LABELS:
+        listing += [{**_SPREAD, "steps": affordable_steps(data)}]
+    listing = [each | first for each in listing]
+    listing += [each | variant for variant in others for each in _MIX_ON_GRAPHS[:2]]
+    joined = {**_RBF, "C": 10, "feature_weight": 0.3, "smooth": 1}
+    listing = _with_attributes(listing, data, False, joined)
+    members = _affordable(listing, data, _BLEND_BUDGET._replace(kernel_rows=_MOST_KERNEL_ROWS))
+    costly = [each for each in members if not each.cost(data).fits(_BLEND_BUDGET)]
+    kept = [each for each in costly if each.method._uses_reading][:2]
+    return [each for each in members if each in kept or each not in costly] or members
 
 
 def _steps(candidate: Candidate) -> int:
@@ -183,7 +222,9 @@ def _families(data: Training) -> tuple[bool, bool]:
     return measurements > 0 or counts <= _MOST_INDICATORS, counts + measurements > _FEWEST_WORDS
 
 
-def _with_attributes(on_graph: list[Candidate], data: Training, is_blend: bool) -> list[Candidate]:
+def _with_attributes(
+    on_graph: list[Candidate], data: Training, is_blend: bool, joined: Candidate = _JOINED
+) -> list[Candidate]:
     table, weight = data.observations.attributes, data.given.get("feature_weight")
     if table is None or weight == 0:
         return on_graph
@@ -197,8 +238,7 @@ def _with_attributes(on_graph: list[Candidate], data: Training, is_blend: bool) 
     if weight == 1:  # the caller wants no part of the graph
         listing = [each for each in listing if Member(each).method._uses_reading]
         on_table = [each for each in on_table if "depth" not in each or each["depth"] == 0]
-    joined = [{**_NEAREST, "loops": "add", "smooth": 1}] * (data.n_rows <= _LARGE)
-    return [*on_table, *joined, *listing]
+    return [*on_table, *[joined] * (data.n_rows <= _LARGE), *listing]
 
 
 def _affordable(listing: list[Candidate], data: Training, budget: Cost) -> list[Member]:

@@ -12,7 +12,7 @@ from fastsrc._training.training import Training
 
 Candidate = dict[str, Any]  # how callers write a member: as call keywords
 
-OF_THE_CALL = {"kind", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
+OF_THE_CALL = {"kind", "task", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
 
 
 class Member:

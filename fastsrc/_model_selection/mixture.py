@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from fastsrc._checks import silenced
 from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Matrix, Vector
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.evidence import has_labelled_neighbour, is_stranded
 from fastsrc._model_selection.members import Member
@@ -17,17 +18,21 @@ from fastsrc._runtime.scheduler import Running
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
+STORED = "weights", "offsets", "guess", "slopes", "threshold"
+
 
 class Mixture(NamedTuple):
     """A blend on one set of labels, which never holds those of its queries."""
 
     data: Training  # with the labels that it may not see
     members: list[Member]
-    targets: Classes
+    targets: Targets
     weights: Vector  # for each member
     offsets: Vector
     guess: Vector  # the logits of a vertex without evidence
     used: dict[int, Fitted[Any]]  # the members that have weight
+    slopes: Vector | None = None  # on the logits of each of several labels
+    threshold: float | None = None  # on their probabilities
 
     def prepare(self, running: Running) -> None:
         for member in self.used.values():
@@ -57,12 +62,16 @@ class Mixture(NamedTuple):
         logits[~has_evidence] = self.guess
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
         about = {"weights": self.weights.copy()}
-        running.quiet().run(lambda rows: softmax(logits[rows]), blocks(count, 8 * logits.shape[1]))
-        return Scored(logits, status, error_bound=bound, about=about)
+        if self.targets.task == "classes":
+            chunks = blocks(count, 8 * logits.shape[1])
+            running.quiet().run(lambda rows: softmax(logits[rows]), chunks)
+        elif self.targets.task == "multilabel":
+            expit(logits if self.slopes is None else logits * self.slopes, out=logits)
+        return Scored(logits, status, error_bound=bound, about=about, threshold=self.threshold)
 
     def state(self, running: Running) -> dict[str, Any]:
         fits = {number: member.state(running) for number, member in self.used.items()}
-        return {"weights": self.weights, "offsets": self.offsets, "guess": self.guess, "fits": fits}
+        return {name: getattr(self, name) for name in STORED} | {"fits": fits}
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Each member's atoms, in proportion to how far it favours the class."""

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._methods.base import Fitted, Method, Reasons, Scored, example_graphs
 from fastsrc._methods.folds import Folds
 from fastsrc._model_selection.fits import MemberFits
@@ -63,7 +63,7 @@ class Selection(Method):
         """The members that suit these data."""
 
     @abstractmethod
-    def _learn(self, fits: MemberFits, targets: Classes, advance: Advance) -> Rule:
+    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> Rule:
         """Choose or weigh the members by these targets."""
 
     @abstractmethod
@@ -88,7 +88,7 @@ class Selection(Method):
         own = [{k: v for k, v in m.keywords.items() if k not in OF_THE_CALL} for m in members]
         return replace(self, candidates=own), members
 
-    def _validation(self, targets: Classes, tables: int) -> Validation:
+    def _validation(self, targets: Targets, tables: int) -> Validation:
         """All the labels, or a sample where this many tables of their scores would be too large."""
         enough = np.clip(_PER_CLASS * targets.count, _ENOUGH_LABELS, _MOST_LABELS)
         most = np.clip(PASSING_SCORES // (tables * targets.count), _FEWEST_LABELS, enough)

@@ -7,7 +7,7 @@ large a share of every class.
 
 import numpy as np
 
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._memo import Memo
 from fastsrc._methods.folds import places_in_class
 
@@ -17,7 +17,7 @@ _MOST_FOLDS = 5
 class Validation:
     """About ``most`` labelled rows in stratified folds. A class's only label is in none."""
 
-    def __init__(self, targets: Classes, is_balanced: bool, most: int) -> None:
+    def __init__(self, targets: Targets, is_balanced: bool, most: int) -> None:
         self.targets, sizes, self._rests = targets, targets.sizes, Memo()
         worth = 1 / np.maximum(sizes, 1) if is_balanced else np.ones(len(sizes))
         wanted = np.ceil(most * worth * sizes / (worth @ sizes or 1))  # a rare class is kept whole
@@ -35,7 +35,7 @@ class Validation:
         importance = (worth / np.where(shares > 0, shares, 1))[self.labels]
         self.importance = importance * len(importance) / (importance.sum() or 1)  # in the metric
 
-    def without(self, fold: int) -> Classes:
+    def without(self, fold: int) -> Targets:
         """The targets with a fold hidden. Every member gets the same object, and so shares work."""
         is_hidden = np.zeros(len(self.targets.numbers), bool)
         is_hidden[self.folds[fold]] = True

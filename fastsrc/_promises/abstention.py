@@ -8,7 +8,7 @@ chance of a false promise is shared only among the starting points.
 import math
 
 import numpy as np
-from scipy.special import bdtr, betaln, gammaln, logsumexp
+from scipy.special import bdtr, betaln, gammaln
 
 from fastsrc._checks import warn
 from fastsrc._constants import Flags, Vector
@@ -62,4 +62,4 @@ def _chance_of_excess(mistakes: int, size: int, answers: int, max_error: float) 
     wrong = np.arange(int(answers * max_error + 1e-9) + 1)
     a, b = mistakes + 1, size - mistakes
     ways = gammaln(answers + 1) - gammaln(wrong + 1) - gammaln(answers - wrong + 1)
-    return 1 - math.exp(logsumexp(ways + betaln(wrong + a, answers - wrong + b) - betaln(a, b)))
+    return 1 - np.exp(ways + betaln(wrong + a, answers - wrong + b) - betaln(a, b)).sum()

@@ -7,7 +7,7 @@ import numpy as np
 from fastsrc._checks import silenced
 from fastsrc._constants import OK, TIE, Flags, Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._methods.decision import Decided, decide
+from fastsrc._methods.decision import Decided, decide, with_threshold
 from fastsrc._methods.folds import fold_by_fold
 from fastsrc._promises import sets
 from fastsrc._runtime.scheduler import Running
@@ -44,10 +44,10 @@ def _measured(fitted: Fitted[Any], count: int, running: Running) -> HeldOut:
         return HeldOut(np.empty(0), np.empty(0), np.empty(0, bool))
     targets = fitted.data.targets
     request = Request(fold_by_fold(targets)[:count], held_out=True)
+    truth = targets.truth(request.rows)
     with silenced():
-        decided = decide(fitted.data, request, fitted.score_to_calibrate(request, running))
-    return HeldOut(
-        sets.misfits(decided, targets.numbers[request.rows]),
-        certainty(decided),
-        targets.losses(request.rows, decided.predicted),
-    )
+        scored = fitted.score_to_calibrate(request, running)
+        scored = with_threshold(scored, fitted, Request(request.rows), running)
+    decided = decide(fitted.data, request, scored)
+    is_wrong = (decided.predicted != truth).reshape(count, -1).any(axis=1)
+    return HeldOut(sets.misfits(targets.task, decided, truth), certainty(decided), is_wrong)

@@ -37,6 +37,13 @@ class Promises:
                         f"{name}={value} is no share between 0 and 1; pass one such as {example}"
                     )
 
+    def check_task(self, task: str) -> None:
+        """Refuse what the task has no meaning for."""
+        if self.max_error is not None and task != "classes":
+            raise ValueError(
+                f'max_error applies only to classes; for task="{task}", pass confidence='
+            )
+
     def fields(
         self, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
     ) -> dict[str, Any]:
@@ -47,7 +54,10 @@ class Promises:
         if self.confidence is not None:
             known = held_out(fitted, running, _SPARE * sets.labels_for_sets(self.confidence))
             misfit = sets.largest_misfit(known.misfit, self.confidence)
-            fields["sets"] = sets.sets_within(decided, misfit)
+            if data.targets.task == "numeric":
+                fields["intervals"] = sets.intervals_within(decided, misfit)
+            else:
+                fields["sets"] = sets.sets_within(decided, misfit)
         if self.max_error is not None:
             wanted = _SPARE * labels_for_answers(self.max_error) if self.max_error else 0
             known = held_out(fitted, running, wanted)

@@ -1,17 +1,23 @@
-"""Conformal prediction: sets that hold the truth for a given share of the entries."""
+"""Conformal prediction: sets and intervals that hold the truth for a given share of the entries."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsrc._checks import warn
-from fastsrc._constants import SCORE, Flags, Integers, Vector
+from fastsrc._constants import SCORE, Flags, Matrix, Vector
 from fastsrc._methods.decision import Decided
 
 
-def misfits(decided: Decided, truth: Integers) -> Vector:
-    """How far each true class scores below the best one."""
+def misfits(task: str, decided: Decided, truth: NDArray[Any]) -> Vector:
+    """How far each truth is from its prediction, or scores below what was predicted."""
     scores = decided.scored.scores
+    if task == "numeric":
+        return abs(decided.predicted - truth)
+    if task == "multilabel":
+        return (_level(decided) - scores).max(axis=1, where=truth, initial=0)
     return scores.max(axis=1) - scores[np.arange(len(truth)), truth]
 
 
@@ -33,6 +39,17 @@ def largest_misfit(held_out: Vector, confidence: float) -> float:
 
 
 def sets_within(decided: Decided, misfit: float) -> Flags:
-    """The classes that score no further than this below the best."""
-    scores = decided.scored.scores
-    return scores >= scores.max(axis=1, keepdims=True) - misfit - SCORE
+    """The classes or labels that score no further than this below what was predicted."""
+    return decided.scored.scores >= _level(decided) - misfit - SCORE
+
+
+def intervals_within(decided: Decided, misfit: float) -> Matrix:
+    """The numbers that are no further than this from each prediction."""
+    return decided.predicted[:, None] + [-misfit, misfit]
+
+
+def _level(decided: Decided) -> Matrix:
+    """A column of the scores that it takes to be predicted."""
+    if (threshold := decided.scored.threshold) is not None:
+        return np.reshape(threshold, (-1, 1))
+    return decided.scored.scores.max(axis=1, keepdims=True)

@@ -13,6 +13,7 @@ from fastsrc._features.adjacency import walk_reach
 from fastsrc._features.base import Transformer
 from fastsrc._features.propagation import multiply
 from fastsrc._inputs.matrices import Rows, as_dense
+from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.memory import blocks, runs
 from fastsrc._runtime.scheduler import Running
 from fastsrc._runtime.threads import stop_if_cancelled
@@ -32,19 +33,18 @@ def spread(
 ) -> Matrix:
     """These rows of Σ weightsₖ stepᵏ Y, for k from 0."""
     targets, n = data.targets, data.n_rows
-    scores, is_shared = np.zeros((len(rows), targets.count)), targets.count <= _FEW_CLASSES
+    width = (sent := _sent(targets)).shape[1]
+    scores, is_shared = np.zeros((len(rows), width)), width <= _FEW_CLASSES
 
     def add(weight: float, carried: Any, classes: slice, some: slice) -> None:
         scores[some, classes] += weight * carried[rows[some]]
 
     def carry(classes: slice, table: Any, power: int) -> Any:
         if table is None:
-            table = (targets.numbers[:, None] == np.arange(targets.count)[classes]).astype(dtype)
+            table = sent[:, classes].astype(dtype).toarray()
         return multiply(data.features, step, table, running) if power else table
 
-    for classes in runs(
-        targets.count, _FEW_CLASSES if is_shared else max(_BLOCK_ENTRIES // 4 // n, 4)
-    ):
+    for classes in runs(width, _FEW_CLASSES if is_shared else max(_BLOCK_ENTRIES // 4 // n, 4)):
         carried = None
         for power in range(0 if weights[0] else 1, len(weights)):
             make = partial(carry, classes, carried, power)
@@ -55,6 +55,15 @@ def spread(
                     partial(add, weight, carried, classes), blocks(len(rows), 8 * carried.shape[1])
                 )
     return scores
+
+
+def _sent(targets: Targets) -> sparse.csr_array:
+    return targets.memo.recall("sent", lambda: targets.on_all_rows(targets.to_spread()))
+
+
+def own_targets(targets: Targets, rows: Integers) -> sparse.coo_array:
+    """These rows of Y."""
+    return _sent(targets)[rows].tocoo()
 
 
 def returns(step: sparse.csr_array, steps: range, rows: Integers, running: Running) -> Vector:
@@ -72,21 +81,21 @@ def returns(step: sparse.csr_array, steps: range, rows: Integers, running: Runni
     return np.concatenate(running.run(of, _chunks(step, steps.stop // 2, rows, running)))
 
 
-def from_classmates(
-    step: sparse.csr_array, numbers: Integers, steps: range, rows: Integers, running: Running
-) -> Vector:
-    """What the other vertices of each one's class send it, found without a subtraction."""
+def from_others(
+    step: sparse.csr_array, targets: Targets, steps: range, rows: Integers, running: Running
+) -> Matrix:
+    """What the other vertices send to each of these, found without a subtraction."""
 
-    def of(chunk: slice) -> Vector:
+    def of(chunk: slice) -> Matrix:
         own, walks = rows[chunk], _walks(step, rows[chunk])
-        total = np.zeros(len(own))
-        next(walks)
-        for k in range(1, steps.stop):
-            walk = sparse.coo_array(next(walks))
-            counts = (numbers[walk.row] == numbers[own[walk.col]]) & (walk.row != own[walk.col])
-            total += np.bincount(walk.col, walk.data * counts * (k in steps), len(own))
+        total = np.zeros((len(own), sent.shape[1]))
+        for k, walk in zip(range(steps.stop), map(sparse.coo_array, walks), strict=False):
+            if k in steps:
+                weights = walk.data * (walk.row != own[walk.col])
+                total += sparse.csr_array((weights, (walk.col, walk.row)), walk.shape[::-1]) @ sent
         return total
 
+    sent = _sent(targets)
     return np.concatenate(running.run(of, _chunks(step, steps[-1], rows, running)))
 
 

@@ -7,7 +7,7 @@ from fastsrc._checks import silenced
 from fastsrc._features.base import Features, Transformer
 from fastsrc._inputs.matrices import checked_matrix
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import TASKS
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._runtime.scheduler import Running
 from fastsrc._storage.archive import open_archive, write_archive
@@ -29,6 +29,7 @@ def write_model(path: Path, stored: Stored, running: Running) -> None:
     fitted, data, pack = stored.fitted, stored.fitted.data, Packer(RECORDS)
     parts = {
         "observations": data.observations,
+        "task": data.targets.task,
         "targets": data.targets.state(),
         "reading": data.reading,
         "given": data.given,
@@ -51,7 +52,7 @@ def read_model(path: Path) -> Stored:
         parts = {name: unpack(part) for name, part in document.items()}
         features = Features(parts["observations"], Running().n_jobs)
         features.learnt = parts["learnt"]
-        targets = Classes(**parts["targets"])
+        targets = TASKS[parts["task"]](**parts["targets"])
         data = Training(features, targets, parts["reading"], parts["given"])
         _check_sizes(data)
         fitted = parts["method"]._fit(data)

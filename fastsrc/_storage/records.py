@@ -4,7 +4,7 @@ These names, their fields and what each transformer learns are part of the forma
 of them needs a new version, and a step in `read_model` that migrates the older files.
 """
 
-from fastsrc._features import base, columns, graph, propagation, words
+from fastsrc._features import base, columns, graph, propagation, spectrum, words
 from fastsrc._features.encoding import Encoder, Rule
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
@@ -20,6 +20,7 @@ _CLASSES: list[type] = [
     *(base.Table, base.UnitRows, columns.ColumnKinds, columns.Counts, columns.Measurements),
     *(columns.Scaler, columns.Standardised, columns.SideBySide, columns.LogDegree),
     *(graph.Edges, graph.Hubs, graph.NeighboursMean, graph.Walks, graph.Undirected),
+    *(graph.Magnitudes, spectrum.Eigenvectors, spectrum.MainEigenvectors),
     *(propagation.Propagated, propagation.NeighboursMaximum),
     *(words.TfIdf, words.Projected, words.Topics),
 ]

@@ -13,7 +13,14 @@ from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows
 from fastsrc._features.encoding import has_values
 from fastsrc._features.graph import is_symmetric
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_array, checked_matrix
+from fastsrc._inputs.matrices import (
+    Rows,
+    as_dense,
+    as_sparse,
+    checked_array,
+    checked_matrix,
+    from_tensor,
+)
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id
 from fastsrc._inputs.vertices import Graph, Ids, is_instance, value_array
@@ -27,7 +34,7 @@ def arrivals(
 ) -> tuple[Request, NDArray[Any]]:
     """The new vertices, and their ids."""
     given, old = data.observations, data.observations.ids
-    table = _checked_table(features, given)
+    table = _checked_table(features := from_tensor(features), given)
     if isinstance(links, Graph):
         if incoming is not None:
             raise TypeError("a Graph has the edges in both directions; omit incoming")

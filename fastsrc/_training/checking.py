@@ -1,7 +1,8 @@
 """Check a call's data once, and make numbers of its tables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from fastsrc._features import base
 from fastsrc._features.base import sample_of
 from fastsrc._features.columns import has_heavy_tails
 from fastsrc._features.encoding import Encoder, has_values
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density
+from fastsrc._inputs.containers import looked_up, matrix_in
+from fastsrc._inputs.labels import checked_targets
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density, from_tensor
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id, vertex_rows
-from fastsrc._inputs.targets import Classes, checked_classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._inputs.texts import ID_NAME, key
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
 from fastsrc._training import leaks
@@ -28,8 +31,14 @@ _WIDEST = 2**16  # beyond this, a sparse table's empty columns are dropped
 
 
 def checked_data(
-    A: Any, y: Any, reading: Reading, unlabeled: Any, name: str = "A", features: Any = None
-) -> tuple[Observations, Classes]:
+    A: Any,
+    y: Any,
+    reading: Reading,
+    unlabeled: Any,
+    name: str = "A",
+    features: Any = None,
+    task: str = "classes",
+) -> tuple[Observations, Targets]:
     """Check a caller's matrix, labels and attributes; ``name`` is what errors call the matrix."""
     is_frame = is_instance(A, "pandas", "DataFrame")
     if features is not None and reading.kind != "graph":
@@ -40,25 +49,28 @@ def checked_data(
         raise ValueError(
             "feature_weight and smooth apply to attributes; pass features=, or omit them"
         )
+    as_given, (y, features) = {"y": y, "features": features}, looked_up(A, name, y, features)
+    targets_of = partial(checked_targets, y, unlabeled=unlabeled, task=task)
     if reading.kind == "features" and ((is_frame and A.size) or isinstance(A, Attributes)):
-        return _table_alone(A, y, unlabeled, name)
-    matrix, ids = matrix_and_ids(A, name, reading.kind)
+        return _table_alone(A, targets_of, name)
+    matrix, ids = matrix_and_ids(matrix_in(A, name, reading.kind), name, reading.kind)
     reading.check_shape(matrix, name)
     if is_instance(A, "networkx", "Graph"):
-        _warn_of_node_order(ids, y=y, features=features)
+        is_own = {"y": y is not as_given["y"], "features": features is not as_given["features"]}
+        _warn_of_node_order(ids, **{k: each for k, each in as_given.items() if not is_own[k]})
     given = Observations(matrix, ids, A.index.tolist() if is_frame else None)
     if features is None:
-        return given, checked_classes(y, ids, unlabeled)
-    table = as_table(features, "features")
+        return given, targets_of(ids)
+    table = as_table(features := from_tensor(features), "features")
     if table is None:
-        targets = checked_classes(y, ids, unlabeled)
+        targets = targets_of(ids)
         return _with_matrix(given, _checked_attributes(features), targets), targets
     if counts_rows(features):
         table = keyed_by_id(table, ids)
     if table.ids is None:
         _check_height((len(table), len(table.names)), ids)
     rows, all_ids = vertex_rows(table, ids)
-    targets = checked_classes(y, all_ids, unlabeled, ids.count)
+    targets = targets_of(all_ids, count=ids.count)
     if all_ids is not ids:
         matrix = as_sparse(matrix).copy()
         matrix.resize((all_ids.count, all_ids.count))
@@ -67,11 +79,13 @@ def checked_data(
     return replace(encoded, matrix=matrix, attributes=attributes), targets
 
 
-def _table_alone(A: Any, y: Any, unlabeled: Any, name: str) -> tuple[Observations, Classes]:
+def _table_alone(
+    A: Any, targets_of: Callable[[Ids], Targets], name: str
+) -> tuple[Observations, Targets]:
     table = as_table(A, name)
     assert table is not None
     ids = Ids(len(table), None if table.ids is None else value_array(table.ids))
-    targets = checked_classes(y, ids, unlabeled)
+    targets = targets_of(ids)
     given = _encoded(table, np.arange(len(table)), ids, targets, refuse=table is A)
     for column, rule in zip(*given.encoder, strict=True):
         if rule.kind == "numbers" and ID_NAME.fullmatch(key(str(column))):
@@ -83,14 +97,14 @@ def _table_alone(A: Any, y: Any, unlabeled: Any, name: str) -> tuple[Observation
 
 
 def _encoded(
-    table: Attributes, rows: Integers, ids: Ids, targets: Classes, refuse: bool
+    table: Attributes, rows: Integers, ids: Ids, targets: Targets, refuse: bool
 ) -> Observations:
     """The table as a matrix, whose row ``rows[i]`` comes from the table's row i."""
     encoder = Encoder.fit(table)
     columns = [np.full(ids.count, np.nan) for _ in table.columns]
     for name, whole, values in zip(table.names, columns, encoder.read(table), strict=True):
         whole[rows] = values
-        if leaks.is_copy(whole[targets.rows], targets.labels, len(columns)):
+        if leaks.is_target(whole[targets.rows], targets, len(columns)):
             leaks.report_copy(name, table.origin, refuse)
     matrix = encoder.transform(columns)
     # Only columns of numbers can be indicators that the caller made, and those come first.
@@ -121,7 +135,7 @@ def _checked_attributes(features: Any) -> Rows:
     return checked_matrix(features, "features")
 
 
-def _with_matrix(given: Observations, table: Rows, targets: Classes) -> Observations:
+def _with_matrix(given: Observations, table: Rows, targets: Targets) -> Observations:
     _check_height(table.shape, given.ids)
     width, used = table.shape[1], np.arange(min(table.shape[1], _WIDEST))
     is_dense = density(table[sample_of(table.shape[0], _MOST_CHECKED)]) >= _DENSE
@@ -141,7 +155,7 @@ def _with_matrix(given: Observations, table: Rows, targets: Classes) -> Observat
         )
     some = sample_of(len(targets.rows), _MOST_CHECKED)
     labelled, labels = table[targets.rows[some]], targets.labels[some]
-    if (column := leaks.copied_column(labelled, labels)) is not None:
+    if (column := leaks.copied_column(labelled, targets, some)) is not None:
         leaks.report_copy(int(used[column]), "features", refuse=True)
     leaks.check_indicators(labelled, labels, lambda c: int(used[c]), "features", refuse=True)
     return replace(

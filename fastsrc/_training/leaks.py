@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fastsrc._checks import listed, warn
-from fastsrc._constants import Integers, Vector
+from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse
 
 _FEWEST_LABELS = 20
@@ -15,7 +15,22 @@ _CHANCE = 1e-3  # that any column of a table matches the labels so well by luck
 _FEWEST_IN_CLASS = 5  # for a refusal; a rare word may rightly match a smaller class
 
 
-def is_copy(values: Vector, labels: Integers, n_columns: int) -> bool:
+def is_target(values: Vector, targets: Any, n_columns: int) -> bool:
+    """Whether a column of the labelled rows is their class, their number or one of their labels."""
+    if targets.task == "classes":
+        return _is_copy(values, targets.labels, n_columns)
+    is_filled = ~np.isnan(values)
+    return _equal_column(values[is_filled, None], targets.values[is_filled]) is not None
+
+
+def _is_rare(sizes: Integers, log_tries: float) -> bool:
+    """Whether so many tries are unlikely to match groups of these sizes by luck."""
+    ways = lgamma(sizes.sum() + 1) - sum(lgamma(size + 1) for size in sizes)
+    is_rare_word = len(sizes) == 2 and sizes.min() < _FEWEST_IN_CLASS
+    return bool(ways > log_tries - log(_CHANCE) and not is_rare_word)
+
+
+def _is_copy(values: Vector, labels: Integers, n_columns: int) -> bool:
     """Whether a column has, apart from its gaps, one value for each class and another for each."""
     values, labels = values[~np.isnan(values)], labels[~np.isnan(values)]
     if len(labels) < _FEWEST_LABELS:
@@ -23,11 +38,7 @@ def is_copy(values: Vector, labels: Integers, n_columns: int) -> bool:
     _, firsts, classes, sizes = np.unique(labels, True, True, True)
     if len(np.unique(values[firsts])) < len(sizes) or (values != values[firsts][classes]).any():
         return False
-    ways = (
-        lgamma(len(labels) + 1) - sum(lgamma(size + 1) for size in sizes) - lgamma(len(sizes) + 1)
-    )
-    is_rare_word = len(sizes) == 2 and sizes.min() < _FEWEST_IN_CLASS
-    return ways > log(n_columns / _CHANCE) and not is_rare_word
+    return _is_rare(sizes, log(n_columns) + lgamma(len(sizes) + 1))
 
 
 def report_copy(name: Any, origin: str, refuse: bool) -> None:
@@ -41,8 +52,11 @@ def report_copy(name: Any, origin: str, refuse: bool) -> None:
     warn(message)
 
 
-def copied_column(table: Rows, labels: Integers) -> int | None:
-    """A column of the labelled rows that `is_copy`, if there is one."""
+def copied_column(table: Rows, targets: Any, atoms: Integers) -> int | None:
+    """A column of some atoms' rows that `is_target`, if there is one."""
+    if targets.task != "classes":
+        return _equal_column(table, targets.values[atoms])
+    labels = targets.labels[atoms]
     firsts = np.unique(labels, return_index=True)[1]
     # A copy is 0 in at most one class, and two rows of a class rule most other columns out.
     columns = np.flatnonzero((table[firsts] != 0).sum(axis=0) >= max(len(firsts) - 1, 1))
@@ -51,8 +65,23 @@ def copied_column(table: Rows, labels: Integers) -> int | None:
     columns = columns[
         (as_dense(table[some][:, columns]) == as_dense(table[twins][:, columns])).all(0)
     ]
-    copies = (c for c in columns if is_copy(as_dense(table[:, [c]])[:, 0], labels, table.shape[1]))
+    copies = (c for c in columns if _is_copy(as_dense(table[:, [c]])[:, 0], labels, table.shape[1]))
     return next(copies, None)
+
+
+def _equal_column(table: Rows, values: Matrix) -> int | None:
+    # Equal columns have equal sums under random weights, and others nearly never.
+    weights = np.random.default_rng(0).random(len(values))
+    sums = weights @ table
+    for wanted, total in zip(values.T, weights @ values, strict=True):
+        for column in np.flatnonzero(abs(sums - total) < 1e-6 * abs(total)):
+            sizes, log_tries = (
+                np.unique(wanted, return_counts=True)[1],
+                log(sums.size * len(values.T)),
+            )
+            if (as_dense(table[:, [column]])[:, 0] == wanted).all() and _is_rare(sizes, log_tries):
+                return int(column)
+    return None
 
 
 def check_indicators(

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed, warn
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows, Transformer
-from fastsrc._inputs.matrices import Rows, check_same_width, select
+from fastsrc._inputs.containers import matrix_in
+from fastsrc._inputs.matrices import Rows, check_same_width, from_tensor, select
 from fastsrc._inputs.tables import as_table
-from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
+from fastsrc._inputs.vertices import Graph, Ids, is_instance, matrix_and_ids, value_array
 from fastsrc._training.shift import warn_of_shift
 from fastsrc._training.training import Training
 
@@ -58,35 +59,41 @@ def held_out(data: Training, vertices: Any = None) -> Request:
 
 
 class Trial(NamedTuple):
-    """Queries whose classes are known, and the data to predict them from."""
+    """Queries whose targets are known, and the data to predict them from."""
 
     data: Training
     request: Request
-    truth: Integers
+    truth: NDArray[Any]
 
 
-def trial(data: Training, vertices: Any = None, test: Any = None) -> Trial:
-    """Leave-one-out or, with ``test``, a fixed split."""
-    if test is not None:
-        return split(data, test, vertices)
+def trial(data: Training, vertices: Any = None, test: Any = None, train: Any = None) -> Trial:
+    """Leave-one-out or, with ``test`` or ``train``, a fixed split."""
+    if test is not None or train is not None:
+        return split(data, test, vertices, train)
     request = held_out(data, vertices)
     if vertices is None:
         warn_of_shift(data)
-    return Trial(data, request, data.targets.numbers[request.rows])
+    return Trial(data, request, data.targets.truth(request.rows))
 
 
-def split(data: Training, test: Any, vertices: Any = None) -> Trial:
-    """The vertices named by ``test``, with all their labels hidden."""
-    if vertices is not None or test is None:
+def split(data: Training, test: Any, vertices: Any = None, train: Any = None) -> Trial:
+    """The vertices named by ``test``, with every label hidden but those of ``train``."""
+    if vertices is not None or (test is None and train is None):
         raise TypeError("test names the vertices to evaluate; pass it, and omit vertices")
+    ids, is_known = data.observations.ids, data.targets.is_known
+    is_kept = np.zeros(data.n_rows, bool)
+    is_kept[_named_rows(train, ids, is_known, "with no label; leave those out", "train")] = True
     remedy = "with no label to score against; leave those out"
-    rows = _named_rows(test, data.observations.ids, data.targets.is_known, remedy, "test")
-    counts = np.bincount(rows, minlength=data.n_rows)
-    if counts.max() != 1 or len(rows) == len(data.atom_rows):
+    rows = _named_rows(test, ids, is_known & ~is_kept if test is None else is_known, remedy, "test")
+    if train is not None and is_kept[rows].any():
+        both = listed(ids.of(rows[is_kept[rows]]), 5)
+        raise ValueError(f"train and test both name {both}; keep each vertex in one of them")
+    is_kept[rows] = False
+    if np.bincount(rows, minlength=1).max() != 1 or not is_kept.any():
         raise ValueError(
             "test must name some labelled vertices once each, and leave some to learn from"
         )
-    return Trial(data.hiding(counts > 0), Request(rows), data.targets.numbers[rows])
+    return Trial(data.hiding(~is_kept), Request(rows), data.targets.truth(rows))
 
 
 def unlabelled(data: Training, vertices: Any = None) -> Request:
@@ -100,7 +107,8 @@ def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, NDA
     encoder, columns = data.observations.encoder, data.observations.columns
     if columns is not None and is_instance(Q, "pandas", "DataFrame"):
         Q = _with_columns(Q, columns)
-    if encoder is not None and (given := as_table(Q, "Q")) is not None:
+    Q = matrix_in(Q, "Q", "features")
+    if encoder is not None and not isinstance(Q, Graph) and (given := as_table(Q, "Q")) is not None:
         table = encoder.transform(encoder.read(given))
         ids = Ids(len(given), None if given.ids is None else value_array(given.ids))
     else:
@@ -116,8 +124,11 @@ def _named_rows(
     """The rows named by ``vertices=``, or all that are allowed; ``otherwise`` ends the error."""
     if vertices is None:
         return np.flatnonzero(allowed)
+    vertices = from_tensor(vertices)
     if isinstance(vertices, str) or not isinstance(vertices, Iterable):
         raise TypeError(f"{name} must be a list of vertex ids, such as [{vertices!r}]")
+    if getattr(vertices, "ndim", 1) != 1:
+        raise ValueError(f"{name} has shape {vertices.shape}; pass one split, such as {name}[:, 0]")  # type: ignore[attr-defined]
     is_series, values = is_instance(vertices, "pandas", "Series"), list(vertices)
     if _is_mask(values, ids.count, name):
         rows = np.flatnonzero(values)

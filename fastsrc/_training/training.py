@@ -12,7 +12,7 @@ from fastsrc._features.descriptions import description
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._inputs.vertices import Ids
 
 
@@ -21,7 +21,7 @@ class Training:
     """The features of some observations under one reading, and the targets that are known."""
 
     features: Features
-    targets: Classes
+    targets: Targets
     reading: Reading
     given: dict[str, Any] = field(default_factory=dict)  # the reading options that the caller named
 
@@ -78,6 +78,6 @@ class Training:
         )
 
 
-def plain_training(rows: Rows, targets: Classes, kind: str) -> Training:
+def plain_training(rows: Rows, targets: Targets, kind: str) -> Training:
     """Training data from rows that are checked already, and taken as they are."""
     return Training(Features(Observations(rows, Ids(rows.shape[0]))), targets, Reading(kind=kind))

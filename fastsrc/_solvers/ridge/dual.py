@@ -15,7 +15,7 @@ from scipy.linalg import lapack
 from fastsrc._checks import warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
@@ -78,7 +78,7 @@ class _Blocks:
         invert = partial(_bordered_inverse, system)
         self.matrix = running.algebra(invert, len(rows) ** 3) if self.is_inverted else system
 
-    def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
+    def scores(self, targets: Targets, rows: Integers, running: Running) -> Matrix | None:
         if not len(rows):
             return np.empty((0, targets.count))
         is_kept, places = targets.is_known[self.rows], self.rows.searchsorted(rows)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, select
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.blas import on_one_blas_thread, product
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
@@ -136,7 +136,7 @@ class _Downdates:
         self.moments = problem.moments(problem.targets.rows, problem.T, running)
         self.whole: Solution | None = problem.solution(self.moments, ridge)
 
-    def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
+    def scores(self, targets: Targets, rows: Integers, running: Running) -> Matrix | None:
         problem = self.problem
         is_hidden = ~targets.is_known[problem.targets.rows]
         hidden = problem.moments(problem.targets.rows[is_hidden], problem.T[is_hidden], running)

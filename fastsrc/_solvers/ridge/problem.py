@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, select
-from fastsrc._inputs.targets import Classes
+from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
@@ -53,7 +53,7 @@ class Subproblems(Protocol):
 
     whole: "Solution | None"  # for all the atoms, where that is nearly free
 
-    def scores(self, targets: Classes, rows: Integers, running: Running) -> Matrix | None:
+    def scores(self, targets: Targets, rows: Integers, running: Running) -> Matrix | None:
         """The scores of some rows under these targets, or None if they need a fit of their own."""
 
 
@@ -62,7 +62,7 @@ class Ridge(ABC):
     """Minimise ‖T − Φw − b‖² + ridge ‖w‖² over the labelled rows."""
 
     rows: Rows  # of every observation
-    targets: Classes
+    targets: Targets
     centres: SupportVectors | None  # Φ is the kernel with these or, without them, the rows
 
     @abstractmethod

@@ -1,0 +1,95 @@
+"""The forms in which a vertex's several labels come: lists, joined text, and rows of 0 and 1."""
+
+import re
+from collections.abc import Set
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fastsrc._checks import listed
+from fastsrc._constants import Flags
+from fastsrc._inputs.matrices import real_array
+from fastsrc._inputs.vertices import is_instance, value_array
+from fastsrc._runtime.memory import require_room_for_scores
+
+_SEPARATORS = "|;,"
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s]+)""")
+
+
+def is_collection(value: Any) -> bool:
+    """Whether a value holds labels, and is not itself one."""
+    return isinstance(value, list | tuple | Set | range) or np.ndim(value) > 0
+
+
+def as_lists(values: list[Any], is_repeated: bool = False) -> list[list[Any]]:
+    """Each value's labels. Texts are split at the first of the separators that any of them has.
+
+    Where a vertex has several rows, a comma is taken for part of a label.
+    """
+    texts = "".join(each for each in values if isinstance(each, str))
+    separator = next((s for s in _SEPARATORS[: 3 - is_repeated] if s in texts), _SEPARATORS[0])
+
+    def labels(value: Any) -> list[Any]:
+        if not isinstance(value, str):
+            return list(value) if is_collection(value) else [value]
+        if value[:1] + value[-1:] in ("[]", "{}", "()"):  # a list, as pandas writes it
+            return ["".join(parts) for parts in _QUOTED.findall(value[1:-1])]
+        return [label for part in value.split(separator) if (label := part.strip())]
+
+    return [labels(each) for each in values]
+
+
+def look_joined(classes: NDArray[Any]) -> bool:
+    """Whether some classes seem to be combinations of labels."""
+    if classes.dtype.kind not in "UTO":
+        return False
+    names = classes.tolist()
+    if all(isinstance(each, tuple | frozenset) for each in names):
+        return len(set(map(len, names))) > 1
+    if not all(isinstance(each, str) for each in names):
+        return False
+    lists = as_lists(names)
+    parts = {label for each in lists if len(each) > 1 for label in each}
+    # "Lyon, France" and "Turin, Italy" share no part, and neither part is a class.
+    is_reused = 0 < len(parts) < sum(len(each) > 1 for each in lists) or parts & set(names)
+    return bool(is_reused or (parts and "|" in "".join(names)))
+
+
+def is_matrix(y: Any) -> bool:
+    """Whether the labels are given as rows of 0 and 1."""
+    if not isinstance(y, list | tuple):
+        return len(getattr(y, "shape", ())) == 2
+    rows = [row for row in y if row is not None]
+    return (
+        all(isinstance(row, list | np.ndarray) for row in rows)
+        and len({len(row) for row in rows}) == 1
+        and len(rows[0]) > 1
+        and all(isinstance(v, Real | np.bool_) and not v > 1 for row in rows for v in row)  # type: ignore[operator]
+    )
+
+
+def from_matrix(y: Any, unlabeled: Any) -> tuple[Flags, Flags, NDArray[Any]]:
+    """Which rows are labelled, those rows as booleans, and the name of each column."""
+    names = None
+    if isinstance(y, list | tuple):
+        gap = [np.nan] * len(next(row for row in y if row is not None))
+        y = [gap if row is None else row for row in y]
+    elif is_instance(y, "pandas", "DataFrame"):
+        if not y.columns.is_unique:
+            raise ValueError("two columns of y share a name; give each label one column")
+        names, y = value_array(y.columns.tolist()), y.to_numpy(object, na_value=np.nan)
+    elif sparse.issparse(y):
+        require_room_for_scores(*y.shape)
+        y = y.toarray()
+    table = real_array(y, "y", 2)
+    is_known = ~(np.isnan(table) | (table == unlabeled)).all(axis=1)
+    marks, own = (table == 1)[is_known], table[is_known]
+    if len(others := np.unique(own[~marks & (own != 0)])):
+        raise ValueError(
+            f"the rows of y hold {listed(others, 3)}; give each labelled row only 0 and 1, and "
+            "each unlabelled one only NaN, or pass a dict of each vertex's labels"
+        )
+    return is_known, marks, np.arange(table.shape[1]) if names is None else names
