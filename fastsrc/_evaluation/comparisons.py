@@ -135,7 +135,7 @@ def compare(
     splits: Any = None,
     **options: Any,
 ) -> Comparison:
-    """Compare methods with simple baselines and, given attributes, with a blend of those alone.
+    """Compare methods with simple baselines and, given attributes, with what those alone give.
 
     Parameters
     ----------

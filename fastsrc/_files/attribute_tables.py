@@ -1,6 +1,5 @@
 """Files with a row for each vertex. What is done with their columns is for `Encoder` to say."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -22,9 +21,7 @@ from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, is_pandas_default
 from fastsrc._inputs import cells
 from fastsrc._inputs.tables import Attributes
-from fastsrc._inputs.texts import ID_NAME, as_whole_number
-
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
+from fastsrc._inputs.texts import ID_NAME, TOTAL, as_whole_number
 
 
 def read_attributes(
@@ -76,7 +73,7 @@ def read_observations(
             raise ValueError(f"name the column of {path} that holds the labels with label_field=")
         label = body.place_of(header, label_field, "label_field")
     read = _attributes(
-        table, header, body, _id_column(header, body, id_field, label), label, comments
+        table, header, body, _id_column(header, body, id_field, label), label, comments, task
     )
     assert read.ids is not None
     if labels is None or label is not None:
@@ -121,6 +118,7 @@ def _attributes(
     key: int | None,
     label: int | None,
     comments: bool | None,
+    task: str = "classes",
 ) -> Attributes:
     """The other columns. Without a column of ids, the rows count from 1."""
     width = len(header.cells) if header else int(body.widths.max())
@@ -146,7 +144,8 @@ def _attributes(
         body.refuse(np.bincount(codes)[codes] > 1, "this id has several rows; keep one")
         if all(map(str.isdecimal, whole := [as_whole_number(each) for each in ids])):
             ids = whole
-    if _TOTAL.fullmatch(ids[-1]) and not (label is not None and body.column(label)[-1]):
+    has_class = label is not None and body.column(label)[-1] and task != "numeric"
+    if TOTAL.fullmatch(ids[-1]) and not has_class:
         raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
     kept = [i for i in range(width) if i not in (key, label)]
     if not kept:

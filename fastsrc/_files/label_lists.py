@@ -16,7 +16,7 @@ from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name
 from fastsrc._inputs.cells import GAPS
 from fastsrc._inputs.label_sets import as_lists
-from fastsrc._inputs.texts import ID_NAME, folded, key
+from fastsrc._inputs.texts import ID_NAME, TOTAL, folded, key
 
 
 def label_table(path: Path, comments: bool | None, task: str) -> Table:
@@ -130,6 +130,8 @@ def _by_id(
             f"{body.path} shares no id with the graph: it has {listed(found, 3)} and the graph "
             f"has {listed(ids, 3)}; ids are matched as text, so write them the same way"
         )
+    if task == "numeric" and TOTAL.fullmatch(names[-1]) and names[-1] not in ids:
+        raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
     if strangers := [name for name in found if name not in ids]:
         # A new vertex may be another spelling of one that the file does not list.
         unlisted = {folded(name): name for name in ids if name not in found}

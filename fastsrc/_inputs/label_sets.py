@@ -16,7 +16,8 @@ from fastsrc._inputs.vertices import is_instance, value_array
 from fastsrc._runtime.memory import require_room_for_scores
 
 _SEPARATORS = "|;,"
-_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s]+)""")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?[\d.]+)""")
+_LIST = re.compile(rf"[\[({{](?:{_ITEM.pattern}|[,\s])*+[\])}}]")  # as pandas writes one
 
 
 def is_collection(value: Any) -> bool:
@@ -35,8 +36,8 @@ def as_lists(values: list[Any], is_repeated: bool = False) -> list[list[Any]]:
     def labels(value: Any) -> list[Any]:
         if not isinstance(value, str):
             return list(value) if is_collection(value) else [value]
-        if value[:1] + value[-1:] in ("[]", "{}", "()"):  # a list, as pandas writes it
-            return ["".join(parts) for parts in _QUOTED.findall(value[1:-1])]
+        if _LIST.fullmatch(value):
+            return ["".join(parts) for parts in _ITEM.findall(value)]
         return [label for part in value.split(separator) if (label := part.strip())]
 
     return [labels(each) for each in values]

@@ -54,7 +54,7 @@ def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
 
 def from_tensor(value: Any) -> Any:
     """A PyTorch tensor as an array or a single number, and any other value as it is."""
-    if not hasattr(value, "detach") or not hasattr(value, "cpu"):
+    if not hasattr(value, "detach") or not hasattr(value, "numpy"):
         return value
     tensor = value.detach().cpu()
     return (tensor.to_dense() if hasattr(tensor, "to_dense") else tensor).numpy()[()]

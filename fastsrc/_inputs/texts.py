@@ -7,6 +7,7 @@ from collections.abc import Collection
 from decimal import Decimal
 
 ID_NAME = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
+TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 GAP_MARKERS = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"})
 _AS_FLOAT = re.compile(r"-?\d{1,30}\.0+|-?\d(\.\d{1,30})?[eE]\+\d\d?")  # pandas' 2.0, R's 1e+05
 

@@ -12,7 +12,7 @@ from tests.helpers import ROOT
 def test_the_tutorials_commands(capsys):
     page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     names = {}
-    for example in doctest.DocTestParser().get_examples(page.split("\n## ")[0]):
+    for example in doctest.DocTestParser().get_examples(page.split("\n## The same")[0]):
         exec(example.source, names)
     sessions = re.findall(r"```console\n\$ fastsrc (.*?)\n(.*?)```", page, re.DOTALL)
     assert len(sessions) == page.count("$ fastsrc") > 0
@@ -20,4 +20,4 @@ def test_the_tutorials_commands(capsys):
         assert _main(shlex.split(command)) == 0
         printed, flags = capsys.readouterr().out, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         assert doctest.OutputChecker().check_output(shown, printed, flags), printed
-        assert all(Path(name).exists() for name in re.findall(r"\w+\.(?:csv|png)", command))
+        assert all(Path(name).exists() for name in re.findall(r"\w+\.(?:csv|png|fastsrc)", command))

@@ -142,6 +142,15 @@ def test_files_of_numbers(text):
         fastsrc.io.read_graph("edges.csv", "labels.csv", task="numeric")
 
 
+def test_a_total_is_no_vertex_and_brackets_may_be_text():
+    Path("edges.csv").write_text(EDGES)
+    Path("labels.csv").write_text("id,visits\np0,1\np1,2\nTotal,3\n")
+    with pytest.raises(ValueError, match="looks like a total"):
+        fastsrc.io.read_graph("edges.csv", "labels.csv", task="numeric")
+    model = fastsrc.fit(A, {0: "(R)-a|b (c)"}, "spread", task="multilabel")
+    assert model.classes.tolist() == ["(R)-a", "b (c)"]
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("task", "cells", "figure"),
