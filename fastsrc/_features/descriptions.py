@@ -24,9 +24,11 @@ VIEWS = (
     "main topics",
     "eigenvectors",
     "main eigenvectors",
+    "columns and eigenvectors",
 )
 _TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
-_EIGENVECTORS = 128
+_EIGENVECTORS, _MANY_VERTICES = 128, 25_000
+_COLUMN_SCALE = 0.3  # beside a unit row of eigenvectors
 _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
 
 
@@ -67,7 +69,16 @@ def neighbours(reading: Reading) -> Edges:
 def view(name: str, depth: int, reading: Reading, features: Features) -> Transformer:
     """One of the views that `Regression` describes."""
     if name.endswith("eigenvectors"):
-        vectors = Eigenvectors(neighbours(reading), _EIGENVECTORS)
+        # The solver's time grows with the square of their number.
+        count = (
+            _EIGENVECTORS
+            if features.observations.ids.count <= _MANY_VERTICES
+            else _EIGENVECTORS // 4
+        )
+        vectors = Eigenvectors(neighbours(reading), count)
+        if name == "columns and eigenvectors":
+            parts = view("columns", 0, reading, features), MainEigenvectors(vectors)
+            return SideBySide(parts, (_COLUMN_SCALE, 1))
         return vectors if name == "eigenvectors" else MainEigenvectors(vectors)
     mean, logs = NeighboursMean(neighbours(reading)), LogDegree(neighbours(reading))
     degrees = Standardised(SideBySide((logs, Propagated(logs, mean, 1))))

@@ -39,8 +39,9 @@ class Regression(RidgeMethod):
         means. "words" is their tf-idf rows, smoothed ``depth`` times, and "topics" and "main
         topics" are 64 and 16 principal components of those. "degrees" is the logarithms of a
         vertex's degree and its neighbours'. "eigenvectors" and "main eigenvectors" are up to 128
-        and 32 of the damped graph's leading ones. A table has only the first two, and a graph
-        without attributes has the degrees in place of the columns.
+        and 32 of the damped graph's leading ones, and "columns and eigenvectors" has the latter
+        beside the attributes. A table has only the first two, and a graph without attributes has
+        the degrees in place of the columns.
     depth : int
     gamma : float
         0 is a linear fit. Above it, an RBF kernel through up to 700 landmarks, whose γ is this
@@ -81,8 +82,8 @@ class Regression(RidgeMethod):
         return super()._fit(data)
 
     def _cost(self, data: Training) -> Cost:
-        if self.view.endswith("eigenvectors"):  # the solver keeps some 400 vectors
-            return Cost(entries=400 * data.n_rows)
+        if self.view.endswith("eigenvectors"):  # the solver's own vectors count too
+            return Cost(entries=200 * data.n_rows)
         if self.view != "words" and data.reading.kind == "graph":
             return Cost()
         kinds = data.features.fitted(column_kinds(data.reading))

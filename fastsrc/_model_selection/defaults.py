@@ -181,6 +181,9 @@ def _mix_members(data: Training) -> list[Member]:
     listing += [each | variant for variant in others for each in _MIX_ON_GRAPHS[:2]]
     joined = {**_RBF, "C": 10, "feature_weight": 0.3, "smooth": 1}
     listing = _with_attributes(listing, data, False, joined)
+    if data.observations.attributes is not None and data.given.get("feature_weight") not in (0, 1):
+        # Where a vertex's place and its attributes add up, each is noise to a fit of the other.
+        listing += [{**_FIT, "view": "columns and eigenvectors", "ridge": 0.3}]
     members = _affordable(listing, data, _BLEND_BUDGET._replace(kernel_rows=_MOST_KERNEL_ROWS))
     costly = [each for each in members if not each.cost(data).fits(_BLEND_BUDGET)]
     kept = [each for each in costly if each.method._uses_reading][:2]

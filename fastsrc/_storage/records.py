@@ -19,8 +19,8 @@ _CLASSES: list[type] = [
     *(Observations, Ids, Reading, Encoder, Rule, Kernel, HeldOut, Nearness, Reach, Closeness),
     *(base.Table, base.UnitRows, columns.ColumnKinds, columns.Counts, columns.Measurements),
     *(columns.Scaler, columns.Standardised, columns.SideBySide, columns.LogDegree),
-    *(graph.Edges, graph.Hubs, graph.NeighboursMean, graph.Walks, graph.Undirected),
-    *(graph.Magnitudes, spectrum.Eigenvectors, spectrum.MainEigenvectors),
+    *(graph.Edges, graph.Hubs, graph.NeighboursMean, graph.Walks),
+    *(spectrum.Eigenvectors, spectrum.MainEigenvectors),
     *(propagation.Propagated, propagation.NeighboursMaximum),
     *(words.TfIdf, words.Projected, words.Topics),
 ]

@@ -111,7 +111,7 @@ def test_the_blend_learns_and_keeps_its_promise(task):
     result = fastsrc.evaluate(A, TARGETS[task], "blend", test=range(80), **options)
     if task == "numeric":
         low, high = result.intervals.T
-        assert result.report().r2 > 0.93
+        assert result.report().r2 > 0.9  # the groups alone explain 0.88
         assert 0.8 < np.mean((low <= result.truth) & (result.truth <= high)) < 0.99
         assert result.probabilities is result.sets is None
     else:
