@@ -80,6 +80,8 @@ def _main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
+            if not sys.warnoptions:  # a program that runs this one in-process may ignore its own
+                warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
             _run(arguments)
             sys.stdout.flush()

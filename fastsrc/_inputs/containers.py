@@ -147,17 +147,27 @@ def matrix_in(A: Any, name: str, kind: str) -> Any:
     return container.table() if kind == "features" else container.graph()
 
 
+def names_in(features: Any) -> list[str]:
+    """The names that ``features`` gives, if it is one or a list of them."""
+    items = features if isinstance(features, list | tuple) else [features]
+    return list(items) if all(isinstance(each, str) for each in items) else []
+
+
 def looked_up(A: Any, name: str, y: Any, features: Any) -> tuple[Any, Any]:
     """``y`` and ``features``, with what the container holds in place of their names."""
-    names = [features] if isinstance(features, str) else features
-    has_names = isinstance(names, list | tuple) and {type(each) for each in names} == {str}
-    if not (has_names or isinstance(y, str)) or (container := _container(A, name)) is None:
+    names = names_in(features)
+    if not (names or isinstance(y, str)):
         return y, features
+    if (container := _container(A, name)) is None:
+        raise TypeError(
+            f"y must be a sequence of labels, and features a table; only a graph from networkx, "
+            f"igraph, AnnData or PyTorch Geometric can hold them by name, and {name} is none"
+        )
     if isinstance(y, str):
         y = container.named(y, "y")
         y = y.astype(object).to_numpy() if is_instance(y, "pandas", "Series") else y
         y = y[:, 0] if isinstance(y, np.ndarray) and y.shape[1:] == (1,) else y
-    if has_names:
+    if names:
         features = _joined({each: container.named(each, "features") for each in names})
     return y, features
 

@@ -1,7 +1,7 @@
 """The forms in which a vertex's several labels come: lists, joined text, and rows of 0 and 1."""
 
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from fastsrc._checks import listed
 from fastsrc._constants import Flags
-from fastsrc._inputs.matrices import real_array
+from fastsrc._inputs.matrices import from_tensor, real_array
 from fastsrc._inputs.vertices import is_instance, value_array
 from fastsrc._runtime.memory import require_room_for_scores
 
@@ -61,23 +61,44 @@ def look_joined(classes: NDArray[Any]) -> bool:
 
 def is_matrix(y: Any) -> bool:
     """Whether the labels are given as rows of 0 and 1."""
-    if not isinstance(y, list | tuple):
+    if (items := _items(y)) is None:
         return len(getattr(y, "shape", ())) == 2
-    rows = [row for row in y if row is not None]
-    return (
-        all(isinstance(row, list | np.ndarray) for row in rows)
-        and len({len(row) for row in rows}) == 1
-        and len(rows[0]) > 1
-        and all(isinstance(v, Real | np.bool_) and not v > 1 for row in rows for v in row)  # type: ignore[operator]
+    rows = [each for each in items if each is not None and each is not np.nan]
+    return all(map(_is_row, rows)) and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+
+
+def from_row(value: Any, names: NDArray[Any]) -> Any:
+    """The labels that a row of 0 and 1 marks. The list [0, 1], and any other value, stays."""
+    if not (_is_row(value) and len(value) == len(names) > 1):
+        return value
+    if isinstance(value, list) and sorted(value) == [0, 1] == names.tolist():
+        return value
+    is_known, marks, _ = from_matrix([value], None)
+    return names[marks[0]] if is_known[0] else None
+
+
+def _items(y: Any) -> list[Any] | None:
+    if isinstance(y, Mapping) or is_instance(y, "pandas", "Series"):
+        return [from_tensor(value) for _, value in y.items()]
+    return list(y) if isinstance(y, list | tuple) else None
+
+
+def _is_row(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim == 1 and value.dtype.kind in "biuf" and not (value > 1).any()
+    return isinstance(value, list) and all(
+        isinstance(each, Real | np.bool_) and not float(each) > 1 for each in value
     )
 
 
 def from_matrix(y: Any, unlabeled: Any) -> tuple[Flags, Flags, NDArray[Any]]:
     """Which rows are labelled, those rows as booleans, and the name of each column."""
     names = None
-    if isinstance(y, list | tuple):
-        gap = [np.nan] * len(next(row for row in y if row is not None))
-        y = [gap if row is None else row for row in y]
+    if (items := _items(y)) is not None:
+        gap = [np.nan] * len(next(filter(_is_row, items)))
+        y = [row if _is_row(row) else gap for row in items]
+    elif np.ma.isMaskedArray(y):
+        y = np.ma.filled(y.astype(np.float64), np.nan)
     elif is_instance(y, "pandas", "DataFrame"):
         if not y.columns.is_unique:
             raise ValueError("two columns of y share a name; give each label one column")

@@ -46,9 +46,18 @@ def merged(old: Any, y: Any, ids: Ids, unlabeled: Any) -> Targets:
         own = old.names[old.labels] if old.task == "classes" else old.truth(old.rows)
         values[old.rows], values[rows] = np.fromiter(own, object), changes
         return _READERS[old.task](everyone, values, ids.count, unlabeled)
+    changes = np.fromiter((label_sets.from_row(each, old.names) for each in changes), object)
     kept = old.hiding(np.isin(everyone, rows))
     own = np.fromiter((old.names[marks] for marks in kept.values), object)
-    return _multilabel(np.append(kept.rows, rows), np.append(own, changes), ids.count, unlabeled)
+    new = _multilabel(np.append(kept.rows, rows), np.append(own, changes), ids.count, unlabeled)
+    if not old.is_table:
+        return new
+    column = {
+        name: k for k, name in enumerate(dict.fromkeys([*old.names.tolist(), *new.names.tolist()]))
+    }
+    marks = np.zeros((len(new.rows), len(column)), bool)
+    marks[:, [column[name] for name in new.names.tolist()]] = new.values
+    return Multilabel(new.is_known, marks, value_array(list(column)), is_table=True)
 
 
 def _classes(rows: Integers, values: NDArray[Any], count: int, unlabeled: Any) -> Classes:
@@ -107,12 +116,15 @@ _READERS: dict[str, Any] = {"classes": _classes, "multilabel": _multilabel, "num
 
 def _from_indicators(y: Any, ids: Ids, unlabeled: Any, count: int | None) -> Multilabel:
     known, marks, names = label_sets.from_matrix(y, unlabeled)
-    is_frame = is_instance(y, "pandas", "DataFrame")
-    rows = _rows_once(y.index, ids, True) if is_frame else _in_order(known, ids, count)[0]
+    if _has_ids(y) or is_instance(y, "pandas", "DataFrame"):
+        is_index = not isinstance(y, Mapping)
+        rows = _rows_once(y.index if is_index else y.keys(), ids, is_index)
+    else:
+        rows = _in_order(known, ids, count)[0]
     if not marks.any():
         raise ValueError(_NO_LABELS)
     is_known = np.bincount(rows[known], minlength=ids.count) > 0
-    return Multilabel(is_known, marks[np.argsort(rows[known])], names)
+    return Multilabel(is_known, marks[np.argsort(rows[known])], names, is_table=True)
 
 
 def _has_ids(y: Any) -> bool:

@@ -82,14 +82,19 @@ class Classes(Targets):
 class Columns(Targets):
     """A row of ``values`` for each labelled row. For the folds, those are all of one class."""
 
-    def __init__(self, is_known: Flags, values: NDArray[Any], names: NDArray[Any]):
+    def __init__(
+        self, is_known: Flags, values: NDArray[Any], names: NDArray[Any], is_table: bool = False
+    ):
         super().__init__(np.where(is_known, 0, -1), names)
         self.values = values
+        self.is_table = is_table  # the caller gave these columns, so they stay even if empty
         if values.shape != (len(self.rows), self.count):
             raise ValueError("the targets do not fit the labelled rows")
 
     def hiding(self, hidden: Flags) -> Self:
-        return type(self)(self.is_known & ~hidden, self.values[~hidden[self.rows]], self.names)
+        return type(self)(
+            self.is_known & ~hidden, self.values[~hidden[self.rows]], self.names, self.is_table
+        )
 
     def truth(self, rows: Integers) -> NDArray[Any]:
         return self.values[self.rows.searchsorted(rows)]
@@ -99,7 +104,12 @@ class Columns(Targets):
         return sparse.csr_array(np.column_stack([self.values, np.ones(len(self.rows), bool)]))
 
     def state(self) -> dict[str, Any]:
-        return {"is_known": self.is_known, "values": self.values, "names": self.names}
+        return {
+            "is_known": self.is_known,
+            "values": self.values,
+            "names": self.names,
+            "is_table": self.is_table,
+        }
 
 
 class Multilabel(Columns):

@@ -14,7 +14,7 @@ from fastsrc._features import base
 from fastsrc._features.base import sample_of
 from fastsrc._features.columns import has_heavy_tails
 from fastsrc._features.encoding import Encoder, has_values
-from fastsrc._inputs.containers import looked_up, matrix_in
+from fastsrc._inputs.containers import looked_up, matrix_in, names_in
 from fastsrc._inputs.labels import checked_targets
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density, from_tensor
 from fastsrc._inputs.observations import Observations
@@ -49,15 +49,18 @@ def checked_data(
         raise ValueError(
             "feature_weight and smooth apply to attributes; pass features=, or omit them"
         )
-    as_given, (y, features) = {"y": y, "features": features}, looked_up(A, name, y, features)
+    unnamed = {
+        "y": None if isinstance(y, str) else y,
+        "features": None if names_in(features) else features,
+    }
+    y, features = looked_up(A, name, y, features)
     targets_of = partial(checked_targets, y, unlabeled=unlabeled, task=task)
     if reading.kind == "features" and ((is_frame and A.size) or isinstance(A, Attributes)):
         return _table_alone(A, targets_of, name)
     matrix, ids = matrix_and_ids(matrix_in(A, name, reading.kind), name, reading.kind)
     reading.check_shape(matrix, name)
     if is_instance(A, "networkx", "Graph"):
-        is_own = {"y": y is not as_given["y"], "features": features is not as_given["features"]}
-        _warn_of_node_order(ids, **{k: each for k, each in as_given.items() if not is_own[k]})
+        _warn_of_node_order(ids, **unnamed)
     given = Observations(matrix, ids, A.index.tolist() if is_frame else None)
     if features is None:
         return given, targets_of(ids)

@@ -24,6 +24,8 @@ EDGES = "source,target\n" + "".join(f"p{i},p{j}\n" for i in range(5) for j in ra
     [
         ROWS,
         ROWS.tolist(),
+        dict(enumerate(ROWS)),
+        np.ma.masked_invalid(ROWS),
         [*ROWS[:4].astype(bool), None],
         sparse.csr_array(ROWS),
         pd.DataFrame(ROWS, columns=list("abc")).astype("Int8"),
@@ -105,6 +107,16 @@ def test_label_files(text):
     Path("labels.csv").write_text(text)
     y = fastsrc.io.read_graph("edges.csv", "labels.csv", task="multilabel")[1]
     assert y == {"p0": ("a", "b"), "p1": ("b",), "p3": ("c", "a")}
+
+
+@pytest.mark.parametrize(
+    "change", [{4: ["x"]}, {4: np.array([0, 0, 1, 0])}, pd.DataFrame({"x": [1]}, [4])]
+)
+def test_more_labels_keep_a_tables_columns(change):
+    table = pd.DataFrame(np.c_[ROWS, 0 * ROWS[:, 0]], columns=list("zyxw"))
+    result = fastsrc.fit(A, table, "spread", task="multilabel").with_labels(change).loo()
+    assert result.classes.tolist() == list("zyxw")
+    assert result.truth.tolist() == [*(table[:4] > 0).to_numpy().tolist(), [0, 0, 1, 0]]
 
 
 def test_a_comma_is_part_of_a_label_that_has_its_own_row():
