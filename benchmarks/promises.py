@@ -99,7 +99,7 @@ def failures(draws=10):
     yield "promises", "failures", header, rows
 
 
-def arrivals(draws=10):
+def arrivals(draws=30):
     A, X, y, _ = load_attributed("cora")
     rows = []
     for count, table in ((count, table) for table in (X, None) for count in COUNTS[1:]):
