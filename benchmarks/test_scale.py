@@ -29,6 +29,8 @@ print(drawn - start, time.perf_counter() - drawn, error)
 @pytest.mark.parametrize("method", ["screen", "l1", "omp"])
 def test_growth(method, n, benchmark, quick, long):
     """The default s would let l1 and OMP grow a code of thousands of atoms for each vertex."""
+    if quick and n < 1_000_000:
+        pytest.skip("a quick run takes one size")
     options = {"method": method} | ({} if method == "screen" else {"s": 10})
     code = GROWING.format(options=options, n=n // 500 if quick else n) + PEAK
     benchmark.group = "growth"

@@ -69,6 +69,7 @@ def pipeline(X, Q, labels):
     return best, coef, angles, backend.class_residuals(gram, products, coef, labels, 2, 3.0)
 
 
+@pytest.mark.slow
 def test_stages_run_and_check_inside_njit():
     X, Q = np.split(np.random.default_rng(0).random((6, 9)), [5])
     labels, compiled = np.array([0, 1, 0, 1, 1]), numba.njit(pipeline)

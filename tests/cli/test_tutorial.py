@@ -5,10 +5,13 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from fastsrc.cli import _main
 from tests.helpers import ROOT
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands(capsys):
     page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     names = {}

@@ -22,6 +22,7 @@ def copy_package(folder):
     )
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_callee_in_a_subfolder_recompiles(tmp_path):
     copy_package(tmp_path)
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -233,6 +233,7 @@ def test_the_certificate_sees_a_wrong_code(monkeypatch):
     assert_allclose(fastsrc.sparse_code(np.eye(2), [[0.8, 0.6]], lam=0.1, **PLAIN).kkt, 0.2)
 
 
+@pytest.mark.slow
 def test_homotopy_runs_inside_njit():
     solve = numba.njit(lambda g, p, s: backend.homotopy(g, p, 5.0, s, 0, 1.0, False))
     for s, coef, stop in [(None, [3, 2], "lam"), (1, [1, 0], "s")]:
