@@ -39,7 +39,7 @@ def split_header(
     def keyed(header: Row | None, body: Table) -> tuple[Row | None, Table, int]:
         if not len(body):
             raise ValueError(
-                f"{table.path} has a header and no labels; check that it is the right file"
+                f"{table.path} has a header and no rows; check that it is the right file"
             )
         if header and _is_short(header, body):
             header = Row(header.line, ["", *header.cells])

@@ -121,7 +121,7 @@ def test_label_files(text, options):
         ("id,age,party\n1,3,a\n", "label_field="),
         ("who,what\n1,a\nx,b\n", "header or a vertex"),
         ("a\nb\n", "two columns"),
-        ("id,label\n", "a header and no labels"),
+        ("id,label\n", "a header and no rows"),
         ("id,label\n1,a\n2,b\nExported on Monday\n", "line 4 .* a note or a vertex"),
     ],
 )
