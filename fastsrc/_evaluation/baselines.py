@@ -50,12 +50,11 @@ def _constant(trial: Trial) -> Decided:
     """The best single answer for the entries themselves, as in a report."""
     truth, targets = trial.truth, trial.data.targets
     if targets.task == "classes":
-        level = np.bincount(truth, minlength=targets.count) * 1.0
-    else:
-        level = np.median(truth, keepdims=True) if targets.task == "numeric" else truth.mean(axis=0)
+        sizes = np.bincount(truth, minlength=targets.count) * 1.0
+        scored = Scored.from_solve(np.tile(sizes, (len(truth), 1)))
+        return Decided(np.full(len(truth), sizes.argmax()), np.zeros(len(truth)), scored)
+    level = np.median(truth, keepdims=True) if targets.task == "numeric" else truth.mean(axis=0)
     scored = Scored.from_solve(np.tile(level, (len(truth), 1)))
-    if targets.task == "classes":
-        return Decided(np.full(len(truth), level.argmax()), np.zeros(len(truth)), scored)
     if targets.task == "multilabel":
         scored = scored._replace(threshold=best_threshold(scored.scores, truth))
     return decide(trial.data, trial.request, scored)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed, warn
 from fastsrc._constants import NOT_CONVERGED
 from fastsrc._display.tables import data_frame
+from fastsrc._inputs.targets import require_classes
 from fastsrc._inputs.vertices import value_array
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
@@ -108,7 +109,7 @@ def loo_curve(
     (20,)
     """
     call = split_options(method, options)
-    call.require_classes("loo_curve")
+    require_classes(call.task, "loo_curve", "use loo or compare")
     base, valid = call.method, numeric_options(type(call.method))
     if param not in valid:
         remedy = f"use one of {listed(valid)}" if valid else "name another method"

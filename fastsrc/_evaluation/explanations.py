@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import data_frame, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
+from fastsrc._inputs.targets import require_classes
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import decide
 from fastsrc._methods.keywords import split_options
@@ -128,7 +129,7 @@ def explain(
     2         a   0.707  0.707
     """
     call = split_options(method, options)
-    call.require_classes("explain")
+    require_classes(call.task, "explain", "use loo or compare")
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
     method, data = call.method, call.training(A, y)

@@ -10,10 +10,8 @@ from fastsrc._checks import check_choice, warn
 from fastsrc._display.tables import data_frame, describe
 from fastsrc._evaluation.reports import Suspects, baseline_clause, report_of
 from fastsrc._evaluation.results import Result
-from fastsrc._evaluation.task_reports import (
-    multilabel_report,
-    numeric_report,
-)
+from fastsrc._evaluation.task_reports import multilabel_report, numeric_report
+from fastsrc._inputs.targets import require_classes
 
 
 class RiskCurve(NamedTuple):
@@ -166,7 +164,8 @@ class LOOResult(Result):
         if getattr(self, by) is None:
             raise ValueError('only the sparse methods give a concentration; use by="margin"')
         self._warn_of_mixed_scales(f"{by}s")
-        negated, level = np.unique(-self._certainty(by), return_inverse=True)
+        certainty = np.where(np.isin(self.status, ["ok", "tie"]), getattr(self, by), -np.inf)
+        negated, level = np.unique(-certainty, return_inverse=True)
         answered = np.cumsum(np.bincount(level))
         wrong = np.cumsum(np.bincount(level, self.predicted != self.truth))
         return RiskCurve(answered / len(level), wrong / answered, -negated)
@@ -187,10 +186,7 @@ class LOOResult(Result):
         return super()._columns() | {"candidate": names[self.folds]}
 
     def _require_classes(self, what: str) -> None:
-        if self.task != "classes":
-            raise ValueError(
-                f'{what} applies only to classes; for task="{self.task}", use report()'
-            )
+        require_classes(self.task, what, "use report()")
 
     def _numbers(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         return self.classes.searchsorted(self.truth), self.classes.searchsorted(self.predicted)

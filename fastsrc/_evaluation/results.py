@@ -132,9 +132,6 @@ class Result:
         table = self.scores if self.probabilities is None else self.probabilities
         return {f"{name}_{label}": table[:, k] for k, label in enumerate(self.classes)}
 
-    def _certainty(self, by: str) -> NDArray[np.float64]:
-        return np.where(np.isin(self.status, ["ok", "tie"]), getattr(self, by), -np.inf)
-
     def _columns(self) -> dict[str, NDArray[Any]]:
         columns = {
             "vertex": self.vertices,

@@ -17,9 +17,7 @@ class Observations:
 
     matrix: Rows
     ids: Ids
-    columns: list[Any] | None = (
-        None  # the ids of a kernel's frame, which a frame of queries is matched to
-    )
+    columns: list[Any] | None = None  # a kernel frame's ids, which a frame of queries is matched to
     attributes: Rows | None = None  # a row for each vertex of a graph
     encoder: Any = None  # what made a table's columns into numbers, and does so for new rows
     has_attributes: Flags | None = None  # for each vertex

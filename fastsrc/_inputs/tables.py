@@ -152,7 +152,12 @@ def vertex_rows(table: Attributes, ids: Ids) -> tuple[Integers, Ids]:
         )
         ids = ids.with_others(strangers)
     rows = ids.rows(table.ids, f"the index of {table.origin}", loosely=True)
+    check_one_row_each(table, rows, ids)
+    return rows, ids
+
+
+def check_one_row_each(table: Attributes, rows: Integers, ids: Ids) -> None:
+    """Refuse a table that names one of these vertices twice."""
     if len(repeated := np.flatnonzero(np.bincount(rows) > 1)):
         named = listed(ids.of(repeated), 5)
         raise ValueError(f"{table.origin} has several rows for {named}; give each vertex one row")
-    return rows, ids

@@ -134,3 +134,9 @@ class Numeric(Columns):
 
 
 TASKS: dict[str, Any] = {kind.task: kind for kind in (Classes, Multilabel, Numeric)}
+
+
+def require_classes(task: str, what: str, remedy: str) -> None:
+    """Refuse the other tasks."""
+    if task != "classes":
+        raise ValueError(f'{what} applies only to classes; for task="{task}", {remedy}')

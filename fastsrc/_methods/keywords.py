@@ -30,13 +30,6 @@ class Call(NamedTuple):
     features: Any
     task: str
 
-    def require_classes(self, what: str) -> None:
-        """Refuse the other tasks."""
-        if self.task != "classes":
-            raise ValueError(
-                f'{what} applies only to classes; for task="{self.task}", use loo or compare'
-            )
-
     def training(self, A: Any, y: Any, name: str = "A") -> Training:
         """The checked data of this call."""
         given, targets = checked_data(

@@ -92,9 +92,11 @@ class FittedRidge(Fitted[Any]):
         return Scored.from_solve(scores, error)
 
     def state(self, running: Running) -> dict[str, Any]:
+        if self.stored is not None:
+            return self.stored
         transformer, (centres, solution) = self._predictor(running)
         is_sample = centres is not None and self.method._has_landmarks
-        return self.stored or {
+        return {
             "rows": transformer,
             "kernel": centres and centres.kernel,
             "landmarks": centres.points.rows if is_sample else None,  # type: ignore[union-attr]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import check_flag, check_number
+from fastsrc._inputs.targets import require_classes
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.decision import Decided
 from fastsrc._promises import sets
@@ -39,10 +40,8 @@ class Promises:
 
     def check_task(self, task: str) -> None:
         """Refuse what the task has no meaning for."""
-        if self.max_error is not None and task != "classes":
-            raise ValueError(
-                f'max_error applies only to classes; for task="{task}", pass confidence='
-            )
+        if self.max_error is not None:
+            require_classes(task, "max_error", "pass confidence=")
 
     def fields(
         self, fitted: Fitted[Any], request: Request, decided: Decided, running: Running

@@ -22,7 +22,13 @@ from fastsrc._inputs.matrices import (
     from_tensor,
 )
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id
+from fastsrc._inputs.tables import (
+    Attributes,
+    as_table,
+    check_one_row_each,
+    counts_rows,
+    keyed_by_id,
+)
 from fastsrc._inputs.vertices import Graph, Ids, is_instance, value_array
 from fastsrc._training.checking import is_described
 from fastsrc._training.requests import Request, all_of
@@ -197,10 +203,7 @@ def _rows_of(table: Attributes, new: Ids, may_lack: bool) -> Attributes:
     if table.ids is None:
         return table
     places, source = new.find(table.ids), np.full(new.count, -1)
-    counts = np.bincount(places[places >= 0], minlength=new.count)
-    if (counts > 1).any():
-        named = listed(new.of(np.flatnonzero(counts > 1)), 5)
-        raise ValueError(f"{table.origin} has several rows for {named}; give each vertex one row")
+    check_one_row_each(table, places[places >= 0], new)
     source[places[places >= 0]] = np.flatnonzero(places >= 0)
     columns = [values[source] for values in table.columns]
     if len(absent := np.flatnonzero(source < 0)):
