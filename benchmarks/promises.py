@@ -99,10 +99,10 @@ def failures(draws=10):
     yield "promises", "failures", header, rows
 
 
-def arrivals(draws=30):
+def arrivals(draws=30, counts=COUNTS[1:]):
     A, X, y, _ = load_attributed("cora")
     rows = []
-    for count, table in ((count, table) for table in (X, None) for count in COUNTS[1:]):
+    for count, table in ((count, table) for table in (X, None) for count in counts):
         errors = []
         for seed in range(draws):
             new, old = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) // 10])

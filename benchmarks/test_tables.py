@@ -10,6 +10,8 @@ from benchmarks import promises, serving, tasks
     [
         lambda: next(promises.sets_and_answers(1, ["spread"], [140])),
         lambda: next(promises.failures(1)),
+        lambda: next(promises.novelty(1)),
+        lambda: next(promises.arrivals(1, [30])),
         lambda: serving.table([], ["screen"]),
         lambda: tasks.several_labels(tasks.CASES[2:], 300),
         lambda: tasks.numbers(["spread"]),
