@@ -20,6 +20,5 @@ SHORT_PASS = ["tests/kernels/test_screening.py", "tests/kernels/test_omp.py"]
     ids=["bounds_checks", "no_jit", "gate_off"],
 )
 def test_kernels_under(setting, files):
-    chosen = "not shared and not slow"
-    run = run_python("-m", "pytest", "-qx", "-m", chosen, *files, **{setting: "1"})
+    run = run_python("-m", "pytest", "-qx", "-m", "not shared", *files, **{setting: "1"})
     assert run.returncode == 0, run.stdout[-4000:]
