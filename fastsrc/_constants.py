@@ -68,3 +68,22 @@ CORRELATION = 1e-9
 
 # Conjugate gradients stop once the residual is this share of the right-hand side.
 ITERATIVE = 1e-12
+
+# That leaves too large an error along a direction of less curvature, so the atoms are factored.
+FLATTEST_TO_ITERATE = 1e-6
+
+# No pivot is taken whose substitution could magnify an error by more than this.
+MOST_GROWTH = 1e3
+
+# An atom with less of its squared norm on coordinates of its own may still count as dependent.
+OWN_SHARE = 1e-9
+
+# Where only the class is wanted:
+# a fit that is this long is far above ZERO_FIT, and gives a lead far above SCORE;
+LEAST_FIT = 1e-6
+# an iteration stops once the best class leads by this much, beyond what its error could undo;
+CLEAR_LEAD = 1e-4
+# that error is taken as this multiple of its estimate, where 18.4 is the most seen to be needed;
+ERROR_FACTOR = 2048.0
+# and on weighted atoms, the estimate is trusted only with this much ridge.
+STEADY_RIDGE = 1e-3

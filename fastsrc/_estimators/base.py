@@ -67,21 +67,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> SVMClassifier(kernel="linear").fit([[0], [2]], ["a", "b"]).predict([[3]]).tolist()
         ['b']
         """
-        predicted = self._decide(X).predicted
+        predicted = self._decide(X, labels_only=True).predicted
         return self.classes_[predicted]
 
     def _two_class_decision(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return scores[:, 1] - scores[:, 0]
 
-    def _decide(self, X: Any) -> Decided:
+    def _decide(self, X: Any, labels_only: bool = False) -> Decided:
         check_is_fitted(self)
         Q = checked_matrix(
             validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False), "X"
         )
-        return self._answer(Q)
+        return self._answer(self._fitted.for_labels() if labels_only else self._fitted, Q)
 
-    def _answer(self, Q: Rows) -> Decided:
-        return answer(self._fitted, all_of(NewRows(Q)), self._running())
+    def _answer(self, fitted: Fitted[Any], Q: Rows) -> Decided:
+        return answer(fitted, all_of(NewRows(Q)), self._running())
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")

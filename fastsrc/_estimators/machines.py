@@ -10,6 +10,7 @@ from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._estimators.base import Classifier
 from fastsrc._inputs.matrices import Rows, as_sparse, checked_array, select
 from fastsrc._inputs.targets import Classes
+from fastsrc._methods.base import Fitted
 from fastsrc._methods.decision import Decided
 from fastsrc._methods.lssvm import LSSVM
 from fastsrc._methods.svm import SVM
@@ -103,9 +104,9 @@ class _KernelMachine(Classifier):
             if kernel.shift is not None:
                 self.intercept_ -= self.coef_ @ kernel.shift
 
-    def _answer(self, Q: Rows) -> Decided:
+    def _answer(self, fitted: Fitted[Any], Q: Rows) -> Decided:
         with silenced():  # fit has warned of a solve that did not converge
-            return super()._answer(Q if self._columns is None else Q[:, self._columns])
+            return super()._answer(fitted, Q if self._columns is None else Q[:, self._columns])
 
     def _is_precomputed(self) -> bool:
         return isinstance(self.kernel, str) and self.kernel == "precomputed"

@@ -15,6 +15,8 @@ from fastsrc._training import requests
 def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> float:
     """The share of the labelled vertices that are wrong when each is held out in turn.
 
+    It is ``loo(...).error``. Screening finds it faster, since it needs no scores.
+
     Parameters
     ----------
     A, y, method, **options
@@ -31,7 +33,9 @@ def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -
     >>> fastsrc.loo_error(A, y, method="screen", s=10)
     0.0
     """
-    return loo(A, y, method, **options).error
+    call = split_options(method, options)
+    fitted = call.method._fit(call.training(A, y)).for_labels()
+    return loo_result_of(fitted, call.vertices, call.running).error
 
 
 def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:

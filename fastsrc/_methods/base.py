@@ -97,8 +97,9 @@ class Method(Options, ABC):
     def _score_each(
         self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
     ) -> Iterable[Scored]:
-        """The scores at each value of one option; a method may share work between them."""
-        return (each._fit(data).score(request, running) for each in self._variants(param, values))
+        """Scores that decide at each value of one option; a method may share work between them."""
+        fits = (each._fit(data).for_labels() for each in self._variants(param, values))
+        return (fitted.score(request, running) for fitted in fits)
 
     def _variants(self, param: str, values: Sequence[Any]) -> list[Self]:
         return [replace(self, **{param: value}) for value in values]  # type: ignore[type-var]
@@ -133,6 +134,10 @@ class Fitted(ABC, Generic[Kind]):
     @abstractmethod
     def score(self, request: Request, running: Running) -> Scored:
         """Score every class for each query, in arrays that the caller may overwrite."""
+
+    def for_labels(self) -> Self:
+        """The same fit for a caller that keeps only the decisions. Its scores may mean no more."""
+        return self
 
     def score_with_status(self, request: Request, running: Running) -> Scored:
         """`score`, with the status "no_evidence" where the scores are a guess."""

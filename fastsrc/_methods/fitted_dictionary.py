@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,11 +27,17 @@ class FittedDictionary(Fitted[Any]):
     method: SparseMethod
     expects_many = False  # queries; if so, the full Gram matrix may pay even for a small request
     has_advised = False
+    labels_only = False
 
     def prepare(self, running: Running) -> None:
         self.expects_many = True
         self._limits([self.method], Request(self.data.atom_rows[:0]))
         self._atoms(0, running)
+
+    def for_labels(self) -> Self:
+        fitted = copy(self)
+        fitted.labels_only = True
+        return fitted
 
     def score(self, request: Request, running: Running) -> Scored:
         return self.score_nested([self.method], request, running)[0]
@@ -45,7 +52,8 @@ class FittedDictionary(Fitted[Any]):
         arrays, n_classes = self.lay_out(request, running), self.data.targets.count
         # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
         idle = self.memo.pop("idle", [])
-        out = score_all(self.method._solver(), *arrays, in_order, n_classes, running, idle)
+        solver = self.method._label_solver() if self.labels_only else self.method._solver()
+        out = score_all(solver, *arrays, in_order, n_classes, running, idle)
         if self.expects_many:
             self.memo["idle"] = idle
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]

@@ -3,14 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from fastsrc._checks import check_flag, check_number, warn
-from fastsrc._methods.base import example_graphs
 from fastsrc._methods.sparse_coding import RULES, SparseMethod
 from fastsrc._options import option
-from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import held_out
 from fastsrc._training.training import Training
 
 
@@ -60,13 +55,5 @@ class Screen(SparseMethod):
 
         return ScreeningSolver(float(self.ridge), bool(self.pad), self.rule == "angle")
 
-    def _compile(self) -> None:
-        super()._compile()
-        from fastsrc._kernels.screening.routes import TO_ITERATE
-        from fastsrc._solvers.sparse_coding.driver import Limits, score_all
-
-        # No small graph is sent to the iterative kernel of its own accord.
-        data, running = example_graphs()[0], Running(n_jobs=1, progress=False)
-        arrays = self._fit(data).lay_out(held_out(data), running)
-        limits = Limits(s=np.array([2]), eps=np.zeros(1), lam=np.zeros(1))
-        score_all(replace(self._solver(), first_route=TO_ITERATE), *arrays, limits, 2, running)
+    def _label_solver(self) -> Any:
+        return replace(self._solver(), labels_only=True)

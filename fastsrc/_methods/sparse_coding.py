@@ -40,6 +40,10 @@ class SparseMethod(Method):
     def _solver(self) -> "Solver":
         """The kernel's options."""
 
+    def _label_solver(self) -> "Solver":
+        """The same, where the scores need only name the right class."""
+        return self._solver()
+
     def _sparsity(self, t: int, m: int) -> int:
         """The most atoms that a code may have, among t atoms with m features."""
         if self.s is None or t == 1:
@@ -73,7 +77,8 @@ class SparseMethod(Method):
     ) -> Iterable[Scored]:
         if param not in self._nested:
             return super()._score_each(param, values, data, request, running)
-        return self._fit(data).score_nested(self._variants(param, values), request, running)
+        fitted = self._fit(data).for_labels()
+        return fitted.score_nested(self._variants(param, values), request, running)
 
 
 def sparse_method(method: Method) -> SparseMethod:

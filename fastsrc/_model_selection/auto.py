@@ -80,7 +80,8 @@ def _error(validation: Validation, fits: MemberFits, number: int) -> float:
     """A member's error on the folds."""
 
     def predicted(fitted: Fitted[Any], rows: Integers, running: Running) -> Integers:
-        return decide(fitted.data, Request(rows), fitted.score(Request(rows), running)).predicted
+        scored = fitted.for_labels().score(Request(rows), running)
+        return decide(fitted.data, Request(rows), scored).predicted
 
     parts = fits.over_folds(number, validation, list(range(len(validation.folds))), predicted)
     losses = np.concatenate(parts) != validation.labels

@@ -1,5 +1,7 @@
 """Measure and transpose the atoms' rows. In NumPy this would be most of a small call."""
 
+import math
+
 import numpy as np
 
 from fastsrc._constants import Integers, Vector
@@ -9,26 +11,33 @@ from fastsrc._kernels.support.buffers import Sparse
 
 
 @entry_point
-def measure(rows: Sparse, scale: Vector) -> tuple[float, float, float]:
+def measure(rows: Sparse, scale: Vector) -> tuple[float, float, float, bool]:
     """Set ``scale`` to 1 / norm of each row.
 
-    Returns the least and the largest magnitude of a weight; and the largest squared norm if all
-    weights are positive whole numbers, or else infinity.
+    Returns the least and the largest magnitude of a weight; the largest squared norm if all
+    weights are positive whole numbers, or else infinity; and `Atoms.is_weighted`.
     """
-    least, largest, longest = np.inf, 0.0, 0.0
+    least, largest, longest, is_weighted = np.inf, 0.0, 0.0, False
     for i in range(len(scale)):
-        values, squares, n_other = rows.values[rows.starts[i] : rows.starts[i + 1]], 0.0, 0
-        for p in range(len(values)):
-            value = values[p]
+        first, stop, n_unlike = rows.starts[i], rows.starts[i + 1], 0
+        for p in range(first, stop):
+            n_unlike += rows.values[p] != rows.values[first]
+        is_weighted |= n_unlike > 0 or (stop > first and not rows.values[first] > 0.0)
+        squares, n_other = 0.0, 0
+        for p in range(first, stop if n_unlike else min(first + 1, stop)):
+            value = rows.values[p]
             least, largest = min(least, abs(value)), max(largest, abs(value))
             squares += min(abs(value), 1e9) ** 2  # far past any count that is kept
             n_other += (value < 1.0) | (value != np.floor(value))
-        longest = np.inf if n_other else max(longest, squares)
-    for i in range(len(scale)):
+        longest = np.inf if n_other else max(longest, squares * (1 if n_unlike else stop - first))
         # The caller will scale a tiny row up, and measure again.
-        is_tiny = least < 1e-300 and largest_weight(rows, i, (-1, -1)) < 1e-300
-        scale[i] = 0.0 if is_tiny else inverse_norm(rows, i, (-1, -1))
-    return least, largest, longest
+        if stop == first or (least < 1e-300 and largest_weight(rows, i, (-1, -1)) < 1e-300):
+            scale[i] = 0.0
+        elif n_unlike:
+            scale[i] = inverse_norm(rows, i, (-1, -1))
+        else:
+            scale[i] = 1.0 / abs(rows.values[first]) / math.sqrt(stop - first)
+    return least, largest, longest, is_weighted
 
 
 @entry_point

@@ -16,11 +16,12 @@ NO_GRAM, COUNT_GRAM, FLOAT_GRAM = range(3)
 
 
 class Atoms(NamedTuple):
-    """The training rows. The first three fields say which arrays are in use."""
+    """The training rows. The first four fields say which arrays are in use."""
 
     is_table: bool  # ``table`` stands in for ``columns``
     gram_kind: int
     has_lengths: bool
+    is_weighted: bool  # else each row's entries are equal and positive
     rows: Sparse
     columns: Sparse  # the transpose
     table: Matrix  # dense rows of unit norm

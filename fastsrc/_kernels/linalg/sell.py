@@ -8,68 +8,113 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsrc._constants import Indices, Integers, Vector
+from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.support.buffers import fill, padded
-from fastsrc._kernels.support.simd import LANES, load, pick, splat, store, total
+from fastsrc._kernels.support.buffers import Sparse, as_int, fill, padded
+from fastsrc._kernels.support.simd import LANES, Lanes, load, pick, repeat, splat, store, total
 
 _LONG = 48
 
 
 class Sliced(NamedTuple):
-    """The long lines come first in ``starts``, and then the slices."""
+    """The long lines come first in ``starts``, and then the slices. Empty lines take no room."""
 
     n_long: int
-    weighted: bool  # else every value is 1, and ``values`` is not used
     starts: Integers
     indices: Indices
-    values: Vector
-    place: Integers  # each line's new number
-    cursor: Integers  # by new number: where its next entry goes
+    values: Vector  # empty if every value is 1
+
+
+class Order(NamedTuple):
+    """Lines from longest to shortest."""
+
+    lines: Indices  # by new number
+    place: Indices  # each line's new number
+    lengths: Indices  # by new number, and then a 0
 
 
 @allocating_kernel
-def empty_sliced(lengths: Integers, zero_place: int, weighted: bool) -> Sliced:
-    """Room for lines of these lengths; those of length 0 come last."""
-    first = np.zeros(_LONG + 2, np.int64)
-    for length in lengths:
-        first[_LONG + 1 - min(length, _LONG)] += 1
+def longest_first(lengths: Indices) -> Order:
+    """A counting sort, in which the long lines are all alike."""
+    first, count = np.zeros(_LONG + 2, np.uint32), len(lengths)
+    for line in range(count):
+        first[_LONG + 1 - min(as_int(lengths[line]), _LONG)] += 1
     for bucket in range(_LONG + 1):
         first[bucket + 1] += first[bucket]
-    n_long, place = first[1], np.empty(len(lengths), np.int64)
-    sorted_lengths = np.zeros(len(lengths) + LANES, np.int64)
-    for line in range(len(lengths)):
-        bucket = _LONG - min(lengths[line], _LONG)
-        place[line], sorted_lengths[first[bucket]] = first[bucket], lengths[line]
-        first[bucket] += 1
-
-    starts, cursor = np.zeros(len(lengths) + 2, np.int64), np.empty(len(lengths) + LANES, np.int64)
-    line = count = 0
-    while sorted_lengths[line] > 0:
-        lines = 1 if line < n_long else LANES
-        for lane in range(lines):
-            cursor[line + lane] = starts[count] + lane
-        room = padded(sorted_lengths[line]) if line < n_long else LANES * sorted_lengths[line]
-        starts[count + 1] = starts[count] + room
-        line, count = line + lines, count + 1
-    indices, values = (
-        np.empty(starts[count], np.uint32),
-        np.empty(starts[count] * weighted, np.float64),
+    order = Order(
+        np.empty(count, np.uint32),
+        np.zeros(padded(count), np.uint32),
+        np.zeros(count + 1, np.uint32),
     )
+    for line in range(count):
+        bucket = _LONG - min(as_int(lengths[line]), _LONG)
+        new, first[bucket] = first[bucket], first[bucket] + 1
+        order.lines[new], order.place[line], order.lengths[new] = line, new, lengths[line]
+    return order
+
+
+@allocating_kernel
+def empty_sliced(order: Order, zero_place: int, weighted: bool) -> Sliced:
+    """Room for these lines, all of it padding."""
+    starts, line, n_long, count = np.empty(len(order.lengths), np.int64), 0, 0, 0
+    starts[0] = 0
+    while line < len(order.lines) and order.lengths[line] > 0:
+        length = as_int(order.lengths[line])
+        is_long = length >= _LONG
+        starts[count + 1] = starts[count] + (padded(length) if is_long else LANES * length)
+        line, n_long, count = line + (1 if is_long else LANES), n_long + is_long, count + 1
+    indices = np.empty(starts[count], np.uint32)
+    values = np.empty(starts[count] * weighted, np.float64)
     for p in range(len(indices)):
         indices[p] = zero_place
     fill(values, 0.0)
-    return Sliced(n_long, weighted, starts[: count + 1], indices, values, place, cursor)
+    return Sliced(n_long, starts[: count + 1], indices, values)
 
 
 @kernel
-def append(matrix: Sliced, line: int, index: int, value: float) -> None:
-    """Add an entry to a line, by its new number."""
-    p = matrix.cursor[line]
-    matrix.cursor[line] += 1 if line < matrix.n_long else LANES
-    matrix.indices[p] = index
-    if matrix.weighted:
-        matrix.values[p] = value
+def span(matrix: Sliced, line: int) -> tuple[int, int, int]:
+    """Where a line that is not empty starts and stops, with its padding, and its stride."""
+    if line < matrix.n_long:
+        return matrix.starts[line], matrix.starts[line + 1], 1
+    part, lane = divmod(line - matrix.n_long, LANES)
+    part += matrix.n_long
+    return matrix.starts[part] + lane, matrix.starts[part + 1], LANES
+
+
+@kernel
+def value_at(matrix: Sliced, p: int) -> float:
+    """The value of an entry."""
+    return matrix.values[p] if len(matrix.values) else 1.0
+
+
+@kernel
+def copy_rows(source: Sparse, rows: Order, columns: Order, out: Sliced) -> None:
+    """Fill ``out`` with the source's rows, renumbered."""
+    for row in range(len(rows.lines)):
+        if rows.lengths[row] == 0:
+            break
+        q, _, stride = span(out, row)
+        for p in range(source.starts[rows.lines[row]], source.starts[rows.lines[row] + 1]):
+            out.indices[q] = columns.place[source.indices[p]]
+            if len(out.values):
+                out.values[q] = source.values[p]
+            q += stride
+
+
+@allocating_kernel
+def copy_columns(source: Sparse, rows: Order, columns: Order, out: Sliced) -> None:
+    """Fill ``out`` with the source's columns, renumbered."""
+    # A cursor's low bit says that its column lies across the lanes, which saves a look-up.
+    cursors = np.empty(len(columns.lines), np.int64)
+    for column in range(len(cursors)):
+        cursors[columns.lines[column]] = 2 * span(out, column)[0] + (column >= out.n_long)
+    for row in range(len(rows.lines)):
+        for p in range(source.starts[rows.lines[row]], source.starts[rows.lines[row] + 1]):
+            cursor = cursors[source.indices[p]]
+            cursors[source.indices[p]] = cursor + 2 + (cursor & 1) * (2 * LANES - 2)
+            out.indices[cursor >> 1] = row
+            if len(out.values):
+                out.values[cursor >> 1] = source.values[p]
 
 
 @kernel
@@ -78,7 +123,7 @@ def multiply(matrix: Sliced, x: Vector, out: Vector) -> None:
     starts, indices, values = matrix.starts, matrix.indices, matrix.values
     for part in range(len(starts) - 1):
         sums = splat(0.0)
-        if matrix.weighted:
+        if len(values):
             for p in range(starts[part], starts[part + 1], LANES):
                 sums += pick(x, indices, p) * load(values, p)
         else:
@@ -88,3 +133,15 @@ def multiply(matrix: Sliced, x: Vector, out: Vector) -> None:
             out[part] = total(sums)
         else:
             store(out, matrix.n_long + (part - matrix.n_long) * LANES, sums)
+
+
+@kernel
+def line_product(matrix: Sliced, line: int, panel: Matrix) -> Lanes:
+    """A line times each of the LANES columns of a dense panel."""
+    p, stop, stride = span(matrix, line)
+    sums = splat(0.0)
+    while p < stop:
+        lanes = load(panel[matrix.indices[p]], 0)
+        sums += lanes * repeat(matrix.values, p) if len(matrix.values) else lanes
+        p += stride
+    return sums

@@ -14,6 +14,7 @@ from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Workspace
 from fastsrc._kernels.linalg.cholesky import factor_in_order, least_pivot
 from fastsrc._kernels.linalg.min_norm import minimum_norm, solve_factored
 from fastsrc._kernels.linalg.top_k import keep_top, sort_best_first
+from fastsrc._kernels.screening.labels_only import only_class, report_class
 from fastsrc._kernels.screening.selection import (
     SavedEntries,
     Screening,
@@ -45,6 +46,12 @@ def screen_nested(
         )
         crowd = n_mixed_best(atoms.labels, work, count)
         most = keep_top(work.found, work.cosines, count, levels[-1], work.partition)
+        label = only_class(atoms.labels, work, most, options)
+        if label >= 0:  # every level keeps the best atom
+            for level in range(len(levels)):
+                report_class(label, out, position * len(levels) + level)
+            put_back(atoms, query, work)
+            continue
         sort_best_first(work.found, work.cosines, most)
 
         gram_buffer, factor_buffer = grown(gram_buffer, most), grown(factor_buffer, most)

@@ -5,18 +5,17 @@ The costs are estimates. Only their ratios matter, so no timing changes a result
 
 from typing import Any, NamedTuple
 
-from fastsrc._constants import Indices, Marks
+from fastsrc._constants import Indices
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.support.buffers import Sparse
 
-# A query's route. It goes TO_FACTOR if iterating was tried and proved slower.
-UNDECIDED, TO_ITERATE, TO_FACTOR, SOLVED = range(4)
-
 
 class Routing(NamedTuple):
-    """Each query's route, and what decides it."""
+    """What decides each query's route.
 
-    routes: Marks
+    It is the same with and without scores, so that both break a near tie alike.
+    """
+
     iterations: float  # how many an iterative solve is expected to take
     least_to_iterate: int
     most_to_factor: int
@@ -31,15 +30,18 @@ def factoring_seconds(size: Any) -> Any:
 @kernel
 def iteration_seconds(size: Any, entries: Any) -> Any:
     """The cost of one iteration on atoms with this many entries."""
-    return 2e-7 + 1e-9 * size + 6e-10 * entries
+    return 4e-7 + 1e-9 * size + 6e-10 * entries
 
 
 @kernel
-def should_iterate(routing: Routing, rows: Sparse, chosen: Indices, size: int) -> bool:
-    """Whether to iterate on the first ``size`` chosen atoms."""
-    if size > routing.most_to_factor or size < routing.least_to_iterate:
-        return size > routing.most_to_factor
+def iteration_budget(routing: Routing, rows: Sparse, chosen: Indices, size: int) -> int:
+    """The most iterations to spend on the first ``size`` chosen atoms; 0 to factor them at once."""
+    if size > routing.most_to_factor:
+        return 10 * size
+    if size < routing.least_to_iterate:
+        return 0
     entries = 0
     for a in range(size):
         entries += rows.starts[chosen[a] + 1] - rows.starts[chosen[a]]
-    return routing.iterations * iteration_seconds(size, entries) < factoring_seconds(size)
+    affordable = factoring_seconds(size) / iteration_seconds(size, entries)
+    return min(int(3.0 * affordable) + 1, 10 * size) if affordable > routing.iterations else 0

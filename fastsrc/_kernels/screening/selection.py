@@ -18,6 +18,7 @@ class Screening(NamedTuple):
     ridge: float
     pad: bool
     by_angle: bool
+    labels_only: bool  # scores need only name the right class
 
 
 class SavedEntries(NamedTuple):
@@ -29,11 +30,18 @@ class SavedEntries(NamedTuple):
 
 @kernel
 def select(
-    atoms: Atoms, queries: Queries, query: Query, work: Workspace, out: Output, s: int, pad: bool
+    atoms: Atoms,
+    queries: Queries,
+    query: Query,
+    work: Workspace,
+    out: Output,
+    s: int,
+    options: Screening,
 ) -> int:
     """Put the chosen atoms first in ``work.found``, and return how many they are."""
+    pad = options.pad
     count = query_cosines(atoms, queries, query, work, -2.0 if pad else COSINE, s * pad)
-    if count > s and n_mixed_best(atoms.labels, work, count) > s:
+    if count > s and not options.labels_only and n_mixed_best(atoms.labels, work, count) > s:
         out.status[query.position] = TIE
     out.stop[query.position] = AT_S if count >= s else EXHAUSTED
     return keep_top(work.found, work.cosines, count, s, work.partition)

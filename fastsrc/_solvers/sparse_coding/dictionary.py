@@ -39,11 +39,11 @@ def lay_out_atoms(data: Training) -> tuple[Atoms, AtomStatistics]:
     table, columns, paths = _unit_table(rows) if is_table else _NO_MATRIX, _NO_LINES, np.inf
     lines = _table_lines(table) if is_table else as_lines(rows := as_sparse(rows))
     scale = np.empty(rows.shape[0])
-    least, largest, longest = measure(lines, scale)
+    least, largest, longest, is_weighted = measure(lines, scale)
     if not is_table:
         if not _are_moderate(least, largest):
             lines = as_lines(_centred(as_sparse(rows)))
-            least, largest, longest = measure(lines, scale)
+            least, largest, longest, is_weighted = measure(lines, scale)
         starts = np.zeros(rows.shape[1] + 1, np.int64)
         columns = Sparse(starts, np.empty_like(lines.indices), np.empty_like(lines.values))
         paths = transpose(lines, columns)
@@ -51,6 +51,7 @@ def lay_out_atoms(data: Training) -> tuple[Atoms, AtomStatistics]:
         is_table=is_table,
         gram_kind=NO_GRAM,
         has_lengths=False,
+        is_weighted=is_weighted,
         rows=lines,
         columns=columns,
         table=table,

@@ -7,22 +7,18 @@ import numpy as np
 
 from fastsrc._constants import Vector
 from fastsrc._kernels.dictionary.types import Atoms, Limits
-from fastsrc._kernels.screening.conjugate_gradient import screen_iteratively
-from fastsrc._kernels.screening.direct import screen
 from fastsrc._kernels.screening.path import screen_nested
 from fastsrc._kernels.screening.routes import (
-    TO_ITERATE,
-    UNDECIDED,
     Routing,
     factoring_seconds,
     iteration_seconds,
 )
+from fastsrc._kernels.screening.screen import screen
 from fastsrc._kernels.screening.selection import Screening
 from fastsrc._runtime.memory import machine_bytes
 from fastsrc._solvers.sparse_coding.chunks import Chunk
 
-# Smaller selections factor in a millisecond, which spares most graphs a second compilation.
-_LEAST_TO_ITERATE = 450
+_LEAST_TO_ITERATE = 128  # fewer atoms factor in less time than iterating takes to set up
 
 
 @dataclass(frozen=True)
@@ -32,23 +28,21 @@ class ScreeningSolver:
     ridge: float
     pad: bool
     by_angle: bool
-    first_route: int = UNDECIDED
+    labels_only: bool = False
 
     def solve(self, chunk: Chunk) -> None:
         arrays = chunk.atoms, chunk.queries, chunk.scratch.work, chunk.out
-        options, s = Screening(self.ridge, self.pad, self.by_angle), int(chunk.limits.s[0])
+        options, s = (
+            Screening(self.ridge, self.pad, self.by_angle, self.labels_only),
+            int(chunk.limits.s[0]),
+        )
         if len(chunk.limits.s) > 1:
             screen_nested(*arrays, chunk.limits.s, options)
             return
-        routes = np.full(len(chunk.queries.row), self.first_route, np.int8)
-        routing = Routing(routes, _iterations(self.ridge), _LEAST_TO_ITERATE, _most_to_factor())
+        routing = Routing(_iterations(self.ridge), _LEAST_TO_ITERATE, _most_to_factor())
         if chunk.atoms.has_lengths:  # these are only ever factored
             routing = routing._replace(iterations=np.inf, most_to_factor=s)
-        if self.first_route == UNDECIDED:
-            screen(*arrays, s, options, routing)
-        if (routes == TO_ITERATE).any():
-            screen_iteratively(*arrays, s, options, routing)
-            screen(*arrays, s, options, routing)
+        screen(*arrays, s, options, routing)
 
     def seconds(self, reach: Vector, s: int) -> Vector:
         size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
@@ -64,7 +58,7 @@ class ScreeningSolver:
 
 def _iterations(ridge: float) -> float:
     """How many iterations a solve around a hub is expected to take, with its set-up."""
-    return 25 + 180 / math.sqrt(1 + 100 * ridge)
+    return 40 + 90 / math.sqrt(1 + 100 * ridge)
 
 
 def _most_to_factor() -> int:
