@@ -23,9 +23,15 @@ class Options:
     """A dataclass that checks its options when it is made."""
 
     def __post_init__(self) -> None:
-        for each in fields(self):  # type: ignore[arg-type]
-            if check := each.metadata.get("check"):
-                check(each.name, getattr(self, each.name))
+        for name, default, check in _checks_of(type(self)):
+            if (value := getattr(self, name)) is not default:
+                check(name, value)
+
+
+@cache
+def _checks_of(kind: Any) -> list[tuple[str, Any, Check]]:
+    checked = (each for each in fields(kind) if each.metadata.get("check"))
+    return [(each.name, each.default, each.metadata["check"]) for each in checked]
 
 
 @cache

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._evaluation.loo_results import LOOResult
 from fastsrc._evaluation.results import Result
-from fastsrc._inputs.targets import Targets
+from fastsrc._inputs.targets import Classes, Targets
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.decision import answer
 from fastsrc._promises.keywords import Promises
@@ -33,6 +33,15 @@ def result_of(
 def loo_result_of(fitted: Fitted[Any], vertices: Any, running: Running) -> LOOResult:
     """Answer for the labelled vertices, each held out."""
     return scored_result_of(fitted, requests.trial(fitted.data, vertices), running, Promises())
+
+
+def loo_error_of(fitted: Fitted[Any], vertices: Any, running: Running) -> float:
+    """The error of `loo_result_of`. For classes, that needs only the decisions."""
+    if not isinstance(fitted.data.targets, Classes):
+        return loo_result_of(fitted, vertices, running).error
+    _, request, truth = requests.trial(fitted.data, vertices)
+    predicted = answer(fitted.for_labels(), request, running).predicted
+    return int(np.count_nonzero(predicted != truth)) / len(truth)
 
 
 def scored_result_of(

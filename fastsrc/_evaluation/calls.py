@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastsrc._checks import check_choice
-from fastsrc._evaluation.answers import loo_result_of, result_of, scored_result_of
+from fastsrc._evaluation.answers import loo_error_of, loo_result_of, result_of, scored_result_of
 from fastsrc._evaluation.loo_results import LOOResult
 from fastsrc._evaluation.results import Result
 from fastsrc._methods.base import Method
@@ -34,8 +34,7 @@ def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -
     0.0
     """
     call = split_options(method, options)
-    fitted = call.method._fit(call.training(A, y)).for_labels()
-    return loo_result_of(fitted, call.vertices, call.running).error
+    return loo_error_of(call.method._fit(call.training(A, y)), call.vertices, call.running)
 
 
 def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:

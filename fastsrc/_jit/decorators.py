@@ -17,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would break the tests for infinity and NaN.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_OPTIONS["forceinline"] = False  # or a callee would inherit it
 _KERNEL, _ALLOCATING, _STAGE = dict(_OPTIONS), dict(_OPTIONS), dict(_OPTIONS)
 _ENTRY = {**_OPTIONS, "nogil": True}
 
@@ -41,6 +42,14 @@ def kernel(function: Function) -> Function:
 def allocating_kernel(function: Function) -> Function:
     """Compile a kernel that makes or returns arrays."""
     return cast(Function, register_jitable(**_ALLOCATING)(function))
+
+
+def inlined_kernel(function: Function) -> Function:
+    """An `allocating_kernel` that is compiled into its callers.
+
+    Passing a chunk's fifty arrays to a function takes a tenth of the time of a small solve.
+    """
+    return cast(Function, register_jitable(**_ALLOCATING | {"forceinline": True})(function))
 
 
 def entry_point(function: Function) -> Function:

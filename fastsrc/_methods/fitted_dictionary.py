@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from fastsrc._checks import warn
-from fastsrc._kernels.dictionary.types import Atoms, Limits, Queries
+from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.sparse_coding import SparseMethod
 from fastsrc._runtime.scheduler import Running
@@ -40,7 +40,8 @@ class FittedDictionary(Fitted[Any]):
         return fitted
 
     def score(self, request: Request, running: Running) -> Scored:
-        return self.score_nested([self.method], request, running)[0]
+        out = self._solve(self._limits([self.method], request), request, running)
+        return Scored(out.scores, out.status, out.concentration, error_bound=out.error_bound)
 
     def score_nested(
         self, variants: Sequence[SparseMethod], request: Request, running: Running
@@ -48,17 +49,21 @@ class FittedDictionary(Fitted[Any]):
         """The scores of methods that differ in one limit, from one solve for each query."""
         limits = self._limits(variants, request)
         order = np.lexsort([limits.s, -limits.eps, -limits.lam])
-        in_order = Limits(limits.s[order], limits.eps[order], limits.lam[order])
-        arrays, n_classes = self.lay_out(request, running), self.data.targets.count
-        # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
-        idle = self.memo.pop("idle", [])
-        solver = self.method._label_solver() if self.labels_only else self.method._solver()
-        out = score_all(solver, *arrays, in_order, n_classes, running, idle)
-        if self.expects_many:
-            self.memo["idle"] = idle
+        out = self._solve(Limits(*(each[order] for each in limits)), request, running)
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]
         scores, status, share, bound = out.scores, out.status, out.concentration, out.error_bound
         return [Scored(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
+
+    def _solve(self, limits: Limits, request: Request, running: Running) -> Output:
+        arrays, n_classes = self.lay_out(request, running), self.data.targets.count
+        # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
+        idle = self.memo.pop("idle", [])
+        out = score_all(
+            self.method._solver(self.labels_only), *arrays, limits, n_classes, running, idle
+        )
+        if self.expects_many:
+            self.memo["idle"] = idle
+        return out
 
     def code(
         self, request: Request, running: Running, arrays: tuple[Atoms, Queries] | None = None

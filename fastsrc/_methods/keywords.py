@@ -1,5 +1,6 @@
 """Sort a call's keywords into the method's, the reading's and the run's."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -89,5 +90,9 @@ def class_named(name: Any) -> Any:
             f"not {name!r}"
         )
     check_choice("method", name, METHODS)
-    module, class_name = METHODS[name]
+    return _imported(*METHODS[name])
+
+
+@cache
+def _imported(module: str, class_name: str) -> Any:
     return getattr(import_module(module), class_name)

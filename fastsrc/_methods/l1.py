@@ -46,7 +46,7 @@ class L1(SparseMethod):
     def _for_atoms_divided_by(self, length: float) -> "L1":
         return replace(self, lam=self.lam / length)
 
-    def _solver(self) -> Any:
+    def _solver(self, labels_only: bool = False) -> Any:
         from fastsrc._solvers.sparse_coding.active_set import LassoSolver
 
         return LassoSolver(bool(self.positive), self.rule == "angle")

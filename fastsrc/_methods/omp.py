@@ -34,7 +34,7 @@ class OMP(SparseMethod):
     eps: float = option(0, "stop at this residual", check_number)
     rule: str = option("residual", "how a class is scored", choices=RULES)
 
-    def _solver(self) -> Any:
+    def _solver(self, labels_only: bool = False) -> Any:
         from fastsrc._solvers.sparse_coding.active_set import PursuitSolver
 
         return PursuitSolver(self.rule == "angle")

@@ -50,10 +50,8 @@ class Screen(SparseMethod):
     def _for_atoms_divided_by(self, length: float) -> "Screen":
         return replace(self, ridge=self.ridge / length / length)
 
-    def _solver(self) -> Any:
-        from fastsrc._solvers.sparse_coding.screening import ScreeningSolver
+    def _solver(self, labels_only: bool = False) -> Any:
+        from fastsrc._solvers.sparse_coding.screening import Screening, ScreeningSolver
 
-        return ScreeningSolver(float(self.ridge), bool(self.pad), self.rule == "angle")
-
-    def _label_solver(self) -> Any:
-        return replace(self._solver(), labels_only=True)
+        by_angle = self.rule == "angle"
+        return ScreeningSolver(Screening(float(self.ridge), bool(self.pad), by_angle, labels_only))

@@ -37,12 +37,8 @@ class SparseMethod(Method):
     s: int | str | None = option("auto", "most atoms, or auto or none", _check_sparsity)
 
     @abstractmethod
-    def _solver(self) -> "Solver":
-        """The kernel's options."""
-
-    def _label_solver(self) -> "Solver":
-        """The same, where the scores need only name the right class."""
-        return self._solver()
+    def _solver(self, labels_only: bool = False) -> "Solver":
+        """The kernel's options. With ``labels_only``, scores need only name the right class."""
 
     def _sparsity(self, t: int, m: int) -> int:
         """The most atoms that a code may have, among t atoms with m features."""

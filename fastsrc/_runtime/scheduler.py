@@ -60,6 +60,12 @@ class Running:
         """Whether work of this estimated cost is too short to cut up."""
         return seconds <= _SHORTEST_CHUNK
 
+    def needs_no_plan(self, seconds: float) -> bool:
+        """Whether such work may simply be done here, with no cluster or bar to serve."""
+        return (
+            self.is_one_chunk(seconds) and self.client is None and self.progress in (False, "auto")
+        )
+
     def chunks(self, seconds: NDArray[np.float64], most: int | None = None) -> list[slice]:
         """Cut items of these estimated costs into runs of about equal cost, and ``most`` items."""
         elapsed = seconds.cumsum()

@@ -12,7 +12,7 @@ from fastsrc._constants import (
     Matrix,
     Vector,
 )
-from fastsrc._jit.decorators import allocating_kernel, kernel
+from fastsrc._jit.decorators import allocating_kernel, inlined_kernel, kernel
 from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
 from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Query, Workspace
 from fastsrc._kernels.support.buffers import Sparse, as_int, zeros
@@ -58,7 +58,7 @@ def empty_fits(n_classes: int) -> ClassFits:
     return ClassFits(room[:n_classes], room[n_classes : 2 * n_classes], room[2 * n_classes :])
 
 
-@allocating_kernel
+@inlined_kernel
 def report(
     atoms: Atoms,
     queries: Queries,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
-from fastsrc._jit.decorators import allocating_kernel, kernel
+from fastsrc._jit.decorators import inlined_kernel, kernel
 from fastsrc._kernels.dictionary.chains import Chains, chain_row
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Pair, Query, Workspace
 from fastsrc._kernels.linalg.cholesky import subtract_tile
@@ -43,7 +43,7 @@ def choose(chosen: Chosen, a: int, j: int, work: Workspace) -> None:
     chosen.first[a], chosen.second[a] = work.removed[0, j], work.removed[1, j]
 
 
-@allocating_kernel
+@inlined_kernel
 def chosen_gram(
     atoms: Atoms, query: Query, work: Workspace, size: int, gram: Matrix, spare: Matrix
 ) -> None:
@@ -153,7 +153,7 @@ def _from_columns(columns: Sparse, gram: Matrix, dense: Vector) -> None:
                 row[atom[q]] += value * values[q]
 
 
-@allocating_kernel
+@inlined_kernel
 def chosen_columns(
     rows: Sparse, held_out: Pair, work: Workspace, size: int
 ) -> tuple[Sparse, Vector]:

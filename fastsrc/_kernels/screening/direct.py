@@ -1,7 +1,7 @@
 """Screening by factoring the chosen atoms' Gram matrix."""
 
 from fastsrc._constants import Vector
-from fastsrc._jit.decorators import allocating_kernel
+from fastsrc._jit.decorators import inlined_kernel
 from fastsrc._kernels.dictionary.class_scores import report
 from fastsrc._kernels.dictionary.sub_gram import chosen_gram, stretch
 from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Query, Workspace
@@ -10,7 +10,7 @@ from fastsrc._kernels.screening.selection import SavedEntries, Screening, augmen
 from fastsrc._kernels.support.buffers import square_in
 
 
-@allocating_kernel
+@inlined_kernel
 def solve_directly(
     atoms: Atoms,
     queries: Queries,

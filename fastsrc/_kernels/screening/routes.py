@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fastsrc._constants import Indices
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.support.buffers import Sparse
+from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms
 
 
 class Routing(NamedTuple):
@@ -24,7 +24,7 @@ class Routing(NamedTuple):
 @kernel
 def factoring_seconds(size: Any) -> Any:
     """The cost of factoring this many atoms."""
-    return 1e-11 * size * size * (size + 150.0)
+    return 8e-12 * size * size * (size + 50.0)
 
 
 @kernel
@@ -34,7 +34,7 @@ def iteration_seconds(size: Any, entries: Any) -> Any:
 
 
 @kernel
-def iteration_budget(routing: Routing, rows: Sparse, chosen: Indices, size: int) -> int:
+def iteration_budget(routing: Routing, atoms: Atoms, chosen: Indices, size: int) -> int:
     """The most iterations to spend on the first ``size`` chosen atoms; 0 to factor them at once."""
     if size > routing.most_to_factor:
         return 10 * size
@@ -42,6 +42,7 @@ def iteration_budget(routing: Routing, rows: Sparse, chosen: Indices, size: int)
         return 0
     entries = 0
     for a in range(size):
-        entries += rows.starts[chosen[a] + 1] - rows.starts[chosen[a]]
-    affordable = factoring_seconds(size) / iteration_seconds(size, entries)
-    return min(int(3.0 * affordable) + 1, 10 * size) if affordable > routing.iterations else 0
+        entries += atoms.rows.starts[chosen[a] + 1] - atoms.rows.starts[chosen[a]]
+    multiplying = 4e-11 * size * entries * (atoms.gram_kind == NO_GRAM and not atoms.is_table)
+    affordable = (multiplying + factoring_seconds(size)) / iteration_seconds(size, entries)
+    return min(int(4.0 * affordable) + 1, 10 * size) if affordable > routing.iterations else 0

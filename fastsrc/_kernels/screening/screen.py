@@ -36,7 +36,7 @@ def screen(
         if label >= 0:
             report_class(label, out, entry)
         else:
-            budget = iteration_budget(routing, atoms.rows, work.found, size)
+            budget = iteration_budget(routing, atoms, work.found, size)
             can_factor = size <= routing.most_to_factor
             is_solved = budget > 0 and solve_iteratively(
                 atoms, queries, query, work, out, size, options, budget, can_factor

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -36,15 +36,18 @@ def score_all(
     idle: list[Scratch] | None = None,
 ) -> Output:
     """The scores, with each query's limits in adjacent rows. ``idle`` keeps the threads' room."""
-    n_limits = len(limits.s)
-    whole = new_output(len(queries.row) * n_limits, n_classes, 0)
+    job = Job(solver, atoms, queries, limits, n_classes, [] if idle is None else idle)
+    count, n_limits = len(queries.row), len(limits.s)
+    # Planning would be a tenth of a small call. No query reaches more than all the atoms.
+    if running.needs_no_plan(count * _seconds(job, float(len(atoms.scale)))):
+        return job(slice(0, count))
+    whole = new_output(count * n_limits, n_classes, 0)
 
     def receive(chunk: slice, part: Output) -> None:
         rows = slice(chunk.start * n_limits, chunk.stop * n_limits)
         whole.scores[rows], whole.status[rows] = part.scores, part.status
         whole.concentration[rows], whole.error_bound[rows] = part.concentration, part.error_bound
 
-    job = Job(solver, atoms, queries, limits, n_classes, [] if idle is None else idle)
     _run(job, n_classes * n_limits, receive, running)
     return whole
 
@@ -66,6 +69,11 @@ def code_all(
     return Coded(coef, joined["stop"], joined["lam"])
 
 
+def _seconds(job: Job, reached: Any) -> Any:
+    """The cost of a query that shares a coordinate with this many atoms, or of each of several."""
+    return job.solver.seconds(reached, int(job.limits.s[-1])) * math.sqrt(len(job.limits.s))
+
+
 def _run(job: Job, items: int, receive: Callable[[slice, Output], None], running: Running) -> None:
     """Run a job that writes this many items for each query."""
     s, reached = int(job.limits.s[-1]), reach(job.atoms, job.queries)
@@ -76,6 +84,5 @@ def _run(job: Job, items: int, receive: Callable[[slice, Output], None], running
         f"factoring {size:,.0f} atoms on each of {threads} threads",
         "pass a smaller s or n_jobs" + ", or omit pad=True" * getattr(job.solver, "pad", False),
     )
-    seconds = job.solver.seconds(reached, s) * math.sqrt(len(job.limits.s))
-    chunks = running.chunks(seconds, most=_CHUNK_ITEMS // items + 1)
+    chunks = running.chunks(_seconds(job, reached), most=_CHUNK_ITEMS // items + 1)
     running.feed(job, chunks, receive, portable=True, may_be_long=s > _LONG_CODE)

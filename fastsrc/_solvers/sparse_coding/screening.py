@@ -25,28 +25,26 @@ _LEAST_TO_ITERATE = 128  # fewer atoms factor in less time than iterating takes 
 class ScreeningSolver:
     """A `Solver` that factors small selections and iterates on large sparse ones."""
 
-    ridge: float
-    pad: bool
-    by_angle: bool
-    labels_only: bool = False
+    options: Screening
+
+    @property
+    def pad(self) -> bool:
+        return self.options.pad
 
     def solve(self, chunk: Chunk) -> None:
         arrays = chunk.atoms, chunk.queries, chunk.scratch.work, chunk.out
-        options, s = (
-            Screening(self.ridge, self.pad, self.by_angle, self.labels_only),
-            int(chunk.limits.s[0]),
-        )
         if len(chunk.limits.s) > 1:
-            screen_nested(*arrays, chunk.limits.s, options)
+            screen_nested(*arrays, chunk.limits.s, self.options)
             return
-        routing = Routing(_iterations(self.ridge), _LEAST_TO_ITERATE, _most_to_factor())
+        s = int(chunk.limits.s[0])
+        routing = Routing(_iterations(self.options.ridge), _LEAST_TO_ITERATE, _most_to_factor())
         if chunk.atoms.has_lengths:  # these are only ever factored
             routing = routing._replace(iterations=np.inf, most_to_factor=s)
-        screen(*arrays, s, options, routing)
+        screen(*arrays, s, self.options, routing)
 
     def seconds(self, reach: Vector, s: int) -> Vector:
-        size = np.full(len(reach), float(s)) if self.pad else np.minimum(reach, s)
-        iterating = _iterations(self.ridge) * iteration_seconds(size, 30 * size)
+        size = np.minimum(reach + s * self.pad, s)
+        iterating = _iterations(self.options.ridge) * iteration_seconds(size, 30 * size)
         return 1e-6 + 3e-9 * reach + np.minimum(factoring_seconds(size), iterating)
 
     def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:
@@ -58,7 +56,7 @@ class ScreeningSolver:
 
 def _iterations(ridge: float) -> float:
     """How many iterations a solve around a hub is expected to take, with its set-up."""
-    return 40 + 90 / math.sqrt(1 + 100 * ridge)
+    return 55 + 30 / math.sqrt(1 + 100 * ridge)
 
 
 def _most_to_factor() -> int:
