@@ -8,8 +8,11 @@ import numpy as np
 from fastsrc._constants import Indices, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
 from fastsrc._kernels.dictionary.types import Atoms, Pair, Query, Workspace
+from fastsrc._kernels.linalg.sell import longest_first
 from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, zeros
 from fastsrc._kernels.support.simd import prefetch
+
+_AHEAD = 512  # entries that are asked for before they are copied
 
 
 class LocalRows(NamedTuple):
@@ -28,10 +31,7 @@ def local_rows(
 
     Column 0 is no atom's.
     """
-    source, entries = atoms.rows, 0
-    for a in range(size):
-        entries += source.starts[work.found[a] + 1] - source.starts[work.found[a]]
-        prefetch(source.indices, min(source.starts[work.found[a]], len(source.indices) - 1))
+    source, entries = atoms.rows, _sort_by_length(atoms.rows, work, size)
     rows, scale = padded_rows(size, entries, atoms.is_weighted), zeros(size)
     width = _copy(source, query.held_out, work, rows)
     for a in range(size):
@@ -46,6 +46,21 @@ def local_rows(
 
 
 @allocating_kernel
+def _sort_by_length(source: Sparse, work: Workspace, size: int) -> int:
+    """Reorder the selection, so that loops over its rows are predictable. Returns its entries."""
+    lengths, entries = np.empty(size, np.uint32), 0
+    found, cosines = np.empty(size, np.uint32), np.empty(size, np.float64)
+    for a in range(size):
+        found[a], cosines[a] = work.found[a], work.cosines[a]
+        lengths[a] = source.starts[found[a] + 1] - source.starts[found[a]]
+        entries += lengths[a]
+    lines = longest_first(lengths).lines
+    for a in range(size):
+        work.found[a], work.cosines[a] = found[lines[a]], cosines[lines[a]]
+    return entries
+
+
+@allocating_kernel
 def padded_rows(size: int, entries: int, weighted: bool) -> Sparse:
     """Room for these rows, and for a SIMD load or store at their end."""
     starts, indices = np.zeros(size + 1, np.int64), np.empty(entries + BLOCK, np.uint32)
@@ -55,8 +70,14 @@ def padded_rows(size: int, entries: int, weighted: bool) -> Sparse:
 @kernel
 def _copy(source: Sparse, held_out: Pair, work: Workspace, rows: Sparse) -> int:
     """Number the coordinates from 1 as they are met, in their slots. Returns the next number."""
-    slots, width, q = work.slots, 1, 0
-    for a in range(len(rows.starts) - 1):
+    size, slots, width, q = len(rows.starts) - 1, work.slots, 1, 0
+    fetched = n_fetched = 0
+    for a in range(size):
+        while n_fetched < size and fetched < q + _AHEAD:
+            j = work.found[n_fetched]
+            for p in range(source.starts[j], source.starts[j + 1], 2 * BLOCK):
+                prefetch(source.indices, p)
+            fetched, n_fetched = fetched + source.starts[j + 1] - source.starts[j], n_fetched + 1
         j = work.found[a]
         for p in range(source.starts[j], source.starts[j + 1]):
             c = source.indices[p]
