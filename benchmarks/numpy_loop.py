@@ -15,8 +15,11 @@ def shared_gram(A: sparse.csr_array) -> np.ndarray:
     return dense @ dense.T
 
 
-def screen_loo(A: sparse.csr_array, y: np.ndarray) -> np.ndarray:
-    """Leave-one-out predictions with the default options, for classes numbered from 0."""
+def screen_loo(A: sparse.csr_array, y: np.ndarray, labels_only: bool) -> np.ndarray:
+    """Leave-one-out predictions with the default options, for classes numbered from 0.
+
+    With ``labels_only`` it solves nothing where the kept atoms are all of one class.
+    """
     n, s = len(y), default_s(len(y))
     gram, columns = shared_gram(A), A.T.tocsr().toarray()
     squares, flat = gram.diagonal().copy(), gram.ravel()
@@ -41,6 +44,9 @@ def screen_loo(A: sparse.csr_array, y: np.ndarray) -> np.ndarray:
             best = (nudge[chosen] - cosines).argpartition(s)[:s]
             best.sort()
             chosen, removed, scale, cosines = (v[best] for v in (chosen, removed, scale, cosines))
+        if labels_only and not np.count_nonzero((labels := y[chosen]) != labels[0]):
+            scores[i, labels[0]] = 1.0
+            continue
         local = flat.take(chosen[:, None] * n + chosen)
         touched = removed.nonzero()[0]
         local[touched] -= removed[touched, None] * removed

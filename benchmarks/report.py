@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.documents import publish, replace_section
 from benchmarks.test_classes import SIZES
 from benchmarks.test_process import METHODS
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import HUBS, WORKLOADS
 
 PAGE = "performance"
 
@@ -68,33 +68,26 @@ def mean_ratio(figures, peer):
 
 
 def screening(figures):
+    rows = [
+        (
+            name,
+            *against(figures, name, "numpy"),
+            f"{1 / figures.ratio(name, 'screen, 2 threads'):.2f}×",
+        )
+        for name in WORKLOADS
+    ]
+    header = "workload", "`loo_error`", "NumPy loop", "faster by", "gain from 2 threads"
+    return header, rows, mean_ratio(figures, "numpy")
+
+
+def screening_with_scores(figures):
     rate, rows = figures["machine", "dgemm"]["flops"] / figures.seconds("machine", "dgemm"), []
     for name in WORKLOADS:
-        one, limit = figures[name, "numpy"]["rival"], figures[name, "numpy"]["flops"] / rate
-        two = 1 / figures.ratio(name, "screen, 2 threads")
-        rows.append(
-            (
-                name,
-                *against(figures, name, "numpy"),
-                f"{two:.2f}×",
-                duration(limit),
-                f"{one / limit:.1f}×",
-            )
-        )
-    header = (
-        "workload",
-        "fastsrc",
-        "NumPy loop",
-        "faster by",
-        "gain from 2 threads",
-        "limit",
-        "above the limit",
-    )
-    return (
-        header,
-        rows,
-        f"{mean_ratio(figures, 'numpy')} dgemm ran at {rate / 1e9:.0f} GFlop/s.",
-    )
+        peer = figures[name, "numpy, scores"]
+        limit, _, above = side_by_side(peer["flops"] / rate, peer["rival"])
+        rows.append((name, *against(figures, name, "numpy, scores"), limit, above))
+    note = f"{mean_ratio(figures, 'numpy, scores')} dgemm ran at {rate / 1e9:.0f} GFlop/s."
+    return ("workload", "`loo`", "NumPy loop", "faster by", "limit", "above the limit"), rows, note
 
 
 def l1(figures):
@@ -119,8 +112,12 @@ def omp(figures):
 
 
 def screening_and_l1(figures):
-    rows = [(name, *against(figures, name, "l1, defaults")) for name in WORKLOADS]
-    return ("workload", "screening", "l1", "screening is faster by"), rows
+    rows = [
+        (name, *against(figures, name, "l1, scores"), *against(figures, name, "l1, defaults"))
+        for name in WORKLOADS
+    ]
+    header = "`loo`: screening", "l1", "ratio", "`loo_error`: screening", "l1", "ratio"
+    return ("workload", *header), rows
 
 
 def machines(figures):
@@ -243,14 +240,25 @@ def blend(figures):
 
 
 def hubs(figures):
-    groups = [
-        f"{name}, ridge={ridge}"
-        for name in ("github", "facebook_pages", "pubmed")
-        for ridge in (0, 1)
+    rows = [
+        (group, *against(figures, group, "peer"), f"{1 / figures.ratio(group, 'labels'):.1f}×")
+        for group in (f"{name}, ridge={ridge}" for name in HUBS for ridge in (0, 1))
     ]
-    return ("graph", "fastsrc", "LSQR loop", "faster by"), [
-        (g, *against(figures, g, "peer")) for g in groups
+    return ("graph", "`loo`", "LSQR loop", "faster by", "`loo_error` gains a further"), rows
+
+
+def github(figures):
+    runs = [figures["github", threads] for threads in (1, 2)]
+    rows = [
+        (
+            each["case"],
+            duration(each["seconds"]),
+            f"{each['bytes'] / 1e9:.2f} GB",
+            f"{each['error']:.2%}",
+        )
+        for each in runs
     ]
+    return ("threads", "takes", "peak memory", "error"), rows
 
 
 def blas():
@@ -269,6 +277,7 @@ def main(arguments):
     figures, cpu = Figures(run["benchmarks"]), run["machine_info"]["cpu"]
     for table in (
         screening,
+        screening_with_scores,
         l1,
         omp,
         screening_and_l1,
@@ -280,6 +289,7 @@ def main(arguments):
         growth,
         blend,
         hubs,
+        github,
         many_classes,
         reading,
         single,

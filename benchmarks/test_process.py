@@ -78,6 +78,29 @@ def test_memory(benchmark, quick):
     assert error < 0.4
 
 
+WHOLE_GRAPH = """
+import sys, time, fastsrc
+sys.path.append({root!r})
+from tests.datasets import load_graph
+A, y = load_graph({name!r})
+start = time.perf_counter()
+error = fastsrc.loo_error(A, y, method="screen", n_jobs={threads})
+print(time.perf_counter() - start, error)
+"""
+
+
+@needs_proc
+@pytest.mark.parametrize("threads", [1, 2])
+def test_all_of_github(threads, benchmark, installed, quick, long):
+    name = "sbm_100" if quick else "github"
+    load_graph(name)  # skips here if it is absent
+    code = WHOLE_GRAPH.format(root=str(Path(__file__).parents[1]), name=name, threads=threads)
+    benchmark.group = "github"
+    seconds, error, peak = benchmark.pedantic(python, (code + PEAK,), installed)
+    benchmark.extra_info.update(case=threads, seconds=seconds, error=error, bytes=peak)
+    assert error < 0.25  # always naming the largest class errs more
+
+
 INTERRUPTED = """
 import os, signal, threading, time, fastsrc
 from tests.datasets import endless_call

@@ -1,5 +1,7 @@
 """Large sparse graphs, and graphs with hubs."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,7 +9,7 @@ from scipy.sparse.linalg import lsqr
 
 import fastsrc
 from benchmarks.processes import PEAK, needs_proc, python
-from benchmarks.workloads import default_s, sized_graph
+from benchmarks.workloads import HUBS, default_s, sized_graph
 from fastsrc._solvers.sparse_coding.chunks import Job
 from tests.datasets import sample, sparse_blockmodel
 from tests.reference import naive
@@ -64,22 +66,24 @@ def lsqr_loop(A, y, vertices, ridge):
     return scores
 
 
-@pytest.mark.parametrize("case", ["fastsrc", "peer"])
+@pytest.mark.parametrize("case", ["labels", "peer"])
 @pytest.mark.parametrize("ridge", [0, 1])
-@pytest.mark.parametrize("name", ["github", "facebook_pages", "pubmed"])
+@pytest.mark.parametrize("name", HUBS)
 def test_hubs(name, ridge, case, measure, quick, long):
-    """Both solve the same sample of the vertices, on one thread."""
+    """Each takes turns with `loo` on the same sample of the vertices, on one thread."""
     A, y = sized_graph(name, quick)
-    vertices = sample(len(y), 10 if quick else 200 if name == "github" else 1000)
+    vertices = sample(len(y), 10 if quick else HUBS[name])
+    options = {"ridge": ridge, "vertices": vertices, "n_jobs": 1}
     calls = {
-        "fastsrc": lambda: fastsrc.loo(A, y, ridge=ridge, vertices=vertices, n_jobs=1).scores,
+        "labels": lambda: fastsrc.loo_error(A, y, **options),
         "peer": lambda: lsqr_loop(A, y, vertices, ridge),
     }
-    ours, rival = calls["fastsrc"](), calls["fastsrc"] if case == "peer" else None
-    scores = measure(
-        f"{name}, ridge={ridge}", case, calls[case], rival, scale=len(y) / len(vertices)
-    )
-    assert np.mean(abs(scores - ours).max(axis=1) < 1e-3) > 0.97
+    ours, scale = partial(fastsrc.loo, A, y, **options), len(y) / len(vertices)
+    found = measure(f"{name}, ridge={ridge}", case, calls[case], ours, scale=scale)
+    if case == "labels":
+        assert found == ours().error
+    else:
+        assert np.mean(abs(found - ours().scores).max(axis=1) < 1e-3) > 0.97
 
 
 @pytest.mark.parametrize("leaves", [14_000, 56_000])

@@ -8,11 +8,14 @@ from benchmarks.numpy_loop import screen_loo, shared_gram
 from benchmarks.workloads import WORKLOADS, default_s, sized_graph
 from tests.datasets import sample
 
+SCREEN, L1 = {"method": "screen", "n_jobs": 1}, {"method": "l1", "n_jobs": 1}
 OURS = {
-    "screen": {"method": "screen", "n_jobs": 1},
-    "screen, 2 threads": {"method": "screen", "n_jobs": 2},
-    "l1": {"method": "l1", "lam": 0.01, "eps": 0, "n_jobs": 1},
-    "l1, defaults": {"method": "l1", "n_jobs": 1},
+    "screen": SCREEN,
+    "screen, scores": SCREEN,
+    "screen, 2 threads": SCREEN | {"n_jobs": 2},
+    "l1": L1 | {"lam": 0.01, "eps": 0},
+    "l1, defaults": L1,
+    "l1, scores": L1,
     "omp": {"method": "omp", "n_jobs": 1},
 }
 
@@ -29,24 +32,31 @@ def factoring_flops(A):
 
 
 def ours(A, y, case):
+    if case.endswith("scores"):
+        return lambda: fastsrc.loo(A, y, progress=False, **OURS[case]).error
     return lambda: fastsrc.loo_error(A, y, progress=False, **OURS[case])
+
+
+def screening_like(case):
+    """Screening with the same kind of request."""
+    return "screen, scores" if case.endswith("scores") else "screen"
 
 
 @pytest.mark.parametrize("case", OURS)
 @every_workload
 def test_fastsrc(name, case, measure, quick):
     A, y = sized_graph(name, quick)
-    rival = None if case == "screen" else ours(A, y, "screen")
+    rival = None if case == screening_like(case) else ours(A, y, screening_like(case))
     error = measure(name, case, ours(A, y, case), rival)
     assert 0 <= error < 1
 
 
+@pytest.mark.parametrize("case", ["numpy", "numpy, scores"])
 @every_workload
-def test_numpy_loop(name, measure, quick):
+def test_numpy_loop(name, case, measure, quick):
     A, y = sized_graph(name, quick)
-    predicted = measure(
-        name, "numpy", lambda: screen_loo(A, y), ours(A, y, "screen"), flops=factoring_flops(A)
-    )
+    rival, flops = ours(A, y, screening_like(case)), factoring_flops(A)
+    predicted = measure(name, case, lambda: screen_loo(A, y, case == "numpy"), rival, flops=flops)
     assert np.mean(predicted == fastsrc.loo(A, y).predicted) > 0.99
 
 

@@ -6,6 +6,8 @@ from scipy import sparse
 from tests.datasets import load_graph, shared_file
 
 WORKLOADS = ["celegans_gap_253", "wikipedia_unlabelled", "cora", "sbm_300", "sbm_2000"]
+# Graphs with hubs, and how many of each one's vertices are timed.
+HUBS = {"github": 200, "facebook_pages": 1000, "blogcatalog": 100, "tolokers": 50, "pubmed": 1000}
 
 
 def default_s(n: int) -> int:

@@ -70,7 +70,7 @@ CORRELATION = 1e-9
 ITERATIVE = 1e-12
 
 # That leaves too large an error along a direction of less curvature, so the atoms are factored.
-FLATTEST_TO_ITERATE = 1e-6
+FLATTEST_TO_ITERATE = 1e-5
 
 # No pivot is taken whose substitution could magnify an error by more than this.
 MOST_GROWTH = 1e3

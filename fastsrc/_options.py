@@ -23,7 +23,8 @@ class Options:
     """A dataclass that checks its options when it is made."""
 
     def __post_init__(self) -> None:
-        for name, default, check in _checks_of(type(self)):
+        kind: Any = type(self)
+        for name, default, check in _checks_of(kind):
             if (value := getattr(self, name)) is not default:
                 check(name, value)
 

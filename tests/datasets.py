@@ -27,6 +27,12 @@ def load_graph(name: str) -> tuple[sparse.csr_array, np.ndarray]:
     """A shared graph, or ``sbm_N`` for the paper's blockmodel on N vertices."""
     if name.startswith("sbm_"):
         return fastsrc.simulate.sbm(int(name[4:]), PAPER_V, PAPER_PRIOR, rng=0)
+    if name == "blogcatalog":
+        A, _, groups = load_targets(name)
+        return A, groups.argmax(axis=1) % 8
+    if name == "tolokers":
+        A, _, y, _ = load_attributed(name)
+        return A, y
     with np.load(shared_file(f"data/graphs/{name}.npz")) as data:
         n = int(data["n"])
         weights = data["weight"] if "weight" in data else np.ones(len(data["row"]))

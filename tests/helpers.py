@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsrc
+from fastsrc._solvers.sparse_coding import screening
 from tests.datasets import shared_file
 from tests.reference import naive
 
@@ -51,6 +52,24 @@ def awkward_graph(rng, n=None):
     y = rng.integers(choose(rng, -1, 0), choose(rng, 2, 3, 6), n)
     y[:3] = 0, 1, 7
     return A, y
+
+
+def graph_with_hubs(rng, weighted=False):
+    """A graph whose degrees have a heavy tail, with many leaves and twins; and three classes."""
+    n = 50 if IS_SLOW_RUN else 400
+    appeal = rng.permutation(1 / np.arange(1, n + 1))
+    A = np.zeros((n, n))
+    for i in range(n):
+        A[i, rng.choice(n, min(rng.zipf(2), n), p=appeal / appeal.sum())] = 1
+    A *= rng.integers(1, 4, (n, n)) if weighted else 1
+    return np.maximum(A, A.T), rng.integers(0, 3, n)
+
+
+def always_iterate(monkeypatch, most_to_factor):
+    """Make screening try iterating first, and factor no more than so many atoms after all."""
+    monkeypatch.setattr(screening, "_LEAST_TO_ITERATE", 0)
+    monkeypatch.setattr(screening, "_iterations", lambda _: 0.0)
+    monkeypatch.setattr(screening, "_most_to_factor", lambda: most_to_factor)
 
 
 def random_reading(rng):

@@ -49,7 +49,8 @@ class FittedDictionary(Fitted[Any]):
         """The scores of methods that differ in one limit, from one solve for each query."""
         limits = self._limits(variants, request)
         order = np.lexsort([limits.s, -limits.eps, -limits.lam])
-        out = self._solve(Limits(*(each[order] for each in limits)), request, running)
+        in_order = Limits(limits.s[order], limits.eps[order], limits.lam[order])
+        out = self._solve(in_order, request, running)
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]
         scores, status, share, bound = out.scores, out.status, out.concentration, out.error_bound
         return [Scored(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]

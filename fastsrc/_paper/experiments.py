@@ -48,7 +48,10 @@ class Experiments:
     def against_size(
         self, sizes: Sequence[int], replicates: int
     ) -> tuple[dict[str, Table], dict[str, Table]]:
-        """Figure 1: each method's errors and seconds, on the same graphs and one thread."""
+        """Figure 1: each method's errors and seconds, on the same graphs and one thread.
+
+        Both find every score, as in the paper. `loo_error` would spare screening alone some solves.
+        """
         errors, seconds = (
             {m: np.empty((len(sizes), replicates)) for m in METHODS} for _ in range(2)
         )
@@ -56,8 +59,10 @@ class Experiments:
             graph = self.blockmodel(sizes[row])
             for method in METHODS:
                 start = time.perf_counter()
-                errors[method][row, column] = self.error(graph, method, n_jobs=1)
+                result = fastsrc.loo(*graph, method, progress=False, n_jobs=1)
                 seconds[method][row, column] = time.perf_counter() - start
+                errors[method][row, column] = result.error
+                self.advance(1)
         return errors, seconds
 
     def consistency(self, V: Any, prior: Any, sizes: Sequence[int], replicates: int) -> Table:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from fastsrc._runtime import container, dask, threads
 from fastsrc._runtime.blas import on_one_blas_thread
-from fastsrc._runtime.progress import progress_bar
+from fastsrc._runtime.progress import progress_bar, seconds_before_bar
 
 Item = TypeVar("Item")
 
@@ -62,9 +62,8 @@ class Running:
 
     def needs_no_plan(self, seconds: float) -> bool:
         """Whether such work may simply be done here, with no cluster or bar to serve."""
-        return (
-            self.is_one_chunk(seconds) and self.client is None and self.progress in (False, "auto")
-        )
+        is_short = self.is_one_chunk(seconds) and seconds < seconds_before_bar(self.progress)
+        return is_short and self.client is None
 
     def chunks(self, seconds: NDArray[np.float64], most: int | None = None) -> list[slice]:
         """Cut items of these estimated costs into runs of about equal cost, and ``most`` items."""

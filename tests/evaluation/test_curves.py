@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fastsrc
+from fastsrc._methods.fitted_dictionary import FittedDictionary
 from fastsrc._methods.keywords import split_options
 from fastsrc._training.requests import held_out
 from tests.helpers import awkward_graph, ignore_advice, seeds
@@ -30,7 +31,7 @@ pytestmark = ignore_advice
     ],
 )
 @seeds(4)
-def test_a_curve_equals_separate_calls(seed, method, param, values, options):
+def test_a_curve_equals_separate_calls(seed, method, param, values, options, monkeypatch):
     A, y = awkward_graph(np.random.default_rng(seed), 24)
     curve = fastsrc.loo_curve(A, y, method, param=param, values=values, **options)
     results = [fastsrc.loo(A, y, method, **options, **{param: value}) for value in values]
@@ -38,6 +39,7 @@ def test_a_curve_equals_separate_calls(seed, method, param, values, options):
     assert fastsrc.loo_error(A, y, curve.best_method) == curve.best_error == min(curve.errors)
     call = split_options(method, options)
     data = call.training(A, y)
+    monkeypatch.setattr(FittedDictionary, "for_labels", lambda fitted: fitted)  # to see its scores
     shared = call.method._score_each(param, values, data, held_out(data), call.running)
     for scored, result in zip(shared, results, strict=True):
         present = np.isfinite(result.scores)

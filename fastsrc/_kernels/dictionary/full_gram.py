@@ -45,12 +45,21 @@ def pack_bits(rows: Sparse, bits: NDArray[np.uint64]) -> None:
 
 @entry_point
 def count_common_bits(bits: NDArray[np.uint64], first: int, out: NDArray[np.uint16]) -> None:
-    """``add_counts`` for 0/1 rows packed into a multiple of four words."""
+    """``add_counts`` up to the diagonal, for 0/1 rows packed into a multiple of four words."""
     for i in range(len(out)):
         target = out[i]
         for w in range(0, len(bits), 4):
             w0, w1, w2, w3 = bits[w], bits[w + 1], bits[w + 2], bits[w + 3]
             a, b, c, d = w0[first + i], w1[first + i], w2[first + i], w3[first + i]
-            for j in range(len(w0)):
+            for j in range(min((first + i + 32) & -32, len(w0))):
                 common = count_bits(a & w0[j]) + count_bits(b & w1[j])
                 target[j] += common + count_bits(c & w2[j]) + count_bits(d & w3[j])
+
+
+@entry_point
+def mirror(counts: NDArray[np.uint16]) -> None:
+    """Copy the lower triangle to the upper, a cache line of columns at a time."""
+    for first in range(0, len(counts), 32):
+        for j in range(min(first + 32, len(counts))):
+            for i in range(first, min(first + 32, len(counts))):
+                counts[j, i] = counts[i, j]

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsrc._constants import COSINE, Indices, Vector
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.support.simd import LANES, if_above, load, pack, smaller, splat, store
+from fastsrc._kernels.support.simd import LANES, Lanes, if_above, load, pack, smaller, splat, store
 
 
 class Partition(NamedTuple):
@@ -47,21 +47,25 @@ def keep_top(indices: Indices, values: Vector, count: int, s: int, room: Partiti
         return count
     cut = kth_largest(values, count, s, room)
     high, low = splat(cut + COSINE), splat(np.nextafter(cut - COSINE, -np.inf))
-    # Those above the cut go first, then those tied with it by index, and the rest never.
-    store(values, count, splat(-np.inf))
-    priorities, contenders, n_contenders = room.keys, room.above, 0
+    count = _keep_above(indices, values, count, values, low)
+    if count == s:
+        return s
+    # Those above the cut go first, and then those tied with it, by index.
     for i in range(0, count, LANES):
-        lanes = load(values, i)
-        place = smaller(if_above(load(indices, i), lanes, low), if_above(splat(-1.0), lanes, high))
-        priority = splat(0.0) - place
-        store(priorities, i, priority)
-        n_contenders = pack(contenders, n_contenders, priority, lanes, low)
-    least = kth_largest(contenders, n_contenders, s, room) if n_contenders > s else -np.inf
-    limit, kept = splat(least - 0.5), 0
+        place = smaller(load(indices, i), if_above(splat(-1.0), load(values, i), high))
+        store(room.keys, i, splat(0.0) - place)
+    least = kth_largest(room.keys, count, s, room)
+    return _keep_above(indices, values, count, room.keys, splat(least - 0.5))
+
+
+@kernel
+def _keep_above(indices: Indices, values: Vector, count: int, keys: Vector, limit: Lanes) -> int:
+    store(keys, count, splat(-np.inf))
+    kept = 0
     for i in range(0, count, LANES):
-        priority = load(priorities, i)
-        pack(indices, kept, load(indices, i), priority, limit)
-        kept = pack(values, kept, load(values, i), priority, limit)
+        lanes = load(keys, i)
+        pack(indices, kept, load(indices, i), lanes, limit)
+        kept = pack(values, kept, load(values, i), lanes, limit)
     return kept
 
 

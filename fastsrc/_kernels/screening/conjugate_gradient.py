@@ -9,6 +9,17 @@ from fastsrc._kernels.screening.hub_system import System, add_excess, preconditi
 from fastsrc._kernels.support.buffers import as_int, dot, fill, zeros
 from fastsrc._kernels.support.simd import LANES, load, splat, store, total
 
+CONVERGED, PAUSED, FAILED = range(3)
+
+
+class Stopping(NamedTuple):
+    """When an iteration has converged, and when it has failed."""
+
+    residual: float
+    steps: int
+    curvature: float
+    cancelled: Integers
+
 
 class Search(NamedTuple):
     """The iteration's vectors, in the system's order."""
@@ -55,22 +66,18 @@ def error_estimate(progress: Progress) -> float:
 
 @kernel
 def iterate(
-    system: System,
-    search: Search,
-    progress: Progress,
-    goal: float,
-    pause_at: float,
-    budget: int,
-    cancelled: Integers,
-) -> Progress:
-    """Step until the residual is down to ``goal``, or the error estimate below ``pause_at``."""
-    while progress.residual > goal and progress.steps < budget and progress.flattest > 0.0:
+    system: System, search: Search, progress: Progress, limits: Stopping, pause_at: float
+) -> tuple[Progress, int]:
+    """Step on until one of the limits, or an error estimate below ``pause_at``; and say which."""
+    while progress.residual > limits.residual:
+        if progress.steps >= limits.steps or limits.cancelled[0]:
+            return progress, FAILED
         progress = _step(system, search, progress)
-        if error_estimate(progress) < pause_at:
-            break
-        if cancelled[0]:
-            return _broken(progress)
-    return progress
+        if not progress.flattest > limits.curvature:
+            return progress, FAILED
+        if progress.residual > limits.residual and 0.0 < error_estimate(progress) < pause_at:
+            return progress, PAUSED
+    return progress, CONVERGED
 
 
 @kernel
@@ -87,7 +94,7 @@ def _step(system: System, search: Search, progress: Progress) -> Progress:
         curvatures, lengths = curvatures + along * bend, lengths + along * along
     curvature = total(curvatures)
     if not curvature > 0.0:
-        return _broken(progress)
+        return Progress(progress.steps, progress.residual, progress.product, progress.previous, 0.0)
 
     stride = splat(progress.product / curvature)
     for a in range(0, size, LANES):
@@ -100,8 +107,3 @@ def _step(system: System, search: Search, progress: Progress) -> Progress:
     return Progress(
         progress.steps + 1, math.sqrt(total(squares)), product, progress.product, flattest
     )
-
-
-@kernel
-def _broken(progress: Progress) -> Progress:
-    return Progress(progress.steps, progress.residual, progress.product, progress.previous, 0.0)

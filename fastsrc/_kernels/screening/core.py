@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsrc._constants import OWN_SHARE, Indices, Integers, Vector
+from fastsrc._constants import OWN_SHARE, Indices, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
 from fastsrc._kernels.screening.columns import split_columns
 from fastsrc._kernels.screening.conjugate_gradient import (
     Progress,
     Search,
+    Stopping,
     iterate,
     new_search,
     start,
@@ -79,14 +80,13 @@ def _has_own_column(local: LocalRows, a: int, lengths: Indices) -> bool:
 
 
 @kernel
-def shorten(core: Core, coef: Vector, goal: float, cancelled: Integers) -> Progress:
-    """Take the null-space part out of ``coef``, starting from the last projection."""
+def shorten(core: Core, coef: Vector, limits: Stopping) -> tuple[Progress, int]:
+    """Take the null-space part out of ``coef``, by iterating on from the last projection."""
     system, search, order = core.system, core.search, core.system.order.lines
     for i in range(len(order)):
         search.z[i] = coef[core.places[order[i]]] - search.solution[i]
     apply_gram(system, search.z, search.residual)
-    progress = start(system, search)
-    progress = iterate(system, search, progress, goal, 0.0, 10 * len(order) + 10, cancelled)
+    progress, outcome = iterate(system, search, start(system, search), limits, 0.0)
     for i in range(len(order)):
         coef[core.places[order[i]]] = search.solution[i]
-    return progress
+    return progress, outcome

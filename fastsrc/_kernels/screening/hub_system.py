@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsrc._constants import Indices, Matrix, Vector
+from fastsrc._constants import SAFE_PIVOT, Indices, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
 from fastsrc._kernels.linalg.cholesky import back_substitute, factor_in_order, forward_substitute
 from fastsrc._kernels.linalg.sell import (
@@ -30,7 +30,6 @@ from fastsrc._kernels.support.buffers import (
     as_int,
     clear_upper,
     new_matrix,
-    new_panel,
     padded,
     row_length,
     zeros,
@@ -44,7 +43,7 @@ _REST_SHARE, _LEAST_DELTA = 1.3, 0.003
 class Part(NamedTuple):
     """Some of the shared columns, without the atoms' ``scale``."""
 
-    count: int
+    width: int
     rows: Sliced
     columns: Sliced
     on_columns: Vector  # scratch
@@ -68,27 +67,28 @@ class System(NamedTuple):
 
 @allocating_kernel
 def new_system(columns: Columns, ridge: float, keeps_range: bool) -> System:
-    """The system of `split_columns`."""
+    """The system of `split_columns`. One that ``keeps_range`` takes a few times the iterations."""
     order, hub_order = _row_order(columns.rest.rows), _row_order(columns.hubs.rows)
     rest, hubs = _part(columns.rest, order, order), _part(columns.hubs, hub_order, order)
     size, hub_row = len(order.lines), np.zeros(len(order.place), np.uint32)
-    scale, excess, inverse_delta, mean = zeros(size), zeros(size), zeros(size), 0.0
+    scale, excess, delta, inverse_delta = zeros(size), zeros(size), zeros(size), zeros(size)
+    least, mean = _least_delta(columns), 0.0
     for i in range(size):
         a = as_int(order.lines[i])
         hub_row[i], scale[i] = hub_order.place[a], columns.scale[a]
         excess[i], outside = columns.private[a] + ridge, _squared_norm(columns.rest.rows, a)
-        inverse_delta[i] = max(excess[i] + _REST_SHARE * outside * scale[i] ** 2, _LEAST_DELTA)
-        mean += inverse_delta[i] / size
+        delta[i] = max(excess[i] + _REST_SHARE * outside * scale[i] ** 2, least)
+        mean += delta[i] / size
     for i in range(size):
-        delta = mean if keeps_range else inverse_delta[i]
-        excess[i], inverse_delta[i] = excess[i] - delta, 1.0 / delta
+        own = mean if keeps_range else delta[i]
+        excess[i], inverse_delta[i] = excess[i] - own, 1.0 / own
 
-    factor, inverse = new_matrix(padded(hubs.count), row_length(hubs.count)), zeros(hubs.count)
+    factor, inverse = new_matrix(padded(hubs.width), row_length(hubs.width)), zeros(hubs.width)
     system = System(
         order, rest, hubs, hub_row, scale, excess, inverse_delta, factor, inverse, zeros(size)
     )
-    _hub_gram(system, new_panel(size), factor)
-    factor_in_order(factor, hubs.count, factor, inverse)
+    _hub_gram(system, new_matrix(size + 1, as_int(LANES)), factor)
+    factor_in_order(factor, hubs.width, factor, inverse)
     return system
 
 
@@ -119,6 +119,15 @@ def _part(block: Block, row_order: Order, atom_order: Order) -> Part:
 
 
 @kernel
+def _least_delta(columns: Columns) -> float:
+    """So large that the pivots of I + WᵀΔ⁻¹W, which are 1 or more, are all safe."""
+    squares = 0.0  # a bound on each hub's squared norm
+    for a in range(len(columns.hubs.rows.starts) - 1):
+        squares += columns.scale[a] ** 2 * min(_squared_norm(columns.hubs.rows, a), 1.0)
+    return max(2.0 * SAFE_PIVOT * squares, _LEAST_DELTA)
+
+
+@kernel
 def _squared_norm(rows: Sparse, a: int) -> float:
     if len(rows.values) == 0:
         return float(rows.starts[a + 1] - rows.starts[a])
@@ -131,8 +140,10 @@ def _squared_norm(rows: Sparse, a: int) -> float:
 @kernel
 def _hub_gram(system: System, panel: Matrix, out: Matrix) -> None:
     """The upper triangle of I + WᵀΔ⁻¹W. Each few hubs are made dense, for the shorter ones."""
-    hubs, count, products = system.hubs.columns, system.hubs.count, system.hubs.on_columns
+    hubs, count, products = system.hubs.columns, system.hubs.width, system.hubs.on_columns
     clear_upper(out)
+    for i in range(len(panel)):
+        store(panel[i], 0, splat(0.0))
     for first in range(0, count, LANES):
         _fill_panel(system, first, 1.0, panel)
         for hub in range(first, count):
@@ -148,7 +159,7 @@ def _hub_gram(system: System, panel: Matrix, out: Matrix) -> None:
 @kernel
 def _fill_panel(system: System, first: int, factor: float, panel: Matrix) -> None:
     hubs = system.hubs.columns
-    for hub in range(first, min(first + LANES, system.hubs.count)):
+    for hub in range(first, min(first + LANES, system.hubs.width)):
         p, stop, stride = span(hubs, hub)
         while p < stop:
             i = hubs.indices[p]
@@ -164,9 +175,9 @@ def precondition(system: System, residual: Vector, z: Vector) -> float:
     for a in range(0, size, LANES):
         store(system.scaled, a, load(residual, a) * load(scale, a) * load(inverse_delta, a))
     multiply(hubs.columns, system.scaled, t)
-    forward_substitute(system.factor, system.inverse, hubs.count, t)
-    store(t, hubs.count, splat(0.0))
-    back_substitute(system.factor, system.inverse, hubs.count, t)
+    forward_substitute(system.factor, system.inverse, hubs.width, t)
+    store(t, hubs.width, splat(0.0))
+    back_substitute(system.factor, system.inverse, hubs.width, t)
     multiply(hubs.rows, t, hubs.on_rows)
     for a in range(0, size, LANES):
         fit = load(scale, a) * pick(hubs.on_rows, system.hub_row, a)

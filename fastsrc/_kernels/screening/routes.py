@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 from fastsrc._constants import Indices
 from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms
+from fastsrc._kernels.support.buffers import Sparse
 
 
 class Routing(NamedTuple):
     """What decides each query's route.
 
-    It is the same with and without scores, so that both break a near tie alike.
+    It is the same with and without scores, and for few queries or many, so that all of those
+    break a near tie alike.
     """
 
     iterations: float  # how many an iterative solve is expected to take
+    must_multiply: bool  # to factor, since the atoms are too many to keep their inner products
     least_to_iterate: int
     most_to_factor: int
 
@@ -34,15 +36,16 @@ def iteration_seconds(size: Any, entries: Any) -> Any:
 
 
 @kernel
-def iteration_budget(routing: Routing, atoms: Atoms, chosen: Indices, size: int) -> int:
+def iteration_budget(routing: Routing, rows: Sparse, chosen: Indices, size: int) -> int:
     """The most iterations to spend on the first ``size`` chosen atoms; 0 to factor them at once."""
+    most = 10 * size
     if size > routing.most_to_factor:
-        return 10 * size
+        return most
     if size < routing.least_to_iterate:
         return 0
     entries = 0
     for a in range(size):
-        entries += atoms.rows.starts[chosen[a] + 1] - atoms.rows.starts[chosen[a]]
-    multiplying = 4e-11 * size * entries * (atoms.gram_kind == NO_GRAM and not atoms.is_table)
+        entries += rows.starts[chosen[a] + 1] - rows.starts[chosen[a]]
+    multiplying = 4e-11 * size * entries * routing.must_multiply
     affordable = (multiplying + factoring_seconds(size)) / iteration_seconds(size, entries)
-    return min(int(4.0 * affordable) + 1, 10 * size) if affordable > routing.iterations else 0
+    return min(int(4.0 * affordable) + 50, most) if affordable > routing.iterations else 0

@@ -36,12 +36,14 @@ def screen(
         if label >= 0:
             report_class(label, out, entry)
         else:
-            budget = iteration_budget(routing, atoms, work.found, size)
+            budget = iteration_budget(routing, atoms.rows, work.found, size)
             can_factor = size <= routing.most_to_factor
             is_solved = budget > 0 and solve_iteratively(
                 atoms, queries, query, work, out, size, options, budget, can_factor
             )
             if not is_solved and not out.cancelled[0]:
+                if budget > 0:  # iterating has reordered the atoms
+                    select(atoms, queries, query, work, out, s, options)
                 gram_buffer, factor_buffer = grown(gram_buffer, size), grown(factor_buffer, size)
                 buffers = borrowed((gram_buffer, factor_buffer))
                 solve_directly(atoms, queries, query, work, out, size, options, buffers)

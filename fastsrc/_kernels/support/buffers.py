@@ -79,15 +79,6 @@ def new_matrix(rows: int, columns: int) -> Matrix:
     return matrix_in(np.empty(rows * columns + BLOCK, np.float64), rows, columns)
 
 
-@allocating_kernel
-def new_panel(size: int) -> Matrix:
-    """A register of zeros for each of ``size`` items, and one for their padding."""
-    panel = new_matrix(size + 1, as_int(LANES))
-    for i in range(size + 1):
-        store(panel[i], 0, splat(0.0))
-    return panel
-
-
 @kernel
 def clear_upper(matrix: Matrix) -> None:
     """Zero the blocks on and above the diagonal."""

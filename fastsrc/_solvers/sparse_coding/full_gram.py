@@ -15,6 +15,7 @@ from fastsrc._solvers.sparse_coding import dictionary
 from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics
 
 SHARED_BYTES = 256 * 2**20  # the largest atoms × atoms matrix, unless the rows take as much
+COUNT_BYTES, FLOAT_BYTES = 2, 8
 
 
 def gram_pays(atoms: Atoms, stats: AtomStatistics, n_queries: float) -> bool:
@@ -25,13 +26,16 @@ def gram_pays(atoms: Atoms, stats: AtomStatistics, n_queries: float) -> bool:
     return 12 * stats.paths >= count**2
 
 
+def has_room(atoms: Atoms, item_bytes: int) -> bool:
+    """Whether an atoms × atoms matrix of such items may be kept."""
+    return item_bytes * len(atoms.scale) ** 2 <= max(SHARED_BYTES, 24 * len(atoms.rows.values))
+
+
 def with_full_gram(atoms: Atoms, stats: AtomStatistics, running: Running) -> Atoms:
     """The atoms with all their inner products, unless those would be too large or overflow."""
-    count, values = len(atoms.scale), atoms.rows.values
-    room = max(SHARED_BYTES, 24 * len(values))
-    if not atoms.is_table and 2 * count**2 <= room and stats.largest_count < 2**16 - 1:
+    if not atoms.is_table and has_room(atoms, COUNT_BYTES) and stats.largest_count < 2**16 - 1:
         return atoms._replace(gram_kind=COUNT_GRAM, counts=_counts(atoms, stats, running))
-    if 8 * count**2 <= room and (atoms.is_table or stats.is_moderate):
+    if has_room(atoms, FLOAT_BYTES) and (atoms.is_table or stats.is_moderate):
         return atoms._replace(gram_kind=FLOAT_GRAM, gram=_products(atoms, stats, running))
     return atoms
 
@@ -43,7 +47,8 @@ def _counts(atoms: Atoms, stats: AtomStatistics, running: Running) -> NDArray[np
     if count**2 * words < 4 * paths and stats.largest_weight == 1:
         bits = np.zeros((words, count), np.uint64)
         full_gram.pack_bits(atoms.rows, bits)
-        _fill(counts, running, 3e-10 * bits.size, full_gram.count_common_bits, bits)
+        _fill(counts, running, 2e-10 * bits.size, full_gram.count_common_bits, bits)
+        full_gram.mirror(counts)
     else:
         _fill(
             counts, running, 1e-9 * paths / count, full_gram.add_counts, atoms.rows, atoms.columns

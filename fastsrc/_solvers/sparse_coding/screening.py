@@ -17,6 +17,7 @@ from fastsrc._kernels.screening.screen import screen
 from fastsrc._kernels.screening.selection import Screening
 from fastsrc._runtime.memory import machine_bytes
 from fastsrc._solvers.sparse_coding.chunks import Chunk
+from fastsrc._solvers.sparse_coding.full_gram import COUNT_BYTES, has_room
 
 _LEAST_TO_ITERATE = 128  # fewer atoms factor in less time than iterating takes to set up
 
@@ -37,7 +38,9 @@ class ScreeningSolver:
             screen_nested(*arrays, chunk.limits.s, self.options)
             return
         s = int(chunk.limits.s[0])
-        routing = Routing(_iterations(self.options.ridge), _LEAST_TO_ITERATE, _most_to_factor())
+        must_multiply = not (chunk.atoms.is_table or has_room(chunk.atoms, COUNT_BYTES))
+        iterations = _iterations(self.options.ridge)
+        routing = Routing(iterations, must_multiply, _LEAST_TO_ITERATE, _most_to_factor())
         if chunk.atoms.has_lengths:  # these are only ever factored
             routing = routing._replace(iterations=np.inf, most_to_factor=s)
         screen(*arrays, s, self.options, routing)
@@ -56,7 +59,7 @@ class ScreeningSolver:
 
 def _iterations(ridge: float) -> float:
     """How many iterations a solve around a hub is expected to take, with its set-up."""
-    return 55 + 30 / math.sqrt(1 + 100 * ridge)
+    return 55 + 45 / math.sqrt(1 + 100 * ridge)
 
 
 def _most_to_factor() -> int:
