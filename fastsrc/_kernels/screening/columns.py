@@ -81,7 +81,8 @@ def split_columns(local: LocalRows, free: Indices) -> Columns:
 @kernel
 def _tally(local: LocalRows, tallies: Vector) -> None:
     """Add to each column its length, plus a fraction that is above 0 and grows with its norm."""
-    rows, unit = local.rows, 0.25 / len(local.rows.starts)
+    # A power of two, since the compiler would turn a quotient into a division for every entry.
+    rows, unit = local.rows, math.ldexp(0.25, -math.frexp(float(len(local.rows.starts)))[1])
     for a in range(len(rows.starts) - 1):
         for p in range(rows.starts[a], rows.starts[a + 1]):
             tallies[rows.indices[p]] += 1.0 + unit * (1e-3 + unit_value(local, a, p) ** 2)

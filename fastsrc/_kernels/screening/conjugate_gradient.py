@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 from fastsrc._constants import Integers, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
-from fastsrc._kernels.screening.hub_system import System, add_excess, precondition
+from fastsrc._kernels.screening.hub_system import (
+    System,
+    excess_product,
+    multiply_rest,
+    precondition,
+)
 from fastsrc._kernels.support.buffers import as_int, dot, fill, zeros
 from fastsrc._kernels.support.simd import LANES, load, splat, store, total
 
@@ -27,7 +32,6 @@ class Search(NamedTuple):
     solution: Vector
     residual: Vector
     z: Vector  # M⁻¹ residual
-    z_image: Vector  # G z
     direction: Vector
     image: Vector  # G direction
 
@@ -45,7 +49,7 @@ class Progress(NamedTuple):
 @allocating_kernel
 def new_search(size: int) -> Search:
     """Zeros."""
-    return Search(zeros(size), zeros(size), zeros(size), zeros(size), zeros(size), zeros(size))
+    return Search(zeros(size), zeros(size), zeros(size), zeros(size), zeros(size))
 
 
 @kernel
@@ -53,7 +57,7 @@ def start(system: System, search: Search) -> Progress:
     """Begin at the present solution, whose residual has been filled in."""
     fill(search.direction, 0.0)
     fill(search.image, 0.0)
-    squared = dot(search.residual, search.residual, as_int(0), len(system.order.lines))
+    squared = dot(search.residual, search.residual, as_int(0), system.size)
     product = precondition(system, search.residual, search.z)
     return Progress(as_int(0), math.sqrt(squared), product, 1.0, 1.0)
 
@@ -82,13 +86,13 @@ def iterate(
 
 @kernel
 def _step(system: System, search: Search, progress: Progress) -> Progress:
-    solution, residual, z, z_image, direction, image = search
-    size, keep = len(system.order.lines), splat(progress.product / progress.previous)
-    add_excess(system, z, residual, z_image)
+    solution, residual, z, direction, image = search
+    size, keep = system.size, splat(progress.product / progress.previous)
+    multiply_rest(system, z)
     curvatures = lengths = squares = splat(0.0)
     for a in range(0, size, LANES):
         along = load(z, a) + keep * load(direction, a)
-        bend = load(z_image, a) + keep * load(image, a)
+        bend = load(residual, a) + excess_product(system, z, a) + keep * load(image, a)
         store(direction, a, along)
         store(image, a, bend)
         curvatures, lengths = curvatures + along * bend, lengths + along * along

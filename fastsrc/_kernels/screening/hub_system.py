@@ -34,7 +34,7 @@ from fastsrc._kernels.support.buffers import (
     row_length,
     zeros,
 )
-from fastsrc._kernels.support.simd import LANES, load, pick, splat, store, total
+from fastsrc._kernels.support.simd import LANES, Lanes, load, pick, splat, store, total
 
 # Δ is D, plus this multiple of the diagonal of RRᵀ, and no less. These set only the speed.
 _REST_SHARE, _LEAST_DELTA = 1.3, 0.003
@@ -54,6 +54,7 @@ class System(NamedTuple):
     """Vectors have the atoms in the ``order`` of ``rest.rows``."""
 
     order: Order
+    size: int  # the atoms after so many have only free columns, and take no part
     rest: Part
     hubs: Part
     hub_row: Indices  # each atom's row of ``hubs``
@@ -72,20 +73,32 @@ def new_system(columns: Columns, ridge: float, keeps_range: bool) -> System:
     rest, hubs = _part(columns.rest, order, order), _part(columns.hubs, hub_order, order)
     size, hub_row = len(order.lines), np.zeros(len(order.place), np.uint32)
     scale, excess, delta, inverse_delta = zeros(size), zeros(size), zeros(size), zeros(size)
-    least, mean = _least_delta(columns), 0.0
+    least, mean, n_used = _least_delta(columns), 0.0, 0
     for i in range(size):
         a = as_int(order.lines[i])
         hub_row[i], scale[i] = hub_order.place[a], columns.scale[a]
         excess[i], outside = columns.private[a] + ridge, _squared_norm(columns.rest.rows, a)
         delta[i] = max(excess[i] + _REST_SHARE * outside * scale[i] ** 2, least)
         mean += delta[i] / size
+        if excess[i] + outside + hub_order.lengths[hub_row[i]] > 0.0:
+            n_used = i + 1
     for i in range(size):
         own = mean if keeps_range else delta[i]
         excess[i], inverse_delta[i] = excess[i] - own, 1.0 / own
 
     factor, inverse = new_matrix(padded(hubs.width), row_length(hubs.width)), zeros(hubs.width)
     system = System(
-        order, rest, hubs, hub_row, scale, excess, inverse_delta, factor, inverse, zeros(size)
+        order,
+        n_used,
+        rest,
+        hubs,
+        hub_row,
+        scale,
+        excess,
+        inverse_delta,
+        factor,
+        inverse,
+        zeros(size),
     )
     _hub_gram(system, new_matrix(size + 1, as_int(LANES)), factor)
     factor_in_order(factor, hubs.width, factor, inverse)
@@ -171,7 +184,7 @@ def _fill_panel(system: System, first: int, factor: float, panel: Matrix) -> Non
 def precondition(system: System, residual: Vector, z: Vector) -> float:
     """z = M⁻¹ residual, by Woodbury's formula. Returns their inner product."""
     hubs, scale, inverse_delta = system.hubs, system.scale, system.inverse_delta
-    size, t, products = len(system.order.lines), hubs.on_columns, splat(0.0)
+    size, t, products = system.size, hubs.on_columns, splat(0.0)
     for a in range(0, size, LANES):
         store(system.scaled, a, load(residual, a) * load(scale, a) * load(inverse_delta, a))
     multiply(hubs.columns, system.scaled, t)
@@ -188,28 +201,33 @@ def precondition(system: System, residual: Vector, z: Vector) -> float:
 
 
 @kernel
-def add_excess(system: System, x: Vector, base: Vector, out: Vector) -> None:
-    """out = base + (G − M) x, which is G x where base is M x. It needs no product with the hubs."""
-    rest, scale, size = system.rest, system.scale, len(system.order.lines)
-    _outer_product(system, rest, x)
-    for a in range(0, size, LANES):
-        shared = load(scale, a) * load(rest.on_rows, a)
-        store(out, a, load(base, a) + load(system.excess, a) * load(x, a) + shared)
+def multiply_rest(system: System, x: Vector) -> None:
+    """Prepare `excess_product`."""
+    _outer_product(system, system.rest, x)
+
+
+@kernel
+def excess_product(system: System, x: Vector, a: int) -> Lanes:
+    """(G − M) x from item a on. Beside M x it gives G x, with no product by the hubs."""
+    shared = load(system.scale, a) * load(system.rest.on_rows, a)
+    return load(system.excess, a) * load(x, a) + shared
 
 
 @kernel
 def apply_gram(system: System, x: Vector, out: Vector) -> None:
     """out = G x."""
     _outer_product(system, system.hubs, x)
-    for a in range(len(system.order.lines)):
+    for a in range(system.size):
         shared = system.scale[a] * system.hubs.on_rows[system.hub_row[a]]
         out[a] = x[a] / system.inverse_delta[a] + shared
-    add_excess(system, x, out, out)
+    multiply_rest(system, x)
+    for a in range(0, system.size, LANES):
+        store(out, a, load(out, a) + excess_product(system, x, a))
 
 
 @kernel
 def _outer_product(system: System, part: Part, x: Vector) -> None:
-    for a in range(0, len(system.order.lines), LANES):
+    for a in range(0, system.size, LANES):
         store(system.scaled, a, load(x, a) * load(system.scale, a))
     multiply(part.columns, system.scaled, part.on_columns)
     multiply(part.rows, part.on_columns, part.on_rows)

@@ -9,6 +9,8 @@ from fastsrc._constants import Indices
 from fastsrc._jit.decorators import kernel
 from fastsrc._kernels.support.buffers import Sparse
 
+_LONG_ROW = 100  # entries; such atoms are nearer to independent, and converge sooner
+
 
 class Routing(NamedTuple):
     """What decides each query's route.
@@ -48,4 +50,5 @@ def iteration_budget(routing: Routing, rows: Sparse, chosen: Indices, size: int)
         entries += rows.starts[chosen[a] + 1] - rows.starts[chosen[a]]
     multiplying = 4e-11 * size * entries * routing.must_multiply
     affordable = (multiplying + factoring_seconds(size)) / iteration_seconds(size, entries)
-    return min(int(4.0 * affordable) + 50, most) if affordable > routing.iterations else 0
+    expected = routing.iterations * (0.65 if entries > _LONG_ROW * size else 1.0)
+    return min(int(4.0 * affordable) + 50, most) if affordable > expected else 0
