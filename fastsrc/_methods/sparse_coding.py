@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fastsrc._checks import check_count, listed
 from fastsrc._constants import Flags
-from fastsrc._methods.base import Method, Scored
+from fastsrc._methods.base import Method, Scored, example_graphs
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._options import option
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import Request
+from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import Training
 
 if TYPE_CHECKING:
@@ -67,6 +67,11 @@ class SparseMethod(Method):
         from fastsrc._methods.fitted_dictionary import FittedDictionary
 
         return FittedDictionary(self, data)
+
+    def _compile(self) -> None:
+        super()._compile()
+        for data in example_graphs():  # a call for codes plans its chunks, as a large one does
+            self._fit(data).code(held_out(data), Running(n_jobs=1, progress=False))
 
     def _score_each(
         self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
