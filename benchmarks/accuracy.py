@@ -12,8 +12,7 @@ from benchmarks.attributed import attributed_graphs
 from benchmarks.documents import publish
 from benchmarks.few_labels import graph_kinds
 from benchmarks.graph_peers import PEERS
-from benchmarks.workloads import load_features
-from tests.datasets import load_graph, sample, simple_graph
+from tests.datasets import load_features, load_graph, sample, simple_graph
 
 NINE = (
     "celegans_gap_253 celegans_chem_253 adjnoun polbooks football email_eu_core polblogs_1224 "

@@ -5,8 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import fastsrc
-from benchmarks.workloads import load_features
-from tests.datasets import load_graph
+from tests.datasets import load_features, load_graph
 
 svm = pytest.importorskip("sklearn.svm", reason="the peer is absent: pip install scikit-learn")
 

@@ -22,8 +22,9 @@ if _TYPE_CHECKING:
     from fastsrc._evaluation.calls import loo_error as loo_error
     from fastsrc._evaluation.calls import predict as predict
     from fastsrc._evaluation.calls import predict_vertices as predict_vertices
+    from fastsrc._evaluation.coder import Coder as Coder
+    from fastsrc._evaluation.coder import sparse_code as sparse_code
     from fastsrc._evaluation.codes import Codes as Codes
-    from fastsrc._evaluation.codes import sparse_code as sparse_code
     from fastsrc._evaluation.comparisons import Comparison as Comparison
     from fastsrc._evaluation.comparisons import compare as compare
     from fastsrc._evaluation.curves import Curve as Curve
@@ -61,7 +62,8 @@ _HOMES = {
     "_evaluation.task_reports": ("MultilabelReport", "NumericReport"),
     "_evaluation.reports": ("Report", "Suspects"),
     "_evaluation.models": ("Model", "fit", "load"),
-    "_evaluation.codes": ("Codes", "sparse_code"),
+    "_evaluation.codes": ("Codes",),
+    "_evaluation.coder": ("Coder", "sparse_code"),
     "_evaluation.curves": ("Curve", "loo_curve"),
     "_evaluation.comparisons": ("Comparison", "compare"),
     "_evaluation.explanations": ("Explanation", "explain"),

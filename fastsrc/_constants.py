@@ -26,6 +26,9 @@ COSINE = 1e-12
 # A squared Cholesky pivot this small marks an atom that depends on the ones before it.
 ZERO_PIVOT = 1e-12
 
+# In a Gram matrix of lower precision, the same holds for a pivot of this many of its roundings.
+ROUNDINGS_IN_A_PIVOT = 50
+
 # Rounding could have lifted a pivot over its threshold from this share of it.
 NEAR_MISS = 0.5
 

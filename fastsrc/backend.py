@@ -3,6 +3,8 @@
 ``gram`` is the atoms' inner products, ``products`` theirs with one query, and ``labels`` run
 from 0. Every function uses one thread, leaves its arguments unchanged, and may be called from
 many threads at once. The stages can be called from a user's own ``@njit`` on dense float64.
+From Python, the three solvers also take a row of ``products`` for each of many queries, and read a
+``gram`` in float32 at that precision.
 """
 
 from collections.abc import Iterable
@@ -12,12 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsrc import _checks, _constants
+from fastsrc._inputs import gram as _gram
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._jit import decorators as _decorators
 from fastsrc._jit import gate as _gate
+from fastsrc._kernels.active_set import homotopy as _homotopy
 from fastsrc._kernels.backend import entry_points as _entry_points
 from fastsrc._kernels.backend import functions as _functions
-from fastsrc._kernels.backend import lasso_path as _lasso_path
+from fastsrc._kernels.backend import growing_codes as _growing_codes
 from fastsrc._kernels.dictionary import full_gram as _full_gram
 from fastsrc._methods import keywords as _keywords
 from fastsrc._runtime import blas as _blas
@@ -32,6 +36,7 @@ __all__ = [
     "inner_products",
     "kernel_matrix",
     "least_squares",
+    "omp",
     "top_s",
     "warmup",
 ]
@@ -105,13 +110,13 @@ def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDA
     ----------
     gram : array, atoms × atoms
         Symmetric and positive semidefinite; only the upper triangle is used.
-    products : array, atoms
+    products : array, atoms, or queries × atoms
     ridge : float
         Added to the diagonal of ``gram``.
 
     Returns
     -------
-    ndarray, atoms
+    ndarray, shaped as ``products``
 
     Examples
     --------
@@ -122,36 +127,37 @@ def least_squares(gram: ArrayLike, products: ArrayLike, ridge: float = 0) -> NDA
     array([0.5, 0.5])
     """
     _checks.check_number("ridge", ridge)
-    gram, products = _system(gram, products)
-    coef = np.empty(len(products))
-    _entry_points.least_squares(gram, products, float(ridge), coef)
-    return coef
+    gram, rows, is_single = _gram.checked_system(gram, products)
+    coef = np.empty(rows.shape)
+    _entry_points.least_squares(gram, rows, float(ridge), coef)
+    return coef[0] if is_single else coef
 
 
-@_decorators.compiles_as(_lasso_path.homotopy)
+@_decorators.compiles_as(_growing_codes.homotopy)
 def homotopy(
     gram: ArrayLike,
     products: ArrayLike,
-    query_norm: float,
+    query_norm: ArrayLike,
     s: int | None = None,
     eps: float = 0,
     lam: float = 0,
     positive: bool = False,
     *,
     path: bool = False,
-) -> tuple[NDArray[np.float64], Any, str]:
+) -> tuple[NDArray[np.float64], Any, Any]:
     """Follow the lasso path of ½‖x − Xβ‖² + λ‖β‖₁ down to the first of three limits.
 
     Parameters
     ----------
     gram : array, atoms × atoms
-        The atoms need not have unit norm.
-    products : array, atoms
-    query_norm : float
+        Symmetric. The atoms need not have unit norm.
+    products : array, atoms, or queries × atoms
+        With a row for each query, every result has an item or a row for each.
+    query_norm : float, or an array with an item for each query
     s, eps, lam, positive
         As for `fastsrc.L1`, except that ``s`` cannot be "auto".
     path : bool
-        Return every knot, and not only the last. Not inside ``@njit``.
+        Return every knot, and not only the last. For one query, and not inside ``@njit``.
 
     Returns
     -------
@@ -169,19 +175,63 @@ def homotopy(
     >>> backend.homotopy([[1, 0], [0, 1]], [4, 3], 5.0, lam=1.0, path=True)[1]
     array([4., 3., 1.])
     """
-    gram, products = _system(gram, products)
-    if s is not None:
-        _checks.check_count("s", s, otherwise=" or None")
-    for name, value in (("query_norm", query_norm), ("eps", eps), ("lam", lam)):
-        _checks.check_number(name, value)
     _checks.check_flag("positive", positive)
-    limits = int(min(s or np.inf, len(products) + 1)), float(eps), float(lam), bool(positive)
-    knots, stop = _knots((gram, products, float(query_norm), *limits, bool(path)))
-    if stop == "not_converged":
+    _checks.check_flag("path", path)
+    gram, rows, is_single = _gram.checked_system(gram, products)
+    if path and not is_single:
+        raise ValueError("path=True follows one query; pass one row of products at a time")
+    system = gram, rows, _gram.checked_norms(query_norm, len(rows))
+    options = _limit(len(gram), s, eps, lam), bool(positive), bool(path)
+    count, stops = _KNOTS_PER_ATOM * len(gram) if path else len(rows), np.empty(len(rows), np.int8)
+    while True:
+        knots = np.empty((count, len(gram) + 1))
+        count = _entry_points.knots(system, *options, knots, stops)
+        if count <= len(knots):
+            break
+    if _constants.STEP_CAP in stops:
         _checks.warn('the solve hit the step cap ("not_converged"); raise lam or eps')
-    if path:
-        return knots[:, :-1].copy(), knots[:, -1].copy(), stop
-    return knots[0, :-1], float(knots[0, -1]), stop
+    coef, lams = knots[:count, :-1].copy(), knots[:count, -1].copy()
+    if is_single and not path:
+        return coef[0], float(lams[0]), _stop_names(stops, is_single)
+    return coef, lams, _stop_names(stops, is_single)
+
+
+@_decorators.compiles_as(_growing_codes.omp)
+def omp(
+    gram: ArrayLike,
+    products: ArrayLike,
+    query_norm: ArrayLike,
+    s: int | None = None,
+    eps: float = 0,
+) -> tuple[NDArray[np.float64], Any]:
+    """Add the atom whose cosine with the residual is largest in magnitude, refit, and repeat.
+
+    Parameters
+    ----------
+    gram, products, query_norm
+        As for `homotopy`.
+    s, eps
+        As for `fastsrc.OMP`, except that ``s`` cannot be "auto".
+
+    Returns
+    -------
+    coef : ndarray, shaped as ``products``
+    stop : {"eps", "s", "exhausted"}, or an array of them
+
+    Examples
+    --------
+    >>> from fastsrc import backend
+    >>> backend.omp([[1, 0], [0, 1]], [3, 4], 5.0, 1, 0)
+    (array([0., 4.]), 's')
+    >>> backend.omp([[1, 0], [0, 1]], [[3, 4], [2, 0]], [5, 2], 1, 0)[0]
+    array([[0., 4.],
+           [2., 0.]])
+    """
+    gram, rows, is_single = _gram.checked_system(gram, products)
+    system = gram, rows, _gram.checked_norms(query_norm, len(rows))
+    coef, stops = np.empty(rows.shape), np.empty(len(rows), np.int8)
+    _entry_points.omp(system, _limit(len(gram), s, eps, 0), coef, stops)
+    return coef[0] if is_single else coef, _stop_names(stops, is_single)
 
 
 @_decorators.compiles_as(_functions.class_angles)
@@ -320,18 +370,16 @@ def warmup(methods: str | Iterable[Any] = ("screen",)) -> bool:
     return not _gate.unsaved
 
 
-def _system(gram: Any, products: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    return _matrices.real_array(gram, "gram", 2), _matrices.real_array(products, "products", 1)
+def _limit(n_atoms: int, s: int | None, eps: float, lam: float) -> _homotopy.Limit:
+    if s is not None:
+        _checks.check_count("s", s, otherwise=" or None")
+    _checks.check_number("eps", eps)
+    _checks.check_number("lam", lam)
+    return _homotopy.Limit(int(min(s or np.inf, n_atoms + 1)), float(eps), float(lam))
 
 
-def _knots(problem: Any) -> tuple[NDArray[np.float64], str]:
-    width, keep_all = len(problem[1]) + 1, problem[-1]
-    count = _KNOTS_PER_ATOM * width if keep_all else 1
-    while True:
-        rows = np.empty((count, width))
-        count, stop = _entry_points.knots(problem, rows)
-        if count <= len(rows):
-            return rows[:count], _constants.STOP_NAMES[stop]
+def _stop_names(stops: NDArray[np.int8], is_single: bool) -> Any:
+    return _constants.STOP_NAMES[stops[0]] if is_single else np.array(_constants.STOP_NAMES)[stops]
 
 
 def _by_class(
@@ -344,5 +392,6 @@ def _by_class(
         raise ValueError("labels must be whole numbers, from 0 to n_classes - 1")
     code = _matrices.checked_array(coef, "coef", 1), numbers.astype(np.int64)
     scores = np.empty(n_classes)
-    stage((*_system(gram, products), *code, int(n_classes), float(query_norm)), scores)
+    system = _matrices.real_array(gram, "gram", 2), _matrices.real_array(products, "products", 1)
+    stage((*system, *code, int(n_classes), float(query_norm)), scores)
     return scores

@@ -93,3 +93,19 @@ def load_targets(name: str):
         n, weights = int(data["n"]), data.get("weight", np.ones(len(data["row"])))
         A = sparse.csr_array((weights.astype(float), (data["row"], data["col"])), (n, n))
         return A, data.get("X"), next(data[key] for key in ("Y", "value", "y") if key in data)
+
+
+def load_features(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A shared table of features, and its labels."""
+    with np.load(shared_file(f"data/features/{name}.npz")) as data:
+        return data["X"], data["y"].astype(int)
+
+
+def corrupted_faces(count: int):
+    """700 faces and their people; and others with half their pixels replaced, and theirs."""
+    (X, y), rng = load_features("yaleb"), np.random.default_rng(0)
+    atoms, queries = np.split(rng.permutation(len(y))[: 700 + count], [700])
+    Q = X[queries].astype(float)
+    is_replaced = rng.random(Q.shape).argsort(axis=1) < Q.shape[1] // 2
+    Q[is_replaced] = rng.uniform(0, X.max(), is_replaced.sum())
+    return X[atoms], y[atoms], Q, y[queries]

@@ -12,7 +12,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsrc
-from fastsrc._solvers.sparse_coding import screening
+from fastsrc._solvers.sparse_coding import full_gram, screening
+from fastsrc._solvers.sparse_coding.active_set import LassoSolver, PursuitSolver
 from tests.datasets import shared_file
 from tests.reference import naive
 
@@ -70,6 +71,13 @@ def always_iterate(monkeypatch, most_to_factor):
     monkeypatch.setattr(screening, "_LEAST_TO_ITERATE", 0)
     monkeypatch.setattr(screening, "_iterations", lambda _: 0.0)
     monkeypatch.setattr(screening, "_most_to_factor", lambda: most_to_factor)
+
+
+def take_route(seed, monkeypatch):
+    """Make l1 and OMP watch all the atoms, or verify rounds with a Gram matrix or without one."""
+    monkeypatch.setattr(full_gram, "gram_pays", lambda *_: seed % 3 > 0)
+    for solver in LassoSolver, PursuitSolver:
+        monkeypatch.setattr(solver, "few_atoms", 10**6 if seed % 3 == 2 else 0)
 
 
 def random_reading(rng):

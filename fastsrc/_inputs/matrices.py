@@ -115,6 +115,9 @@ def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:
     """The rows at unit norm, where a zero row stays zero, and the norms that they had."""
     # Scaling by powers of two first is exact, and keeps the squares of 1e±200 finite.
     if isinstance(rows, np.ndarray):
+        norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        if norms.min(initial=1) > 1e-100 and norms.max(initial=1) < 1e100:
+            return rows / norms[:, None], norms
         exponents = np.frexp(abs(rows).max(axis=1, initial=0))[1]
         unit = np.ldexp(rows, -exponents[:, None])
         norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))

@@ -39,6 +39,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, register_jitable(**_KERNEL)(function))
 
 
+def step_kernel(function: Function) -> Function:
+    """A `kernel` that is compiled into its callers, since it has many arrays and little to do."""
+    return cast(Function, register_jitable(**_KERNEL | {"forceinline": True})(function))
+
+
 def allocating_kernel(function: Function) -> Function:
     """Compile a kernel that makes or returns arrays."""
     return cast(Function, register_jitable(**_ALLOCATING)(function))

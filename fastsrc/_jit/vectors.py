@@ -26,8 +26,9 @@ class _LanesType(types.Type):
     """Numba's type for a register."""
 
 
-_LANES = _LanesType("fastsrc.lanes")
+_LANES, _SINGLES = _LanesType("fastsrc.lanes"), _LanesType("fastsrc.singles")
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_SINGLE_VECTOR = ir.VectorType(ir.FloatType(), 2 * LANES)
 _LANE = ir.IntType(32)
 _BYTES = ir.IntType(8).as_pointer()
 _FLAGS = ("contract", "reassoc")
@@ -37,7 +38,7 @@ _PERMUTES = "avx2" in FEATURES and LANES == 4
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR if numba_type == _LANES else _SINGLE_VECTOR)
 
 
 def _emits(result: Any, *parameters: Any) -> Callable[[Emitter], Callable[[Function], Function]]:
@@ -48,7 +49,7 @@ def _emits(result: Any, *parameters: Any) -> Callable[[Emitter], Callable[[Funct
 
     def typed(*arguments: Any) -> Any:
         pairs = list(zip(arguments, parameters, strict=True))
-        if any((given == _LANES) != (wanted == _LANES) for given, wanted in pairs):
+        if any(pair[0] != pair[1] and {_LANES, _SINGLES} & set(pair) for pair in pairs):
             return None
         rows = [given for given, wanted in pairs if wanted is types.Array]
         if any(row.ndim != 1 or row.layout != "C" for row in rows):
@@ -62,6 +63,13 @@ def _emits(result: Any, *parameters: Any) -> Callable[[Emitter], Callable[[Funct
         return function
 
     return lambda emit: partial(implement, emit)
+
+
+def _emits_for_both(*signature: Any) -> Callable[[Emitter], Callable[[Function], Function]]:
+    """`_emits`, and again with registers of float32 in place of those of float64."""
+    wide = _emits(*signature)
+    narrow = _emits(*(_SINGLES if each == _LANES else each for each in signature))
+    return lambda emit: lambda function: narrow(emit)(wide(emit)(function))
 
 
 def _address(context: Any, builder: Any, row_type: Any, row: Any, start: Any, count: int) -> Any:
@@ -80,7 +88,7 @@ def _item(context: Any, builder: Any, row_type: Any, row: Any, index: Any) -> An
 
 
 def _vector(builder: Any, items: list[Any]) -> Any:
-    vector = ir.VectorType(items[0].type, LANES)(ir.Undefined)
+    vector = ir.VectorType(items[0].type, len(items))(ir.Undefined)
     for lane, item in enumerate(items):
         vector = builder.insert_element(vector, item, _LANE(lane))
     return _as_floats(builder, vector)
@@ -91,8 +99,17 @@ def _select(builder: Any, comparison: str, left: Any, right: Any) -> Any:
 
 
 def _as_floats(builder: Any, vector: Any) -> Any:
-    is_whole = isinstance(vector.type.element, ir.IntType)
-    return builder.uitofp(vector, _VECTOR) if is_whole else vector
+    """The register with as many lanes as ``vector``, holding its values."""
+    register = _VECTOR if vector.type.count == LANES else _SINGLE_VECTOR
+    if isinstance(vector.type.element, ir.IntType):
+        return builder.uitofp(vector, register)
+    return _at_precision(builder, vector, register)
+
+
+def _at_precision(builder: Any, vector: Any, kind: Any) -> Any:
+    if vector.type == kind:
+        return vector
+    return (builder.fpext if kind.element == ir.DoubleType() else builder.fptrunc)(vector, kind)
 
 
 @_emits(_LANES, types.Array, types.intp)
@@ -101,10 +118,17 @@ def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _as_floats(builder, builder.load(address, align=1))
 
 
-@_emits(types.none, types.Array, types.intp, _LANES)
+@_emits(_SINGLES, types.Array, types.intp)
+def load_singles(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = _address(context, builder, signature.args[0], args[0], args[1], 2 * LANES)
+    return _as_floats(builder, builder.load(address, align=1))
+
+
+@_emits_for_both(types.none, types.Array, types.intp, _LANES)
 def store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address = _address(context, builder, signature.args[0], args[0], args[1], LANES)
-    builder.store(args[2], address, align=1)
+    address = _address(context, builder, signature.args[0], args[0], args[1], args[2].type.count)
+    kind = ir.VectorType(context.get_data_type(signature.args[0].dtype), args[2].type.count)
+    builder.store(_at_precision(builder, args[2], kind), address, align=1)
     return context.get_dummy_value()
 
 
@@ -163,6 +187,11 @@ def repeat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _vector(builder, [_item(context, builder, signature.args[0], *args)] * LANES)
 
 
+@_emits(_SINGLES, types.Array, types.intp)
+def repeat_single(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _vector(builder, [_item(context, builder, signature.args[0], *args)] * 2 * LANES)
+
+
 @_emits(_LANES, types.float64)
 def splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _vector(builder, [args[0]] * LANES)
@@ -180,7 +209,21 @@ def equal(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.select(builder.fcmp_ordered("==", *args), ones, zeros)
 
 
+@_emits_for_both(_LANES, _LANES)
+def magnitude(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind = args[0].type
+    return _call(builder, f"llvm.fabs.v{kind.count}{kind.element.intrinsic_name}", args[0])
+
+
 @_emits(_LANES, _LANES, _LANES)
+def times_sign(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    words = ir.VectorType(ir.IntType(64), LANES)
+    value, other = (builder.bitcast(each, words) for each in args)
+    sign = builder.and_(other, words([-(2**63)] * LANES))
+    return builder.bitcast(builder.xor(value, sign), _VECTOR)
+
+
+@_emits_for_both(_LANES, _LANES, _LANES)
 def larger(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _select(builder, ">", *args)
 
@@ -195,6 +238,27 @@ def if_above(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", *args[1:]), args[0], _VECTOR([np.inf] * LANES))
 
 
+@_emits(_LANES, _LANES, _LANES, _LANES)
+def only_above(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *args[1:]), args[0], _VECTOR([0.0] * LANES))
+
+
+@_emits(types.boolean, _LANES, _LANES)
+def any_above(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+@_emits(_LANES, _LANES)
+def running_sums(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    sums, shift = args[0], 1
+    while shift < LANES:
+        order = ir.VectorType(_LANE, LANES)([LANES + lane - shift for lane in range(LANES)])
+        sums = builder.fadd(sums, builder.shuffle_vector(_VECTOR([0.0] * LANES), sums, order))
+        shift *= 2
+    return sums
+
+
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     width = LANES
     while width := width // 2:
@@ -206,6 +270,11 @@ def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
 @_emits(types.float64, _LANES)
 def least(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _fold(builder, args[0], lambda a, b: _select(builder, "<", a, b))
+
+
+@_emits(types.float64, _LANES)
+def greatest(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _fold(builder, args[0], lambda a, b: _select(builder, ">", a, b))
 
 
 @_emits(types.float64, _LANES)
@@ -233,7 +302,7 @@ def _lower_arithmetic(instruction: str, *operators: Any) -> None:
         return getattr(builder, instruction)(*args, flags=_FLAGS)
 
     for function in operators:
-        _emits(_LANES, _LANES, _LANES)(lower)(function)
+        _emits_for_both(_LANES, _LANES, _LANES)(lower)(function)
 
 
 _lower_arithmetic("fadd", operator.add, operator.iadd)

@@ -26,12 +26,16 @@ class L1(SparseMethod):
         Allow no negative coefficient.
     rule : {"residual", "angle"}
         As for `Screen`.
+    robust : bool
+        For queries with corrupted coordinates. Add an atom of no class for each coordinate, and
+        take their part of the fit from the query before the classes are scored. ``s`` counts
+        these atoms too, and "auto" allows one for each coordinate.
 
     Examples
     --------
     >>> from fastsrc import L1
     >>> L1(lam=0.01, eps=0)
-    L1(s='auto', eps=0, lam=0.01, positive=False, rule='residual')
+    L1(s='auto', eps=0, lam=0.01, positive=False, rule='residual', robust=False)
     """
 
     _name = "l1"
@@ -42,6 +46,12 @@ class L1(SparseMethod):
     lam: float = option(0, "stop at this penalty", check_number)
     positive: bool = option(False, "no negative coefficients", check_flag)
     rule: str = option("residual", "how a class is scored", choices=RULES)
+    robust: bool = option(False, "allow for corrupted coordinates", check_flag)
+
+    def _sparsity(self, t: int, m: int) -> int:
+        if not self.robust:
+            return super()._sparsity(t, m)
+        return m if self.s == "auto" and m else super()._sparsity(t + m, m)
 
     def _for_atoms_divided_by(self, length: float) -> "L1":
         return replace(self, lam=self.lam / length)

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from fastsrc._checks import check_count, listed
 from fastsrc._constants import Flags
+from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Method, Scored, example_graphs
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._options import option
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import Request, held_out
-from fastsrc._training.training import Training
+from fastsrc._training.requests import Request
+from fastsrc._training.training import Training, plain_training
 
 if TYPE_CHECKING:
     from fastsrc._methods.fitted_dictionary import FittedDictionary
@@ -70,8 +73,11 @@ class SparseMethod(Method):
 
     def _compile(self) -> None:
         super()._compile()
-        for data in example_graphs():  # a call for codes plans its chunks, as a large one does
-            self._fit(data).code(held_out(data), Running(n_jobs=1, progress=False))
+        table = plain_training(np.eye(2) + 1, Classes(np.arange(2), np.arange(2)), "features")
+        for data in (*example_graphs(), table):
+            # So many queries are planned in chunks, as a large call's are.
+            request = Request(np.resize(data.atom_rows, 2000), held_out=True)
+            self._fit(data).code(request, Running(n_jobs=1, progress=False))
 
     def _score_each(
         self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsrc._checks import silenced
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Table, Transformer
 from fastsrc._features.descriptions import neighbours, view
@@ -13,6 +14,7 @@ from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.folds import fold_by_fold
+from fastsrc._methods.sparse_coding import SparseMethod
 from fastsrc._methods.spread import Spread, affordable_steps
 from fastsrc._promises.calibration import ENOUGH_LABELS
 from fastsrc._runtime.memory import blocks
@@ -33,10 +35,11 @@ class Reach:
 
     spread: Spread
 
-    def of(self, data: Training, request: Request, running: Running) -> Matrix:
+    def of(self, fitted: Fitted[Any], request: Request, running: Running) -> Matrix:
         """Queries × 2: the measure and, for those held out, the same without their own group."""
-        fitted = data.targets.memo.recall(self, lambda: self.spread._fit(_in_groups(data)))
-        sums = fitted.score(request, running).scores
+        data = fitted.data
+        spread = data.targets.memo.recall(self, lambda: self.spread._fit(_in_groups(data)))
+        sums = spread.score(request, running).scores
         edges = as_sparse(request.queries(data, neighbours(data.reading)))
         total = sums.sum(axis=1)
         own = sums[np.arange(len(sums)), _groups(data, request.rows)] if request.held_out else 0
@@ -50,8 +53,9 @@ class Closeness:
 
     rows: Transformer
 
-    def of(self, data: Training, request: Request, running: Running) -> Matrix:
+    def of(self, fitted: Fitted[Any], request: Request, running: Running) -> Matrix:
         """As for `Reach`."""
+        data = fitted.data
         rows, atoms = data.targets.memo.recall(self, lambda: self._atoms(data))
         queries, count = request.queries(data, self.rows), min(_NEAREST, max(len(rows) - 1, 1))
 
@@ -79,17 +83,38 @@ class Closeness:
         return rows, SupportVectors(kernel, kernel.points(table))
 
 
+@dataclass(frozen=True)
+class Concentration:
+    """The largest class's share of a sparse code. A stranger's code is spread over many."""
+
+    def of(self, fitted: Fitted[Any], request: Request, running: Running) -> Matrix:
+        """As for `Reach`."""
+        data = fitted.data
+        with silenced():
+            shares = np.column_stack([fitted.score(request, running).concentration] * 2)
+            groups = _groups(data, np.arange(data.n_rows))
+            for group in np.unique(groups[request.rows]) if request.held_out else ():
+                rest, is_own = data.hiding(groups == group), groups[request.rows] == group
+                if len(rest.atom_rows):
+                    scored = fitted.method._fit(rest).score(Request(request.rows[is_own]), running)
+                    shares[is_own, 1] = scored.concentration
+        return shares
+
+
+Measure = Reach | Closeness | Concentration
+
+
 class Nearness(NamedTuple):
     """A measure, and its sorted values for labelled vertices that were each held out."""
 
-    measure: Reach | Closeness
+    measure: Measure
     values: Vector
 
 
 def typicality(fitted: Fitted[Any], request: Request, running: Running) -> Vector:
     """The share of the labelled vertices, and the query itself, that have no more evidence near."""
     measure, values = nearness(fitted, running)
-    own = measure.of(fitted.data, request, running.quiet().locally())[:, 0]
+    own = measure.of(fitted, request, running.quiet().locally())[:, 0]
     # Rounding must not set a query below a labelled vertex that is its equal.
     own += 1e-9 * (abs(own) + np.abs(values).mean()) if len(values) else 0
     return (values.searchsorted(own, "right") + 1) / (len(values) + 1)
@@ -101,7 +126,10 @@ def nearness(fitted: Fitted[Any], running: Running) -> Nearness:
         data, running = fitted.data, running.quiet().locally()
         rows = fold_by_fold(data.targets)[:ENOUGH_LABELS]
         measures = _measures(data, rows)
-        pairs = [each.of(data, Request(rows, held_out=True), running) for each in measures]
+        # Whatever one class is left explains a stranger alone.
+        if isinstance(fitted.method, SparseMethod) and len(np.unique(data.targets.labels)) > 2:
+            measures.append(Concentration())
+        pairs = [each.of(fitted, Request(rows, held_out=True), running) for each in measures]
         is_known = np.arange(2 * len(rows)) < len(rows)
         best = int(np.argmax([auc(each.T.ravel(), is_known) for each in pairs]))
         values = np.sort(pairs[best][: len(rows) * (len(rows) > 1), 0])
@@ -109,11 +137,11 @@ def nearness(fitted: Fitted[Any], running: Running) -> Nearness:
     return fitted.calibration["nearness"]
 
 
-def _measures(data: Training, rows: Integers) -> list[Reach | Closeness]:
+def _measures(data: Training, rows: Integers) -> list[Measure]:
     reading, features = data.reading, data.features
     if reading.kind == "kernel":
         return [Closeness(data.description)]
-    measures: list[Reach | Closeness] = []
+    measures: list[Measure] = []
     if reading.kind == "graph":
         measures.append(Reach(Spread(steps=affordable_steps(_in_groups(data), rows))))
         if data.observations.attributes is None or reading.feature_weight == 0:

@@ -12,11 +12,12 @@ from fastsrc._inputs.vertices import Ids
 from fastsrc._methods.keywords import class_named
 from fastsrc._methods.names import METHODS
 from fastsrc._promises.calibration import HeldOut
-from fastsrc._promises.typicality import Closeness, Nearness, Reach
+from fastsrc._promises.typicality import Closeness, Concentration, Nearness, Reach
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 
 _CLASSES: list[type] = [
     *(Observations, Ids, Reading, Encoder, Rule, Kernel, HeldOut, Nearness, Reach, Closeness),
+    Concentration,
     *(base.Table, base.UnitRows, columns.ColumnKinds, columns.Counts, columns.Measurements),
     *(columns.Scaler, columns.Standardised, columns.SideBySide, columns.LogDegree),
     *(graph.Edges, graph.Hubs, graph.NeighboursMean, graph.Walks),

@@ -11,7 +11,7 @@ from scipy import sparse
 import fastsrc
 from fastsrc import backend
 from fastsrc._kernels.support.buffers import CACHED_ITEMS
-from tests.helpers import IS_SLOW_RUN, awkward_graph, choose, ignore_advice, seeds
+from tests.helpers import IS_SLOW_RUN, awkward_graph, choose, ignore_advice, seeds, take_route
 
 pytestmark = [ignore_advice, pytest.mark.skipif(IS_SLOW_RUN, reason="tests compiled code")]
 
@@ -39,6 +39,7 @@ def backend_calls(rng):
             lambda: backend.homotopy(gram, products, 9.0, s, 0, 0, positive)[0],
             len(products),
         ),
+        "omp": (lambda: backend.omp(gram, products, 9.0, s, 0)[0], len(products)),
         "class_angles": (lambda: backend.class_angles(*fit), 3),
         "class_residuals": (lambda: backend.class_residuals(*fit), 3),
         "inner_products": (lambda: backend.inner_products(rows, rows[:1]), min(len(gram), 1)),
@@ -76,7 +77,8 @@ def test_malformed_sparse_matrices_are_errors(seed):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @seeds(80)
-def test_extreme_values_give_an_answer_or_an_error(seed):
+def test_extreme_values_give_an_answer_or_an_error(seed, monkeypatch):
+    take_route(seed, monkeypatch)
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng)
     A *= 10.0 ** rng.choice(choose(rng, [0, 8], [-300, 0, 300], [-320, 307]), A.shape)

@@ -11,7 +11,6 @@ from fastsrc import backend
 from fastsrc._constants import STOP_NAMES
 from fastsrc._kernels.active_set import homotopy
 from fastsrc._methods.keywords import split_options
-from fastsrc._solvers.sparse_coding import full_gram
 from fastsrc._solvers.sparse_coding.active_set import LassoSolver
 from fastsrc._training.requests import held_out
 from tests.datasets import load_graph, shared_file
@@ -23,6 +22,7 @@ from tests.helpers import (
     ignore_advice,
     random_reading,
     seeds,
+    take_route,
 )
 from tests.reference import lasso, naive
 
@@ -65,11 +65,11 @@ def assert_optimal(atoms, x, coef, reached, stop, s, eps, lam, positive):
     }[stop]
 
 
-@seeds(200)
+@seeds(300)
 def test_codes_are_optimal_at_every_kind_of_stop(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     (X, Q), limits, normalize = tied_dictionary(rng), random_limits(rng), choose(rng, True, False)
-    monkeypatch.setattr(full_gram, "gram_pays", lambda *_: seed % 2 and X.any())
+    take_route(seed, monkeypatch)
     codes = fastsrc.sparse_code(
         choose(rng, X, sparse.csr_array(X)), Q, normalize=normalize, **limits
     )
@@ -116,11 +116,13 @@ def held_out_codes(A, y, **options):
     call = split_options("l1", options)
     data = call.training(A, y)
     solved = call.method._fit(data).code(held_out(data), call.running)
-    return solved.coef, solved.lam, np.array(STOP_NAMES)[solved.stop]
+    parts = solved.coef, solved.atoms, np.r_[0, solved.sizes.cumsum()]
+    return sparse.csr_array(parts, (len(y), len(y))), solved.lam, np.array(STOP_NAMES)[solved.stop]
 
 
-@seeds(40)
-def test_loo_scores_an_optimal_code(seed):
+@seeds(60)
+def test_loo_scores_an_optimal_code(seed, monkeypatch):
+    take_route(seed, monkeypatch)
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng)
     reading, limits = random_reading(rng), random_limits(rng)
@@ -226,11 +228,30 @@ def test_stopping_short_of_lam_warns():
         assert fastsrc.sparse_code(np.eye(3), [[3, 2, 1]], lam=0.01, s=1).stop == ["s"]
 
 
-def test_the_certificate_sees_a_wrong_code(monkeypatch):
-    monkeypatch.setattr(
-        fastsrc.L1, "_for_atoms_divided_by", lambda *_: fastsrc.L1(lam=0.3, **PLAIN)
-    )
-    assert_allclose(fastsrc.sparse_code(np.eye(2), [[0.8, 0.6]], lam=0.1, **PLAIN).kkt, 0.2)
+@pytest.mark.parametrize("side", [2, 30], ids=["table", "sparse"])
+@pytest.mark.parametrize("fault", ["too long", "an atom is missing"])
+def test_the_certificate_sees_a_wrong_code(side, fault, monkeypatch):
+    def solve_wrongly(solver, chunk, solve=LassoSolver.solve):
+        solve(solver, chunk)
+        if fault == "too long":
+            chunk.out.coef[:, :2] += 0.5
+        else:
+            chunk.out.sizes[:] = 1
+
+    monkeypatch.setattr(LassoSolver, "solve", solve_wrongly)
+    query = np.r_[0.8, 0.6, np.zeros(side - 2)]
+    assert_allclose(fastsrc.sparse_code(np.eye(side), [query], lam=0.1, **PLAIN).kkt, 0.5)
+
+
+@pytest.mark.parametrize("method", ["l1", "omp"])
+@pytest.mark.parametrize("power", [-90, -25, 25, 90])
+def test_rows_beyond_the_range_of_float32(method, power, monkeypatch):
+    take_route(1, monkeypatch)
+    rng = np.random.default_rng(0)
+    A, y = awkward_graph(rng, 20 if IS_SLOW_RUN else 150)
+    far = A * 10.0 ** (power * rng.integers(0, 2, (len(A), 1)))
+    scores = (fastsrc.loo(each, y, method, s=12).scores for each in (A, far))
+    assert_allclose(*scores, atol=1e-8)
 
 
 @pytest.mark.slow
@@ -268,4 +289,4 @@ def test_a_crowd_of_twins_gives_the_code_of_the_first_of_each(seed, monkeypatch)
         crowded[:, :12], fastsrc.sparse_code(X, Q, "l1", s=10).coef.toarray(), atol=1e-9
     )
     assert not crowded[:, 12:].any()
-    assert max(rooms) < 1000
+    assert np.max(rooms) < 1000

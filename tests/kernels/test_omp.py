@@ -13,14 +13,16 @@ from tests.helpers import (
     ignore_advice,
     random_reading,
     seeds,
+    take_route,
 )
 from tests.reference import naive
 
 pytestmark = ignore_advice
 
 
-@seeds(60)
-def test_omp_matches_the_reference(seed):
+@seeds(90)
+def test_omp_matches_the_reference(seed, monkeypatch):
+    take_route(seed, monkeypatch)
     rng = np.random.default_rng(seed)
     assert_matches_reference(
         *awkward_graph(rng),

@@ -1,175 +1,201 @@
-"""Scan every atom's correlation with an active set's residual, and its rate of change."""
+"""The atoms' exact correlations with the query, and with its residuals during a round."""
 
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
-
-from fastsrc._constants import Indices, Matrix, Vector
-from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.active_set.cholesky_update import COEF, DIRECTION, ActiveSet, atom_at, start
-from fastsrc._kernels.dictionary.chains import Chains, clear_chains
-from fastsrc._kernels.dictionary.cosines import query_cosines
-from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
-from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Queries, Query, Workspace
-from fastsrc._kernels.support.buffers import (
-    CACHED_ITEMS,
-    Sparse,
-    as_int,
-    fill,
-    inner,
-    prefetch_line,
+from fastsrc._constants import Matrix, Vector
+from fastsrc._jit.decorators import kernel, step_kernel
+from fastsrc._kernels.active_set.chains import clear_chains
+from fastsrc._kernels.active_set.cosine_rows import fill_panel
+from fastsrc._kernels.active_set.factor import AFTER, PANEL, ActiveSet
+from fastsrc._kernels.active_set.gram_scans import find_stretch
+from fastsrc._kernels.active_set.reach import (
+    N_COORDINATES,
+    N_ENTRIES,
+    add_products,
+    clear_reach,
+    coordinate_place,
+    list_active,
 )
-from fastsrc._kernels.support.simd import LANES, counting, larger, load, pack, repeat, splat, store
+from fastsrc._kernels.active_set.survey import (
+    AWAY,
+    COSINE_WITH_QUERY,
+    LENGTH,
+    MERIT,
+    STANDING,
+    Problem,
+    is_local,
+    list_atoms,
+    n_places,
+)
+from fastsrc._kernels.dictionary.cosines import correct_gram_row
+from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Queries
+from fastsrc._kernels.linalg.triangular import less_along, store_four
+from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill
+from fastsrc._kernels.support.simd import (
+    LANES,
+    any_above,
+    counting,
+    load,
+    magnitude,
+    only_above,
+    pack,
+    pick,
+    repeat,
+    splat,
+    store,
+)
 
 
-class _Terms(NamedTuple):
-    """Two combinations of the same atoms."""
-
-    atoms: Indices
-    coef: Vector
-    direction: Vector
-
-
-@kernel
-def begin_query(
-    atoms: Atoms, queries: Queries, query: Query, work: Workspace, chosen: ActiveSet
-) -> None:
-    """Empty the set. Where a scan visits every atom, keep their cosines with the query."""
-    start(chosen, 1.0 if query.scale > 0.0 else 0.0)
-    if query.gram_kind != NO_GRAM:
-        fill(work.products, 0.0)
-        for i in range(query_cosines(atoms, queries, query, work, -2.0, as_int(0))):
-            work.products[work.found[i]] = work.cosines[i]
-
-
-@kernel
-def end_query(chosen: ActiveSet, chains: Chains, work: Workspace) -> None:
-    """Put the workspace back as it was."""
-    for slot in range(chosen.now[0]["working"]):
-        work.slot_after[chosen.atoms[slot]] = 0
-    clear_chains(chains)
-
-
-@kernel
-def scan(atoms: Atoms, rows: Sparse, query: Query, work: Workspace, chosen: ActiveSet) -> int:
-    """List in ``work.found`` the atoms that can be correlated with the residual or direction.
-
-    Their correlations go to ``work.cosines`` and their rates to ``work.rates``. Returns the
-    length of the list. ``rows`` holds the query.
-    """
-    if query.gram_kind != NO_GRAM:
-        _scan_full_gram(atoms, work, chosen)
-        return _list_reached(work, len(atoms.scale))
-    # The residual and its motion, and the coordinates that they have.
-    state, zero = chosen.state, as_int(0)
-    size = add_row(rows, query.row, query.scale, 0.0, work, zero)
-    for a in range(chosen.now[0]["active"]):
-        j = atom_at(chosen, a)
-        coef, direction = state[COEF, a] * work.scale[j], state[DIRECTION, a] * work.scale[j]
-        size = add_row(atoms.rows, j, -coef, direction, work, size)
-    drop_held_out(query, work)
+@step_kernel
+def begin_query(problem: Problem, queries: Queries, chosen: ActiveSet) -> None:
+    """Find the cosines with the query. No atom is a candidate yet."""
+    atoms, query, work, survey = problem
+    cosines, n_atoms, zero = survey.by_place[COSINE_WITH_QUERY], len(atoms.scale), as_int(0)
+    if is_local(problem):
+        scan_rows(problem, queries.rows, chosen, zero)
+        for place in range(n_places(problem)):
+            cosines[place] = survey.correlations[place, 0]
+        return
+    _give_places(problem, zero)
+    find_stretch(problem, chosen)
     if atoms.is_table:
-        _multiply_table(atoms.table, work)
-        count = _list_reached(work, len(atoms.scale))
+        for j in range(n_atoms):
+            cosines[j] = queries.cosines[query.position, j] * (j != query.own_atom)
+    elif query.own_atom >= 0 and query.gram_kind == COUNT_GRAM:
+        correct_gram_row(atoms.counts[query.own_atom], query, work, cosines)
+    elif query.own_atom >= 0:
+        correct_gram_row(atoms.gram[query.own_atom], query, work, cosines)
     else:
-        count = _multiply_columns(atoms.columns, work, size)
-    clear_residual(work, size)
-    return count
+        for p in range(queries.rows.starts[query.row], queries.rows.starts[query.row + 1]):
+            c, weight = queries.rows.indices[p], queries.rows.values[p] * query.scale
+            if c != query.held_out[0] and c != query.held_out[1]:
+                for q in range(atoms.columns.starts[c], atoms.columns.starts[c + 1]):
+                    cosines[atoms.columns.indices[q]] += weight * atoms.columns.values[q]
+        for j in range(n_atoms):
+            cosines[j] *= work.scale[j]
+
+
+@step_kernel
+def _give_places(problem: Problem, begin: int) -> None:
+    """Describe the places from ``begin`` on as outsiders that the residual had not reached."""
+    atoms, by_place, count = problem.atoms, problem.survey.by_place, n_places(problem)
+    for j in range(begin, count + 1, LANES):
+        store(by_place[COSINE_WITH_QUERY], j, splat(0.0))
+        store(by_place[LENGTH], j, splat(1.0))
+        store(by_place[STANDING], j, splat(AWAY))
+    for place in range(begin, count * atoms.has_lengths):
+        j = problem.survey.reach.atoms[place] if is_local(problem) else as_int(place)
+        by_place[LENGTH, place] = atoms.lengths[j]
+
+
+@step_kernel
+def end_query(problem: Problem, chosen: ActiveSet) -> None:
+    """Leave the survey ready for the next query."""
+    for column in range(chosen.now[0]["width"] * is_local(problem)):
+        problem.survey.column_after[chosen.candidates[column]] = 0
+    clear_chains(problem.survey.chains)
+    clear_reach(problem.survey.reach)
+
+
+@step_kernel
+def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> None:
+    """Set ``survey.correlations`` for a block of codes on so many atoms; ``rows`` has the query."""
+    atoms, query, work, survey = problem
+    reach, residuals, known = survey.reach, survey.residuals, n_places(problem)
+    for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
+        c = as_int(rows.indices[p])
+        if c != query.held_out[0] and c != query.held_out[1]:
+            place = c if atoms.is_table else coordinate_place(reach, atoms.columns, c, work.scale)
+            for b in range(0, BLOCK, LANES):
+                store(residuals[place], b, splat(rows.values[p] * query.scale))
+    if atoms.is_table:
+        for p in range(size):
+            j = chosen.atoms[p]
+            _subtract_outer(atoms.table[j], work.scale[j], chosen.knots[p], residuals)
+        _multiply_table(atoms.table, work.scale, residuals, survey.correlations)
+        _clear_rows(residuals, len(residuals))
+        return
+    n_entries = list_active(reach, atoms, work.scale, query.held_out, chosen.atoms, size)
+    add_products(reach.rows, n_entries, chosen.knots, as_int(AFTER), residuals)
+    _clear_rows(survey.correlations, n_places(problem))
+    add_products(reach.columns, reach.sizes[N_ENTRIES], residuals, as_int(0), survey.correlations)
+    _clear_rows(residuals, reach.sizes[N_COORDINATES])
+    _give_places(problem, known)
 
 
 @kernel
-def _list_reached(work: Workspace, n_atoms: int) -> int:
-    """Keep the atoms whose correlation or rate is more than rounding error."""
-    zero, noise, count = splat(0.0), splat(1e-15), 0
-    store(work.cosines, n_atoms, zero)
-    store(work.rates, n_atoms, zero)
-    for j in range(0, n_atoms, LANES):
-        c, rate = load(work.cosines, j), load(work.rates, j)
-        size = larger(c, zero - c) + larger(rate, zero - rate)
-        pack(work.found, count, counting(j), size, noise)
-        pack(work.rates, count, rate, size, noise)
-        count = pack(work.cosines, count, c, size, noise)
-    return count
-
-
-@kernel
-def _scan_full_gram(atoms: Atoms, work: Workspace, chosen: ActiveSet) -> None:
-    """Combine the active atoms' rows, and correct the sums once for what is held out."""
-    active, state = chosen.now[0]["active"], chosen.state
-    fits, rates = work.cosines, work.rates
-    terms = _Terms(work.found, coef=work.partition.above, direction=work.partition.below)
-    first, second = work.removed[0], work.removed[1]
-    fit_first = fit_second = rate_first = rate_second = 0.0
-    for a in range(active, active + 3):  # completes the last four
-        terms.atoms[a], terms.coef[a], terms.direction[a] = 0, 0.0, 0.0
-    for a in range(active):
-        j = atom_at(chosen, a)
-        coef, direction = state[COEF, a] * work.scale[j], state[DIRECTION, a] * work.scale[j]
-        terms.atoms[a], terms.coef[a], terms.direction[a] = j, coef, direction
-        fit_first, fit_second = fit_first + coef * first[j], fit_second + coef * second[j]
-        rate_first += direction * first[j]
-        rate_second += direction * second[j]
-    for j in range(0, len(atoms.scale), LANES):
-        one, two = load(first, j), load(second, j)
-        store(fits, j, splat(-fit_first) * one - splat(fit_second) * two)
-        store(rates, j, splat(-rate_first) * one - splat(rate_second) * two)
-    if atoms.gram_kind == COUNT_GRAM:
-        _add_gram_rows(atoms.counts, terms, active, fits, rates)
-    else:
-        _add_gram_rows(atoms.gram, terms, active, fits, rates)
-    for j in range(0, len(atoms.scale), LANES):
-        store(fits, j, load(work.products, j) - load(fits, j) * load(work.scale, j))
-        store(rates, j, load(rates, j) * load(work.scale, j))
-
-
-@kernel
-def _add_gram_rows(
-    products: NDArray[Any], terms: _Terms, count: int, fits: Vector, rates: Vector
-) -> None:
-    """Add two combinations of some rows, four rows at a time."""
-    rows, b, d = terms.atoms, terms.coef, terms.direction
-    for a in range(0, count, 4):
-        r0, r1 = products[rows[a]], products[rows[a + 1]]
-        r2, r3 = products[rows[a + 2]], products[rows[a + 3]]
-        b0, b1, b2, b3 = repeat(b, a), repeat(b, a + 1), repeat(b, a + 2), repeat(b, a + 3)
-        d0, d1, d2, d3 = repeat(d, a), repeat(d, a + 1), repeat(d, a + 2), repeat(d, a + 3)
-        for j in range(0, len(products), LANES):
-            g0, g1, g2, g3 = load(r0, j), load(r1, j), load(r2, j), load(r3, j)
-            store(fits, j, load(fits, j) + b0 * g0 + b1 * g1 + b2 * g2 + b3 * g3)
-            store(rates, j, load(rates, j) + d0 * g0 + d1 * g1 + d2 * g2 + d3 * g3)
-
-
-@kernel
-def _multiply_table(table: Matrix, work: Workspace) -> None:
-    for j in range(len(table)):
-        work.cosines[j] = inner(table[j], work.residual) * work.scale[j]
-        work.rates[j] = inner(table[j], work.motion) * work.scale[j]
-
-
-@kernel
-def _multiply_columns(columns: Sparse, work: Workspace, size: int) -> int:
-    """Take both vectors through the columns of their ``size`` coordinates."""
-    count = 0
-    if len(work.sums) > CACHED_ITEMS:
-        for i in range(size):
-            prefetch_line(columns, as_int(work.coordinates[i]))
-    for i in range(size):
-        c = as_int(work.coordinates[i])
-        residual, motion = work.residual[c], work.motion[c]
-        if residual == 0.0 and motion == 0.0:
-            continue
-        for q in range(columns.starts[c], columns.starts[c + 1]):
-            j, value = columns.indices[q], columns.values[q]
-            work.sums[j] += residual * value
-            work.rate_sums[j] += motion * value
-            work.found[count] = j
-            count += not work.seen[j]
-            work.seen[j] = True
+def _clear_rows(blocks: Matrix, count: int) -> None:
     for i in range(count):
-        j = work.found[i]
-        work.cosines[i], work.rates[i] = (
-            work.sums[j] * work.scale[j],
-            work.rate_sums[j] * work.scale[j],
-        )
-        work.sums[j], work.rate_sums[j], work.seen[j] = 0.0, 0.0, False
+        for b in range(0, BLOCK, LANES):
+            store(blocks[i], b, splat(0.0))
+
+
+@kernel
+def _subtract_outer(row: Vector, scale: float, knots: Vector, residuals: Matrix) -> None:
+    for b in range(0, BLOCK, LANES):
+        factor = load(knots, AFTER + b) * splat(scale)
+        for c in range(len(row)):
+            store(residuals[c], b, load(residuals[c], b) - repeat(row, c) * factor)
+
+
+@kernel
+def _multiply_table(table: Matrix, scale: Vector, residuals: Matrix, out: Matrix) -> None:
+    """Each row's block of correlations."""
+    last = len(table) - 1
+    for b in range(0, BLOCK, LANES):
+        for i in range(0, len(table), 4):
+            r0, r1 = table[i], table[min(i + 1, last)]
+            r2, r3 = table[min(i + 2, last)], table[min(i + 3, last)]
+            s0 = s1 = s2 = s3 = splat(0.0)
+            for c in range(len(r0)):
+                x = load(residuals[c], b)
+                s0, s1 = s0 + repeat(r0, c) * x, s1 + repeat(r1, c) * x
+                s2, s3 = s2 + repeat(r2, c) * x, s3 + repeat(r3, c) * x
+            s0, s1 = s0 * repeat(scale, i), s1 * repeat(scale, i + 1)
+            store_four(out, i, b, (s0, s1, s2 * repeat(scale, i + 2), s3 * repeat(scale, i + 3)))
+
+
+@step_kernel
+def mark_above(problem: Problem, limits: Vector) -> None:
+    """After `scan_rows`, make row MERIT positive for the atoms that exceed a code's limit."""
+    survey = problem.survey
+    merit = survey.by_place[MERIT]
+    fill(merit[: n_places(problem)], 0.0)
+    for place in range(n_places(problem)):
+        for b in range(0, BLOCK, LANES):
+            if any_above(magnitude(load(survey.correlations[place], b)), load(limits, b)):
+                merit[place] = 1.0
+
+
+@step_kernel
+def list_suspects(problem: Problem) -> int:
+    """List in ``work.found`` the outsiders that row MERIT marks, and those that were at a bound."""
+    by_place, suspects, count = problem.survey.by_place, problem.survey.suspects, 0
+    store(by_place[STANDING], n_places(problem), splat(0.0))
+    for j in range(0, n_places(problem), LANES):
+        standing = load(by_place[STANDING], j)
+        standing += only_above(splat(1.0), load(by_place[MERIT], j), splat(0.0))
+        count = pack(suspects, count, counting(j), standing, splat(AWAY + 0.5))
+    list_atoms(problem, suspects, count)
     return count
+
+
+@step_kernel
+def correlate_suspects(problem: Problem, chosen: ActiveSet, i: int, count: int) -> None:
+    """Set ``survey.exact`` for a register of the ``count`` suspects, from ``work.found[i]`` on."""
+    survey, found, now = problem.survey, problem.work.found, chosen.now[0]
+    if problem.query.gram_kind == NO_GRAM:
+        for lane in range(min(LANES, count - i)):
+            row = survey.correlations[survey.suspects[i + lane]]
+            for step in range(now["steps"]):
+                survey.exact[step, lane] = row[step]
+        return
+    size = now["first"] + now["steps"] - 1
+    fill_panel(problem, chosen, size, i, count)
+    cosines, knots = pick(survey.by_place[COSINE_WITH_QUERY], found, i), chosen.knots
+    for step in range(0, now["steps"], BLOCK):
+        upper = lower = cosines, cosines, cosines, cosines
+        for p in range(size):
+            x = load(knots[p], PANEL)
+            upper = less_along(upper, knots[p], AFTER + step, x)
+            lower = less_along(lower, knots[p], AFTER + step + 4, x)
+        store_four(survey.exact, step, 0, upper)
+        store_four(survey.exact, step + 4, 0, lower)

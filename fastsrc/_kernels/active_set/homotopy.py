@@ -1,12 +1,15 @@
-"""The lasso path of ½‖x − Xβ‖² + λ Σ wⱼ|βⱼ|, one event at a time, on the working set.
+"""The lasso path of ½‖x − Xβ‖² + λ Σ wⱼ|βⱼ|, one event at a time, among the candidates.
 
-Active atoms have correlation c = σλw and the others |c| ≤ λw. As λ falls by a step, β rises by
-step × direction and c falls by step × rate, until an atom enters or leaves. On 0/1 data many
-events coincide. Taking them one by one, with steps of length zero and the lowest index first,
-keeps β optimal throughout.
+Active atoms have correlation c = σλw and the others |c| ≤ λw. A *step* lowers λ until an atom
+enters or leaves. On 0/1 data many events coincide. Taking them one by one, with steps of length
+zero and the lowest index first, keeps β optimal throughout.
+
+Finding who leaves needs a triangular solve, and few steps end that way. So atoms enter as if none
+left, one solve serves a block of steps, and the round is cut at the first atom to leave.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,198 +27,295 @@ from fastsrc._constants import (
     STEP_CAP,
     ZERO_COEF,
     ZERO_PIVOT,
-    Matrix,
     Vector,
 )
-from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.active_set.cholesky_update import (
-    BLOCKED,
+from fastsrc._jit.decorators import kernel, step_kernel
+from fastsrc._kernels.active_set.factor import (
+    AFTER,
+    BEFORE,
+    BOUND,
     COEF,
-    COEF_DRIFT,
-    CORRELATION,
-    CORRELATION_DRIFT,
-    DIRECTION,
-    OLD_DIRECTION,
-    OLD_RATE,
-    PIVOT,
+    INTERCEPT,
+    KEY,
     RATE,
     SIGN,
-    STEP,
+    SLOPES,
     WEIGHT,
     ActiveSet,
     Z,
-    atom_at,
     enter,
     leave,
+    lowest_above,
+    next_pivot,
+    solve_steps,
+    undo,
 )
-from fastsrc._kernels.support.buffers import dot, fill
+from fastsrc._kernels.support.buffers import BLOCK, as_int, inner
 from fastsrc._kernels.support.simd import (
     LANES,
-    Lanes,
+    counting,
+    greatest,
     if_above,
     larger,
-    least,
     load,
+    magnitude,
+    only_above,
+    repeat,
+    running_sums,
     smaller,
     splat,
     store,
-    total,
+    times_sign,
 )
 
-MOVING, NEEDS_SCAN = -1, -2  # what ``advance`` returns besides the stops
+MOVING = -1  # what ``stop_within`` returns besides the stops
 
-# The step cap, per atom of the working set. Paths on real graphs take under a tenth of it.
+# The step cap, for each atom that was active at once and 64 more.
 EVENTS_PER_ATOM = 50
 
+# Rows of ``by_step``, as each step starts: λ, ‖residual‖², ‖z‖², and the least pivot so far.
+LAM, SQUARED, SPEED, LEAST_PIVOT = range(4)
+EVENT = 4  # the atom that enters or leaves as the step ends, or -1
+BEND, LIMITS = 5, 6  # for verifying the round
+_LEFT = 7  # scratch
 
-@kernel
-def time_to_close(gap: Lanes, speed: Lanes, weight: Lanes) -> Lanes:
-    """The step after which a gap is gone, or infinity if it is not closing."""
-    slowest = splat(SLOWEST_RATE) * weight
-    return if_above(
-        larger(gap, splat(0.0)) / larger(speed, slowest + splat(1e-300)), speed, slowest
+
+class Limit(NamedTuple):
+    """Where a path stops, for a query of unit norm."""
+
+    s: int
+    eps: float
+    lam: float
+
+
+class Rules(NamedTuple):
+    """How a path is followed."""
+
+    positive: bool
+    events_per_atom: int
+
+
+@step_kernel
+def begin_path(
+    chosen: ActiveSet, products: Vector, lengths: Vector, count: int, positive: bool, has_norm: bool
+) -> None:
+    """Start at the largest λ at which the code is not zero. The vectors are padded with zeros."""
+    largest, floor = splat(0.0), splat(0.0 if positive else -np.inf)
+    for j in range(0, count, LANES):
+        size = magnitude(larger(load(products, j), floor))
+        largest = larger(only_above(size * load(lengths, j), size, splat(COSINE)), largest)
+    by_step, now = chosen.by_step, chosen.now[0]
+    by_step[LAM, 0] = now["first_lam"] = greatest(largest)
+    by_step[SQUARED, 0], by_step[SPEED, 0], by_step[LEAST_PIVOT, 0] = has_norm, 0.0, 1.0
+    now["horizon"] = np.inf
+
+
+@step_kernel
+def next_entry(chosen: ActiveSet, limit: Limit, positive: bool, most_steps: int) -> int:
+    """Take a step. Returns the column for `enter_path`, or -1 once the round is over."""
+    now, by_step = chosen.now[0], chosen.by_step
+    if now["is_over"]:
+        return -1
+    step = now["steps"]
+    column, lam = _first_to_enter(chosen, _end(chosen, step, limit)[1], positive)
+    by_step[EVENT, step] = chosen.candidates[column] if column >= 0 else -1.0
+    _end_step(chosen, step, lam)
+    is_block_full = (step + 1) % BLOCK == 0
+    now["is_over"] = (
+        column < 0
+        or step + 1 == most_steps
+        or _may_stop_at_s(chosen, step, limit.s)
+        or (is_block_full and lam < by_step[LAM, 0] - now["horizon"])
     )
+    if (now["is_over"] or is_block_full) and _cut_at_first_to_leave(chosen, step & -BLOCK):
+        return -1
+    return column
+
+
+@step_kernel
+def _end(chosen: ActiveSet, step: int, limit: Limit) -> tuple[int, float]:
+    """The stop and its λ, if no event came after the start of this step."""
+    by_step, first_lam, eps = chosen.by_step, chosen.now[0]["first_lam"], limit.eps
+    lam, squared = by_step[LAM, step], by_step[SQUARED, step]
+    if lam <= limit.lam and limit.lam > 0.0:
+        return AT_LAM, lam
+    if squared <= eps * eps and eps > 0.0:
+        return AT_EPS, lam
+    end = max(limit.lam, LAST_LAMBDA * first_lam)
+    # Along a step, ‖residual‖² is a constant plus λ² ‖z‖².
+    if squared - (lam * lam - end * end) * by_step[SPEED, step] < eps * eps and eps > 0.0:
+        squared_lam = lam * lam - (squared - eps * eps) / by_step[SPEED, step]
+        return AT_EPS, math.sqrt(max(squared_lam, end * end))
+    return AT_LAM if end == limit.lam and end > 0.0 else EXHAUSTED, min(end, lam)
+
+
+@step_kernel
+def _first_to_enter(chosen: ActiveSet, end: float, positive: bool) -> tuple[int, float]:
+    """The column that enters first and the λ at which it does, or -1 and ``end``."""
+    now, by_step, by_column = chosen.now[0], chosen.by_step, chosen.by_column
+    step, same = now["steps"], SAME_STEP * now["first_lam"]
+    lam, floor = by_step[LAM, step], splat(0.0 if positive else -np.inf)
+    while True:
+        largest = splat(0.0)
+        for j in range(0, now["width"], LANES):
+            intercept = larger(load(by_column[INTERCEPT], j), floor)
+            bound = load(by_column[BOUND], j)
+            closing = bound - times_sign(load(by_column[RATE], j), intercept)
+            entry = magnitude(intercept) / larger(closing, splat(SLOWEST_RATE))
+            entry = only_above(entry, closing, splat(SLOWEST_RATE) * bound)
+            store(by_column[KEY], j, entry)
+            largest = larger(entry, largest)
+        first = min(greatest(largest), lam)
+        if not first > end + same:
+            return -1, end
+        column = lowest_above(chosen, min(first - same, first * (1.0 - 1e-15)))
+        pivot = next_pivot(chosen, column)
+        if pivot > DEPENDENT_PIVOT:
+            by_step[LEAST_PIVOT, step + 1] = min(by_step[LEAST_PIVOT, step], pivot)
+            entry_lam = by_column[KEY, column]
+            return column, lam if entry_lam >= lam - same else entry_lam
+        by_column[BOUND, column] = np.inf
+        if pivot > NEAR_MISS * DEPENDENT_PIVOT:
+            by_step[LEAST_PIVOT, step] = ZERO_PIVOT
+
+
+@step_kernel
+def _end_step(chosen: ActiveSet, step: int, lam: float) -> None:
+    by_step = chosen.by_step
+    fall = (by_step[LAM, step] - lam) * (by_step[LAM, step] + lam)
+    by_step[SQUARED, step + 1] = by_step[SQUARED, step] - by_step[SPEED, step] * fall
+    by_step[LAM, step + 1], chosen.now[0]["steps"] = lam, step + 1
+
+
+@step_kernel
+def _may_stop_at_s(chosen: ActiveSet, step: int, s: int) -> bool:
+    """Ties may yet push an atom out again, but a crowd of them is not worth factoring."""
+    now, by_step = chosen.now[0], chosen.by_step
+    length, active = by_step[LAM, step] - by_step[LAM, step + 1], now["first"] + step
+    is_instant = by_step[EVENT, step] >= 0.0 and length <= SAME_STEP * now["first_lam"]
+    return active > s and (not is_instant or active > 2 * s + 16)
+
+
+@step_kernel
+def enter_path(chosen: ActiveSet, column: int) -> None:
+    """`enter`, with a coefficient of zero and a correlation that keeps to its bound."""
+    now, by_step, by_column = chosen.now[0], chosen.by_step, chosen.by_column
+    k, step = now["active"], now["steps"]
+    sign = chosen.by_row[SIGN, k] = 1.0 if by_column[INTERCEPT, column] > 0.0 else -1.0
+    z = (sign * by_column[WEIGHT, column] - by_column[RATE, column]) / chosen.U[k, k]
+    by_step[SPEED, step] = by_step[SPEED, step - 1] + z * z
+    for j in range(0, SLOPES, LANES):
+        store(chosen.knots[k], j, splat(0.0))
+    enter(chosen, column, by_step[LAM, step] * z, z)
 
 
 @kernel
-def entry_step(c: Lanes, rate: Lanes, weight: Lanes, lam: float, positive: bool) -> Lanes:
-    """The step after which an inactive atom's correlation reaches its bound."""
-    rising = time_to_close(splat(lam) * weight - c, weight - rate, weight)
-    if positive:
-        return rising
-    return smaller(rising, time_to_close(splat(lam) * weight + c, weight + rate, weight))
+def _cut_at_first_to_leave(chosen: ActiveSet, begin: int) -> bool:
+    """Find the coefficients for the steps from ``begin`` on. Returns whether an atom leaves."""
+    now, by_step, by_row = chosen.now[0], chosen.by_step, chosen.by_row
+    same = splat(SAME_STEP * now["first_lam"])
+    for step in range(begin, now["steps"], LANES):
+        solve_steps(chosen, as_int(Z), step, SLOPES + step)
+        count, left = min(LANES, now["steps"] - step), splat(np.inf)
+        lengths = load(by_step[LAM], step) - load(by_step[LAM], step + 1)
+        lengths = only_above(lengths, splat(count), counting(0))
+        for p in range(now["active"]):
+            knots, sign = chosen.knots[p], repeat(by_row[SIGN], p)
+            coef = repeat(knots, BEFORE + step) + running_sums(lengths * load(knots, SLOPES + step))
+            store(knots, AFTER + step, coef)
+            shrinking = splat(0.0) - sign * load(knots, SLOPES + step)
+            slowest = splat(SLOWEST_RATE) * repeat(by_row[WEIGHT], p)
+            left = smaller(if_above(sign * coef - shrinking * same, shrinking, slowest), left)
+        store(by_step[_LEFT], 0, left)
+        for i in range(count):
+            if by_step[_LEFT, i] <= 0.0 and _cut_within(chosen, step + i):
+                return True
+    return False
+
+
+@step_kernel
+def _cut_within(chosen: ActiveSet, step: int) -> bool:
+    """End the round at the atom that leaves during this step, unless its own event comes first."""
+    now, by_step, by_row, knots = chosen.now[0], chosen.by_step, chosen.by_row, chosen.knots
+    active, same, lengths = now["first"] + step, SAME_STEP * now["first_lam"], by_row[COEF]
+    whole = shortest = by_step[LAM, step] - by_step[LAM, step + 1]
+    for p in range(active):
+        shrinking, lengths[p] = -by_row[SIGN, p] * knots[p, SLOPES + step], np.inf
+        if shrinking > SLOWEST_RATE * by_row[WEIGHT, p]:
+            lengths[p] = max(by_row[SIGN, p] * knots[p, BEFORE + step], 0.0) / shrinking
+            shortest = min(shortest, lengths[p])
+    row, atom = -1, by_step[EVENT, step] if whole <= shortest + same else np.inf
+    for p in range(active):
+        if lengths[p] <= shortest + same and chosen.atoms[p] < atom:
+            row, atom = p, chosen.atoms[p]
+    if row < 0:
+        return False
+    for p in range(active):
+        knots[p, AFTER + step] = knots[p, BEFORE + step] + lengths[row] * knots[p, SLOPES + step]
+    by_step[EVENT, step], now["leaving"] = atom, row
+    by_step[LEAST_PIVOT, step + 1] = by_step[LEAST_PIVOT, step]
+    _end_step(chosen, step, by_step[LAM, step] - lengths[row])
+    undo(chosen, active)
+    return True
+
+
+@step_kernel
+def stop_within(chosen: ActiveSet, step: int, limit: Limit, rules: Rules) -> tuple[int, float]:
+    """The stop that a step of the round comes to and its λ, or MOVING."""
+    now, by_step = chosen.now[0], chosen.by_step
+    (stop, end), lam = _end(chosen, step, limit), by_step[LAM, step]
+    if end == lam:
+        return stop, lam
+    if _may_stop_at_s(chosen, step, limit.s) and _support(chosen, step) > limit.s:
+        return AT_S, lam
+    same = SAME_STEP * now["first_lam"]
+    if by_step[EVENT, step] < 0.0 or by_step[LAM, step + 1] <= end + same:
+        return stop, end
+    if now["events"] + step >= rules.events_per_atom * (now["most_active"] + 64):
+        return STEP_CAP, lam
+    return MOVING, by_step[LAM, step + 1]
 
 
 @kernel
-def advance(
-    chosen: ActiveSet, s: int, eps: float, lam: float, positive: bool, events_per_atom: int
-) -> int:
-    """Move to the next event and take it, or to a stop and return it."""
-    now, state = chosen.now[0], chosen.state
-    active, working = now["active"], now["working"]
-    if now["lam"] <= lam and lam > 0.0:
-        return AT_LAM
-    if now["squared_residual"] <= eps * eps and eps > 0.0:
-        return AT_EPS
-    if now["first_lam"] == 0.0:
-        return EXHAUSTED
-
-    end = LAST_LAMBDA * now["first_lam"]
-    end, stop = (lam, AT_LAM) if lam >= end else (end, EXHAUSTED)
-    # Along a segment, ‖residual‖² is a constant plus λ² ‖z‖².
-    speed = dot(state[Z], state[Z], 0, active)
-    if eps > 0.0 and active > 0:
-        squared_lam = now["lam"] * now["lam"] - (now["squared_residual"] - eps * eps) / speed
-        if squared_lam > end * end:
-            end, stop = math.sqrt(squared_lam), AT_EPS
-
-    column = _next_event(chosen, positive)
-    step = now["lam"] - end
-    if column >= 0 and state[STEP, column] < step - SAME_STEP * now["first_lam"]:
-        step, stop = state[STEP, column], MOVING
-    is_instant = stop == MOVING and step <= SAME_STEP * now["first_lam"]
-    if active > s and _support(state, active) > s:
-        # Ties may yet push an atom out again, but a crowd of them is not worth factoring.
-        if not is_instant or active > 2 * s + 16:
-            return AT_S
-        step = 0.0
-    elif is_instant and column >= active:
-        step = 0.0
-    if now["events"] != now["free_event"] and not _is_safe(chosen, step):
-        return NEEDS_SCAN
-    if now["events"] >= events_per_atom * (working + 1):
-        return STEP_CAP
-
-    _move(state, working, step)
-    now["squared_residual"] -= speed * step * (2.0 * now["lam"] - step)
-    now["lam"] = now["lam"] - step if stop == MOVING else end
-    if stop == MOVING:
-        _take_event(chosen, column)
-    return stop
-
-
-@kernel
-def _next_event(chosen: ActiveSet, positive: bool) -> int:
-    """The column whose event comes first, or -1; row STEP gets every column's step."""
-    now, state = chosen.now[0], chosen.state
-    active, working, lam, steps = now["active"], now["working"], now["lam"], state[STEP]
-    shortest = splat(np.inf)
-    for j in range(0, active, LANES):
-        sign = load(state[SIGN], j)
-        shrinking = splat(0.0) - sign * load(state[DIRECTION], j)
-        step = time_to_close(sign * load(state[COEF], j), shrinking, load(state[WEIGHT], j))
-        store(steps, j, step)
-        shortest = smaller(shortest, step)
-    for j in range(active, working, LANES):
-        c, rate = load(state[CORRELATION], j), load(state[RATE], j)
-        step = entry_step(c, rate, load(state[WEIGHT], j), lam, positive)
-        step = if_above(step, splat(1.0), load(state[BLOCKED], j))
-        store(steps, j, step)
-        shortest = smaller(shortest, step)
-    first, limit = -1, min(least(shortest) + SAME_STEP * now["first_lam"], lam)
-    for j in range(0, working, LANES):
-        if least(load(steps, j)) <= limit:
-            for i in range(j, min(j + LANES, working)):
-                if steps[i] <= limit and (first < 0 or atom_at(chosen, i) < atom_at(chosen, first)):
-                    first = i
-    return first
-
-
-@kernel
-def _support(state: Matrix, active: int) -> int:
-    """How many coefficients are not zero, or are about not to be."""
-    count = 0
-    for i in range(active):
-        is_growing = state[SIGN, i] * state[DIRECTION, i] > SLOWEST_RATE * state[WEIGHT, i]
-        count += is_growing | (state[SIGN, i] * state[COEF, i] > ZERO_COEF)
+def _support(chosen: ActiveSet, step: int) -> int:
+    """How many coefficients are not zero as a step starts, or are about not to be."""
+    by_row, knots, count = chosen.by_row, chosen.knots, 0
+    for p in range(chosen.now[0]["first"] + step):
+        is_growing = by_row[SIGN, p] * knots[p, SLOPES + step] > SLOWEST_RATE * by_row[WEIGHT, p]
+        count += is_growing | (by_row[SIGN, p] * knots[p, BEFORE + step] > ZERO_COEF)
     return count
 
 
-@kernel
-def _is_safe(chosen: ActiveSet, step: float) -> bool:
-    """Whether no atom outside the set can reach its bound within the step; see safe_rule."""
-    now, state = chosen.now[0], chosen.state
-    travelled = now["scan_lam"] - now["lam"] + step
-    squared_drift, move = splat(0.0), splat(step)
-    for j in range(0, now["working"], LANES):
-        turn = load(state[DIRECTION], j) - load(state[OLD_DIRECTION], j)
-        change = load(state[RATE], j) - load(state[OLD_RATE], j)
-        coef = load(state[COEF_DRIFT], j) + move * turn
-        squared_drift += coef * (load(state[CORRELATION_DRIFT], j) + move * change)
-    slack = now["slack"] + (now["final_slack"] - now["slack"]) * travelled / now["horizon"]
-    drift = math.sqrt(abs(total(squared_drift)))
-    if travelled > 0.0:
-        now["drift_rate"] = drift / travelled
-    return travelled <= now["horizon"] and drift + 10.0 * COSINE <= slack
+@step_kernel
+def code_within(chosen: ActiveSet, step: int, lam: float) -> int:
+    """Set row COEF to the code at a λ within a step, and return its length."""
+    by_row, knots, size = chosen.by_row, chosen.knots, chosen.now[0]["first"] + step
+    length = chosen.by_step[LAM, step] - lam
+    for p in range(size):
+        coef = knots[p, BEFORE + step] + length * knots[p, SLOPES + step]
+        by_row[COEF, p] = coef if by_row[SIGN, p] * coef > ZERO_COEF else 0.0
+    return size
 
 
-@kernel
-def _move(state: Matrix, working: int, step: float) -> None:
-    for j in range(0, working, LANES):
-        direction, rate = load(state[DIRECTION], j), load(state[RATE], j)
-        _shift(state[COEF], j, step, direction)
-        _shift(state[CORRELATION], j, -step, rate)
-        _shift(state[COEF_DRIFT], j, step, direction - load(state[OLD_DIRECTION], j))
-        _shift(state[CORRELATION_DRIFT], j, step, rate - load(state[OLD_RATE], j))
+@step_kernel
+def keep_steps(chosen: ActiveSet, count: int) -> None:
+    """Undo all but the first so many steps, and start the next round there."""
+    now, by_step = chosen.now[0], chosen.by_step
+    if count < now["steps"]:
+        now["leaving"] = -1
+        undo(chosen, now["first"] + count)
+    for p in range(now["active"]):
+        chosen.knots[p, BEFORE] = chosen.knots[p, BEFORE + count]
+    for field in (LAM, SQUARED, SPEED, LEAST_PIVOT):
+        by_step[field, 0] = by_step[field, count]
+    now["events"] += count
+    now["most_active"] = max(now["most_active"], now["active"])
 
 
-@kernel
-def _shift(row: Vector, j: int, step: float, velocity: Lanes) -> None:
-    store(row, j, load(row, j) + splat(step) * velocity)
-
-
-@kernel
-def _take_event(chosen: ActiveSet, column: int) -> None:
-    now, state = chosen.now[0], chosen.state
-    now["events"] += 1
-    if column < now["active"]:
-        state[COEF, column] = 0.0
-        leave(chosen, column)
-        fill(state[BLOCKED], 0.0)
-    elif state[PIVOT, column] <= DEPENDENT_PIVOT:
-        state[BLOCKED, column] = 1.0
-        if state[PIVOT, column] > NEAR_MISS * DEPENDENT_PIVOT:
-            now["least_pivot"] = min(now["least_pivot"], ZERO_PIVOT)
-    else:
-        sign = state[SIGN, column] = 1.0 if state[CORRELATION, column] > 0.0 else -1.0
-        enter(chosen, column, sign * state[WEIGHT, column] - state[RATE, column])
+@step_kernel
+def let_leave(chosen: ActiveSet) -> None:
+    """After `keep_steps`, remove the atom that the round was cut at, if there is one."""
+    now = chosen.now[0]
+    if now["leaving"] >= 0:
+        leave(chosen, now["leaving"], chosen.by_step[LAM, 0])
+        chosen.by_step[SPEED, 0] = inner(chosen.by_row[Z][: now["active"]], chosen.by_row[Z])

@@ -3,15 +3,38 @@
 from fastsrc._constants import NOT_CONVERGED, STEP_CAP
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point
-from fastsrc._kernels.active_set.cholesky_update import ActiveSet, has_room, with_room
-from fastsrc._kernels.active_set.correlations import begin_query, end_query, scan
-from fastsrc._kernels.active_set.homotopy import MOVING, NEEDS_SCAN, advance
-from fastsrc._kernels.active_set.safe_rule import begin_path, pick_near, restart_drift
-from fastsrc._kernels.active_set.working_set import add_atoms, current_code
-from fastsrc._kernels.dictionary.chains import Chains
-from fastsrc._kernels.dictionary.class_scores import report
+from fastsrc._kernels.active_set.candidates import add_candidates, take_all
+from fastsrc._kernels.active_set.codes import report_code
+from fastsrc._kernels.active_set.correlations import begin_query, end_query
+from fastsrc._kernels.active_set.cosine_rows import fill_next_row
+from fastsrc._kernels.active_set.factor import (
+    MOST_STEPS,
+    STEPS_AMONG_ALL,
+    ActiveSet,
+    begin_round,
+    has_room,
+    room_of,
+    start,
+    with_room,
+)
+from fastsrc._kernels.active_set.homotopy import (
+    LEAST_PIVOT,
+    MOVING,
+    Limit,
+    Rules,
+    begin_path,
+    code_within,
+    enter_path,
+    keep_steps,
+    let_leave,
+    next_entry,
+    stop_within,
+)
+from fastsrc._kernels.active_set.outsiders import first_candidates, next_candidates, verify, weigh
+from fastsrc._kernels.active_set.survey import COSINE_WITH_QUERY, LENGTH, Problem, Survey, n_places
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
-from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries, Workspace
+from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Limits, Output, Queries, Workspace
+from fastsrc._kernels.support.buffers import BLOCK
 
 
 @entry_point
@@ -22,50 +45,71 @@ def lasso(
     owned: ActiveSet,
     out: Output,
     limits: Limits,
-    chains: Chains,
-    positive: bool,
+    survey: Survey,
+    watches_all: bool,
     by_angle: bool,
-    events_per_atom: int,
-) -> int:
+    rules: Rules,
+) -> tuple[int, int]:
     """Follow each query's path, and report at each of the ``limits`` in turn.
 
     Returns the room that the active set came to need, for the next chunk.
     """
-    atoms, queries, work, chosen, out, chains = borrowed((atoms, queries, work, owned, out, chains))
+    atoms, queries, work, chosen, out, survey = borrowed((atoms, queries, work, owned, out, survey))
+    now, n_limits = chosen.now[0], len(limits.s)
     for position in range(len(queries.row)):
-        query = hold_out(atoms, queries, position, work)
-        begin_query(atoms, queries, query, work, chosen)
-        now, norm = chosen.now[0], queries.norms[position]
-        stop, is_first = NEEDS_SCAN, True
-        for setting in range(len(limits.s)):
-            s = limits.s[setting]
-            eps, lam = limits.eps[setting] / norm, limits.lam[setting] / norm
-            while stop in (MOVING, NEEDS_SCAN):
-                if out.cancelled[0]:
-                    return len(chosen.atoms)
-                if stop == NEEDS_SCAN:
-                    count = scan(atoms, queries.rows, query, work, chosen)
-                    if is_first:
-                        begin_path(chosen, atoms, work, count, positive)
-                    count = pick_near(chosen, atoms, work, count, positive)
-                    if not has_room(chosen, count):
-                        owned = with_room(owned, count)
-                        chosen = borrowed(owned)
-                    add_atoms(atoms, query, work, chosen, chains, count)
-                    restart_drift(chosen)
-                    is_first = False
-                stop = MOVING
-                while stop == MOVING and not out.cancelled[0]:
-                    stop = advance(chosen, s, eps, lam, positive, events_per_atom)
+        query, norm = hold_out(atoms, queries, position, work), queries.norms[position]
+        problem = Problem(atoms, query, work, survey)
+        has_all = watches_all and query.gram_kind != NO_GRAM
+        most_steps = BLOCK if query.gram_kind == NO_GRAM else MOST_STEPS
+        most_steps = STEPS_AMONG_ALL if has_all else most_steps
+        last = Limit(limits.s[-1], limits.eps[-1] / norm, limits.lam[-1] / norm)
+        start(chosen)
+        begin_query(problem, queries, chosen)
+        cosines, lengths = survey.by_place[COSINE_WITH_QUERY], survey.by_place[LENGTH]
+        begin_path(chosen, cosines, lengths, n_places(problem), rules.positive, query.scale > 0.0)
+        count = setting = 0
+        if has_all:
+            take_all(problem, chosen)
+        else:
+            count = first_candidates(problem, chosen, rules.positive)
+        while not out.cancelled[0]:
+            if not has_room(chosen, now["width"] + count):
+                owned = with_room(owned, now["width"] + count)
+                chosen = borrowed(owned)
+            add_candidates(problem, chosen, count)
+            begin_round(chosen)
+            column = next_entry(chosen, last, rules.positive, most_steps)
+            while column >= 0:
+                fill_next_row(problem, chosen, column, has_all)
+                enter_path(chosen, column)
+                column = next_entry(chosen, last, rules.positive, most_steps)
+            valid, count = now["steps"], 0
+            if not has_all:
+                valid, count = verify(problem, queries.rows, chosen, rules.positive)
 
-            entry = position * len(limits.s) + setting
-            out.stop[entry], out.lam[entry] = stop, max(now["lam"], lam) * norm
-            if stop == STEP_CAP:
-                out.status[entry] = NOT_CONVERGED
-            out.least_pivot[entry] = now["least_pivot"]
-            gram, coef, size = current_code(chosen, work)
-            report(atoms, queries, query, work, gram, coef, size, by_angle, out, entry)
-            stop = MOVING
-        end_query(chosen, chains, work)
+            step = 0
+            while step < valid and setting < n_limits:
+                lam = limits.lam[setting] / norm
+                limit = Limit(limits.s[setting], limits.eps[setting] / norm, lam)
+                stop, reached = stop_within(chosen, step, limit, rules)
+                if stop == MOVING:
+                    step += 1
+                    continue
+                entry, setting = position * n_limits + setting, setting + 1
+                out.stop[entry], out.lam[entry] = stop, max(reached, lam) * norm
+                if stop == STEP_CAP:
+                    out.status[entry] = NOT_CONVERGED
+                out.least_pivot[entry] = chosen.by_step[LEAST_PIVOT, step]
+                size = code_within(chosen, step, reached)
+                report_code(problem, queries, chosen, size, by_angle, out, entry)
+            if setting == n_limits:
+                break
+            if not has_all:
+                weigh(problem, chosen, valid, count)
+            keep_steps(chosen, valid)
+            if not has_all:
+                count = next_candidates(problem, chosen, valid, count)
+            let_leave(chosen)
+        end_query(problem, chosen)
         put_back(atoms, query, work)
-    return len(chosen.atoms)
+    return room_of(chosen)

@@ -1,106 +1,123 @@
-"""The correlations of sparse atoms with a residual whose code only grows, as in OMP.
+"""The sparse atoms that share a coordinate with the query or with an atom of its code.
 
-Every entry that the residual can reach is copied once into a flat list. Each later scan is then
-two loops with no branch to mispredict, where walking short rows and columns has one at each end.
+Every entry that the residual can reach is copied once into a flat list. A scan is then one loop
+with no branch to mispredict, where walking short columns has one at each end.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsrc._constants import Indices, Integers, Vector
-from fastsrc._jit.decorators import kernel
-from fastsrc._kernels.active_set.cholesky_update import COEF, SLOT, ActiveSet
-from fastsrc._kernels.dictionary.chains import Chains
-from fastsrc._kernels.dictionary.types import Atoms, Query, Workspace
-from fastsrc._kernels.support.buffers import Sparse, as_int, row_length
-from fastsrc._kernels.support.simd import LANES, splat, store
+from fastsrc._constants import Indices, Integers, Matrix, Vector
+from fastsrc._jit.decorators import kernel, step_kernel
+from fastsrc._kernels.dictionary.types import Atoms, Pair
+from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, row_length
+from fastsrc._kernels.support.simd import LANES, load, repeat, store
 
-_ATOMS, _COORDINATES, _ENTRIES, _CHAINED = range(4)  # what ``sizes`` counts
+N_ATOMS, N_COORDINATES, N_ENTRIES, _N_LISTED = range(4)  # what ``sizes`` counts
+
+
+class Entries(NamedTuple):
+    """A sparse matrix of unit atoms, in no order."""
+
+    sources: Indices
+    targets: Indices
+    values: Vector
 
 
 class Reach(NamedTuple):
-    """The columns of the coordinates that the query or a working atom has."""
+    """Atoms and coordinates have *places*, in the order that they were reached."""
 
     sizes: Integers
-    atoms: Indices  # those with an entry here
-    place_after: Indices  # by atom: 0, or 1 + its place in that list
-    coordinates: Indices
-    is_listed: Indices  # by coordinate
-    entry_places: Indices
-    entry_coordinates: Indices
-    entry_values: Vector
+    atoms: Indices  # by place
+    place_after: Indices  # by atom: 0, or 1 + its place
+    coordinates: Indices  # by place
+    coordinate_after: Indices  # by coordinate: 0, or 1 + its place
+    columns: Entries  # from the coordinates' places to the atoms'
+    rows: Entries  # from the active atoms' rows of the factor to the coordinates' places
+    listed: Indices  # those active atoms
+    starts: Integers  # where each one's entries begin
 
 
 def new_reach(n_atoms: int, n_coordinates: int, n_entries: int) -> Reach:
     """An empty reach. Only the pages that are written take memory."""
-    by_atom = np.zeros((2, row_length(n_atoms)), np.uint32)
-    by_coordinate = np.zeros((2, n_coordinates), np.uint32)
-    by_entry = np.empty((2, n_entries), np.uint32)
-    return Reach(np.zeros(4, np.int64), *by_atom, *by_coordinate, *by_entry, np.empty(n_entries))  # type: ignore[call-arg]
+    atoms, place_after, listed = np.zeros((3, row_length(n_atoms)), np.uint32)
+    coordinates, coordinate_after = np.zeros((2, n_coordinates), np.uint32)
+    places, values = np.empty((4, n_entries), np.uint32), np.empty((2, n_entries))
+    return Reach(
+        np.zeros(4, np.int64),
+        atoms,
+        place_after,
+        coordinates,
+        coordinate_after,
+        Entries(places[0], places[1], values[0]),
+        Entries(places[2], places[3], values[1]),
+        listed,
+        np.zeros(n_atoms + 1, np.int64),
+    )
 
 
-@kernel
-def scan_reach(
-    reach: Reach,
-    chains: Chains,
-    atoms: Atoms,
-    rows: Sparse,
-    query: Query,
-    work: Workspace,
-    chosen: ActiveSet,
+@step_kernel
+def list_active(
+    reach: Reach, atoms: Atoms, scale: Vector, held_out: Pair, active: Indices, size: int
 ) -> int:
-    """As `scan`, but without rates, and with a correlation of 0 for the working set."""
-    state, now, residual = chosen.state, chosen.now[0], work.residual
-    for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
-        c = as_int(rows.indices[p])
-        if c != query.held_out[0] and c != query.held_out[1]:
-            _add_column(reach, atoms.columns, c, work.scale)
-            residual[c] = rows.values[p] * query.scale
-    for entry in range(reach.sizes[_CHAINED] + 1, chains.size[0] + 1):
-        _add_column(reach, atoms.columns, as_int(chains.coordinates[entry]), work.scale)
-    reach.sizes[_CHAINED] = chains.size[0]
-
-    coef, correlations, count = work.rates, work.cosines, reach.sizes[_ATOMS]
-    for column in range(now["working"]):
-        coef[int(state[SLOT, column])] = state[COEF, column]
-    for entry in range(1, chains.size[0] + 1):
-        residual[chains.coordinates[entry]] -= coef[chains.slots[entry]] * chains.values[entry]
-    for i in range(0, count, LANES):
-        store(correlations, i, splat(0.0))
-    for entry in range(reach.sizes[_ENTRIES]):
-        product = reach.entry_values[entry] * residual[reach.entry_coordinates[entry]]
-        correlations[reach.entry_places[entry]] += product
-    for slot in range(now["working"]):
-        correlations[reach.place_after[chosen.atoms[slot]] - 1] = 0.0
-    for i in range(reach.sizes[_COORDINATES]):
-        residual[reach.coordinates[i]] = 0.0
-    return count
+    """Bring the flat list of the active atoms' entries up to date, and return its length."""
+    rows, kept = atoms.rows, 0
+    while kept < min(size, reach.sizes[_N_LISTED]) and reach.listed[kept] == active[kept]:
+        kept += 1
+    entry, reach.sizes[_N_LISTED] = as_int(reach.starts[kept]), size
+    for p in range(kept, size):
+        j = reach.listed[p] = active[p]
+        for q in range(rows.starts[j], rows.starts[j + 1]):
+            c = as_int(rows.indices[q])
+            if c != held_out[0] and c != held_out[1]:
+                reach.rows.sources[entry], reach.rows.values[entry] = p, -rows.values[q] * scale[j]
+                reach.rows.targets[entry] = coordinate_place(reach, atoms.columns, c, scale)
+                entry += 1
+        reach.starts[p + 1] = entry
+    return entry
 
 
-@kernel
+@step_kernel
+def coordinate_place(reach: Reach, columns: Sparse, c: int, scale: Vector) -> int:
+    """The place of a coordinate. A new one is given a place, and so are its atoms."""
+    if reach.coordinate_after[c] == 0:
+        _add_column(reach, columns, c, scale)
+    return as_int(reach.coordinate_after[c]) - 1
+
+
+@step_kernel
 def _add_column(reach: Reach, columns: Sparse, c: int, scale: Vector) -> None:
-    sizes = reach.sizes
-    if reach.is_listed[c]:
-        return
-    reach.is_listed[c], reach.coordinates[sizes[_COORDINATES]] = 1, c
-    sizes[_COORDINATES] += 1
+    n_atoms, place, entry = reach.sizes[N_ATOMS], reach.sizes[N_COORDINATES], reach.sizes[N_ENTRIES]
+    reach.coordinate_after[c], reach.coordinates[place] = place + 1, c
     for q in range(columns.starts[c], columns.starts[c + 1]):
-        j, entry = columns.indices[q], sizes[_ENTRIES]
-        if reach.place_after[j] == 0:
-            reach.atoms[sizes[_ATOMS]] = j
-            reach.place_after[j] = sizes[_ATOMS] = sizes[_ATOMS] + 1
-        reach.entry_places[entry], reach.entry_coordinates[entry] = reach.place_after[j] - 1, c
-        reach.entry_values[entry] = columns.values[q] * scale[j]
-        sizes[_ENTRIES] += 1
+        j = columns.indices[q]
+        reach.atoms[n_atoms], is_new = j, reach.place_after[j] == 0
+        n_atoms += is_new
+        reach.place_after[j] += n_atoms * is_new
+        reach.columns.targets[entry], reach.columns.sources[entry] = reach.place_after[j] - 1, place
+        reach.columns.values[entry] = columns.values[q] * scale[j]
+        entry += 1
+    reach.sizes[N_ATOMS], reach.sizes[N_COORDINATES] = n_atoms, place + 1
+    reach.sizes[N_ENTRIES] = entry
 
 
 @kernel
+def add_products(entries: Entries, count: int, source: Matrix, first: int, target: Matrix) -> None:
+    """Add so many entries times a block of the columns of ``source``, from ``first`` on."""
+    for entry in range(count):
+        row, value = target[entries.targets[entry]], repeat(entries.values, entry)
+        factors = source[entries.sources[entry]]
+        for j in range(0, BLOCK, LANES):
+            store(row, j, load(row, j) + value * load(factors, first + j))
+
+
+@step_kernel
 def clear_reach(reach: Reach) -> None:
     """Empty it for the next query."""
-    for i in range(reach.sizes[_ATOMS]):
+    for i in range(reach.sizes[N_ATOMS]):
         reach.place_after[reach.atoms[i]] = 0
-    for i in range(reach.sizes[_COORDINATES]):
-        reach.is_listed[reach.coordinates[i]] = 0
+    for i in range(reach.sizes[N_COORDINATES]):
+        reach.coordinate_after[reach.coordinates[i]] = 0
     for i in range(len(reach.sizes)):
         reach.sizes[i] = 0

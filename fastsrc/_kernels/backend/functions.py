@@ -63,7 +63,8 @@ def top_s(values: Vector, s: int) -> Integers:
 @allocating_kernel
 def least_squares(gram: Matrix, products: Vector, ridge: float = 0.0) -> Vector:
     """See `fastsrc.backend.least_squares`."""
-    check_system(gram, products)
+    check_gram(gram)
+    check_products(gram, products)
     if not 0.0 <= ridge < np.inf:
         raise ValueError("ridge must be a finite number of at least 0")
     size = len(products)
@@ -111,17 +112,28 @@ def class_residuals(
 
 
 @kernel
-def check_system(gram: Matrix, products: Vector) -> None:
-    """Require a finite square matrix and a vector of its side."""
-    if gram.shape[0] != len(products) or gram.shape[1] != len(products):
+def check_gram(gram: Matrix) -> None:
+    """Require a finite square matrix, whose rounding is that of float64."""
+    if gram.shape[0] != gram.shape[1]:
         raise ValueError("gram must be square, with a row for each item of products")
+    if gram.itemsize < 8:
+        raise ValueError("inside @njit gram must be float64; multiply the atoms in float64")
     finite = True
-    for a in range(len(products)):
-        finite &= math.isfinite(products[a])
-        for b in range(len(products)):
-            finite &= math.isfinite(gram[a, b])
+    for a in range(len(gram)):
+        for b in range(len(gram)):
+            finite &= abs(gram[a, b]) < np.inf
     if not finite:
         raise ValueError("gram or products holds NaN or infinity; remove it")
+
+
+@kernel
+def check_products(gram: Matrix, products: Vector) -> None:
+    """Require a finite item for each atom."""
+    if len(products) != len(gram):
+        raise ValueError("gram must be square, with a row for each item of products")
+    for a in range(len(products)):
+        if not math.isfinite(products[a]):
+            raise ValueError("gram or products holds NaN or infinity; remove it")
 
 
 @allocating_kernel
@@ -144,7 +156,8 @@ def _checked_fits(
     n_classes: int,
     query_norm: float,
 ) -> ClassFits:
-    check_system(gram, products)
+    check_gram(gram)
+    check_products(gram, products)
     size = len(products)
     if len(coef) != size or len(labels) != size:
         raise ValueError("coef and labels must have an item for each row of gram")

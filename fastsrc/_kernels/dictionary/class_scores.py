@@ -13,9 +13,14 @@ from fastsrc._constants import (
     Vector,
 )
 from fastsrc._jit.decorators import allocating_kernel, inlined_kernel, kernel
-from fastsrc._kernels.dictionary.residual import add_row, clear_residual, drop_held_out
-from fastsrc._kernels.dictionary.types import Atoms, Output, Queries, Query, Workspace
-from fastsrc._kernels.support.buffers import Sparse, as_int, zeros
+from fastsrc._kernels.dictionary.residual import (
+    add_row,
+    along_residual,
+    clear_residual,
+    drop_held_out,
+)
+from fastsrc._kernels.dictionary.types import NO_CLASS, Atoms, Output, Queries, Query, Workspace
+from fastsrc._kernels.support.buffers import Sparse, as_int, fill, zeros
 from fastsrc._kernels.support.simd import LANES, equal, load, repeat, splat, total
 
 
@@ -96,9 +101,11 @@ def report_fits(
 ) -> None:
     """``report``, once the classes' fits are known."""
     out.sizes[entry] = size
-    has_evidence = False
+    has_evidence = is_corrupted = False
     for a in range(size):
-        has_evidence |= abs(work.cosines[a]) > COSINE
+        has_class = atoms.labels[work.found[a]] != NO_CLASS
+        has_evidence |= has_class and abs(work.cosines[a]) > COSINE
+        is_corrupted |= not has_class
         if out.wants_codes:
             out.atoms[entry, a], out.coef[entry, a] = work.found[a], coef[a]
     if not has_evidence:
@@ -106,25 +113,31 @@ def report_fits(
     if not out.wants_scores:
         return
 
-    l1_norm = largest = 0.0
+    l1_norm = in_classes = largest = 0.0
     for a in range(size):
         label = atoms.labels[work.found[a]]
-        fits.l1_norms[label] += abs(coef[a])
         l1_norm += abs(coef[a])
-        largest = max(largest, fits.l1_norms[label])
-    out.concentration[entry] = largest / l1_norm if has_evidence and l1_norm > 0.0 else 0.0
+        if label != NO_CLASS:
+            fits.l1_norms[label] += abs(coef[a])
+            in_classes, largest = in_classes + abs(coef[a]), max(largest, fits.l1_norms[label])
+    out.concentration[entry] = largest / in_classes if has_evidence and in_classes > 0.0 else 0.0
+
+    squared_query = unit = 1.0 if query.scale > 0.0 else 0.0
+    if is_corrupted:
+        squared_query = _without_corruption(atoms, queries.rows, query, work, coef, size, fits)
+        unit = 1.0 / math.sqrt(squared_query) if squared_query > ZERO_FIT * ZERO_FIT else 0.0
 
     blur = ROUNDING * l1_norm / out.least_pivot[entry]  # of each class's fit
     out.error_bound[entry] = 0.0 if by_angle else 2.0 * blur
     for k in range(len(fits.products)):
         if by_angle:
-            out.scores[entry, k] = principal_cosine(fits.products[k], fits.squares[k])
+            out.scores[entry, k] = principal_cosine(fits.products[k] * unit, fits.squares[k])
             if fits.l1_norms[k] > 0.0:  # a short fit turns further
                 length = math.sqrt(abs(fits.squares[k]))
                 if length + blur > ZERO_FIT:
                     out.error_bound[entry] = max(out.error_bound[entry], 2.0 * blur / length)
             continue
-        squared = (query.scale > 0.0) - 2.0 * fits.products[k] + fits.squares[k]
+        squared = squared_query - 2.0 * fits.products[k] + fits.squares[k]
         if squared < SMALL_SQUARED_RESIDUAL * l1_norm * l1_norm:
             squared = _squared_residual(atoms, queries.rows, query, work, coef, size, k)
         out.scores[entry, k] = -math.sqrt(squared)
@@ -135,10 +148,39 @@ def _squared_residual(
     atoms: Atoms, rows: Sparse, query: Query, work: Workspace, coef: Vector, size: int, label: int
 ) -> float:
     """‖x − f‖² from the coordinates, where the Gram matrix would cancel."""
-    listed = add_row(rows, query.row, query.scale, 0.0, work, as_int(0))
+    return clear_residual(work, _subtract(atoms, rows, query, work, coef, size, label))
+
+
+@kernel
+def _without_corruption(
+    atoms: Atoms,
+    rows: Sparse,
+    query: Query,
+    work: Workspace,
+    coef: Vector,
+    size: int,
+    fits: ClassFits,
+) -> float:
+    """Take the atoms of no class out of the query in ``fits``; return its new squared norm."""
+    listed = _subtract(atoms, rows, query, work, coef, size, as_int(NO_CLASS))
+    fill(fits.products, 0.0)
     for a in range(size):
         j = as_int(work.found[a])
-        if atoms.labels[j] == label:
-            listed = add_row(atoms.rows, j, -coef[a] * work.scale[j], 0.0, work, listed)
-    drop_held_out(query, work)
+        if atoms.labels[j] != NO_CLASS:
+            product = along_residual(atoms.rows, j, work) * work.scale[j]
+            fits.products[atoms.labels[j]] += coef[a] * product
     return clear_residual(work, listed)
+
+
+@kernel
+def _subtract(
+    atoms: Atoms, rows: Sparse, query: Query, work: Workspace, coef: Vector, size: int, label: int
+) -> int:
+    """Make ``work.residual`` the query less the fit by one class and by the atoms of none."""
+    listed = add_row(rows, query.row, query.scale, work, as_int(0))
+    for a in range(size):
+        j = as_int(work.found[a])
+        if atoms.labels[j] == label or atoms.labels[j] == NO_CLASS:
+            listed = add_row(atoms.rows, j, -coef[a] * work.scale[j], work, listed)
+    drop_held_out(query, work)
+    return listed

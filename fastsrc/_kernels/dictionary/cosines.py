@@ -26,9 +26,9 @@ def query_cosines(
             cosines[j] = queries.cosines[query.position, j]
     elif query.gram_kind != NO_GRAM and query.own_atom >= 0:
         if query.gram_kind == COUNT_GRAM:
-            _correct_gram_row(atoms.counts[query.own_atom], query, work)
+            correct_gram_row(atoms.counts[query.own_atom], query, work, cosines)
         else:
-            _correct_gram_row(atoms.gram[query.own_atom], query, work)
+            correct_gram_row(atoms.gram[query.own_atom], query, work, cosines)
     else:
         return _two_hop_cosines(atoms, queries.rows, query, work, floor, n_zeros)
     store(cosines, n_atoms, splat(floor))
@@ -43,12 +43,13 @@ def query_cosines(
 
 
 @kernel
-def _correct_gram_row(products: NDArray[Any], query: Query, work: Workspace) -> None:
+def correct_gram_row(products: NDArray[Any], query: Query, work: Workspace, out: Vector) -> None:
+    """The cosines of a query that is an atom, from its row of the Gram matrix."""
     first, second = work.removed[0], work.removed[1]
     own_first, own_second = first[query.own_atom], second[query.own_atom]
     for j in range(len(products)):
         product = products[j] - own_first * first[j] - own_second * second[j]
-        work.cosines[j] = product * query.scale * work.scale[j]
+        out[j] = product * query.scale * work.scale[j]
 
 
 @kernel

@@ -6,15 +6,14 @@ from fastsrc._kernels.support.buffers import Sparse
 
 
 @kernel
-def add_row(rows: Sparse, i: int, factor: float, rate: float, work: Workspace, size: int) -> int:
-    """Add multiples of row i to ``work.residual`` and ``work.motion``.
+def add_row(rows: Sparse, i: int, factor: float, work: Workspace, size: int) -> int:
+    """Add a multiple of row i to ``work.residual``.
 
     Its new coordinates are listed after the first ``size``; returns how many are listed.
     """
     for p in range(rows.starts[i], rows.starts[i + 1]):
         c, value = rows.indices[p], rows.values[p]
         work.residual[c] += factor * value
-        work.motion[c] += rate * value
         work.coordinates[size] = c
         size += work.slots[c] == 0
         work.slots[c] = 1
@@ -22,11 +21,20 @@ def add_row(rows: Sparse, i: int, factor: float, rate: float, work: Workspace, s
 
 
 @kernel
+def along_residual(rows: Sparse, i: int, work: Workspace) -> float:
+    """The product of row i with ``work.residual``."""
+    product = 0.0
+    for p in range(rows.starts[i], rows.starts[i + 1]):
+        product += rows.values[p] * work.residual[rows.indices[p]]
+    return product
+
+
+@kernel
 def drop_held_out(query: Query, work: Workspace) -> None:
-    """Zero both vectors on the held-out coordinates."""
+    """Zero the residual on the held-out coordinates."""
     for c in query.held_out:
         if c >= 0:
-            work.residual[c] = work.motion[c] = 0.0
+            work.residual[c] = 0.0
 
 
 @kernel
@@ -36,5 +44,5 @@ def clear_residual(work: Workspace, size: int) -> float:
     for i in range(size):
         c = work.coordinates[i]
         squared += work.residual[c] * work.residual[c]
-        work.residual[c], work.motion[c], work.slots[c] = 0.0, 0.0, 0
+        work.residual[c], work.slots[c] = 0.0, 0
     return squared

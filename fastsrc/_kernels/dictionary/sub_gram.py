@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import inlined_kernel, kernel
-from fastsrc._kernels.dictionary.chains import Chains, chain_row
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Pair, Query, Workspace
 from fastsrc._kernels.linalg.cholesky import subtract_tile
 from fastsrc._kernels.support.buffers import (
@@ -18,7 +17,6 @@ from fastsrc._kernels.support.buffers import (
     as_int,
     clear_upper,
     fill,
-    inner,
     padded,
     prefetch_line,
     prefetch_through,
@@ -58,23 +56,6 @@ def chosen_gram(
         _from_columns(columns, gram, spare[0])
         for a in range(size):
             gram[a, a] += private[a]
-
-
-@kernel
-def gram_row(
-    atoms: Atoms, query: Query, chosen: Chosen, chains: Chains, a: int, out: Vector
-) -> None:
-    """Cosines of chosen atom a with those up to it, whose rows must have been made in order."""
-    if query.gram_kind != NO_GRAM:
-        _full_gram_row(atoms, query, chosen, a, as_int(0), a + 1, out)
-    elif atoms.is_table:
-        own = atoms.table[chosen.atoms[a]]
-        for b in range(a + 1):
-            out[b] = inner(own, atoms.table[chosen.atoms[b]]) * (chosen.scale[a] * chosen.scale[b])
-    else:
-        chain_row(
-            chains, atoms.rows, as_int(chosen.atoms[a]), chosen.scale[a], query.held_out, a, out
-        )
 
 
 @kernel

@@ -13,6 +13,7 @@ Pair = tuple[int, int]
 
 # Where the inner products of all the atoms are: nowhere, in ``counts``, or in ``gram``.
 NO_GRAM, COUNT_GRAM, FLOAT_GRAM = range(3)
+NO_CLASS = -1
 
 
 class Atoms(NamedTuple):
@@ -29,7 +30,7 @@ class Atoms(NamedTuple):
     gram: Matrix
     scale: Vector  # 1 / norm, or 0 for a zero row
     lengths: Vector  # the norms to code with, at most 1
-    labels: Integers
+    labels: Integers  # NO_CLASS for an atom that stands for a corrupted coordinate
 
 
 class Queries(NamedTuple):
@@ -61,21 +62,14 @@ class Workspace(NamedTuple):
     scale: Vector  # 1 / norm without the held-out coordinates
     removed: Matrix  # the values at each of those two coordinates
     sums: Vector  # 0, until products with a vector gather here
-    rate_sums: Vector  # the same, for a second vector
     seen: Flags  # False
-    slot_after: Indices  # 0, or 1 + its slot while it is in the working set
     # Per coordinate, and 0 between uses.
     residual: Vector
-    motion: Vector  # how fast the residual falls along the lasso path
     slots: Indices
     # A list of coordinates, and one of candidate atoms with what is known of each.
     coordinates: Indices
     found: Indices
-    cosines: Vector  # with the query, or with its residual
-    rates: Vector  # how fast those fall along the lasso path
-    nearness: Vector  # how soon each may enter it
-    weights: Vector  # their l1 penalties
-    products: Vector  # every atom's cosine with the query
+    cosines: Vector  # with the query
     partition: Partition
 
 

@@ -79,6 +79,12 @@ def new_matrix(rows: int, columns: int) -> Matrix:
     return matrix_in(np.empty(rows * columns + BLOCK, np.float64), rows, columns)
 
 
+@allocating_kernel
+def zero_matrix(rows: int, columns: int) -> Matrix:
+    """Zeros that start on a cache line."""
+    return matrix_in(np.zeros(rows * columns + BLOCK, np.float64), rows, columns)
+
+
 @kernel
 def clear_upper(matrix: Matrix) -> None:
     """Zero the blocks on and above the diagonal."""

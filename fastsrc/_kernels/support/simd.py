@@ -2,6 +2,7 @@
 
 Each function's Python body is its definition, and runs when the JIT is off. Its decorator
 emits the same operation on LLVM vectors. Lanes do arithmetic through the usual operators.
+``Singles`` is the same register with twice as many lanes, of float32.
 """
 
 from typing import Any
@@ -13,7 +14,10 @@ from fastsrc._jit import vectors
 from fastsrc._jit.target import LANES
 
 Lanes = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Array = NDArray[Any]
+
+SINGLE_LANES = 2 * LANES
 
 
 @vectors.load
@@ -22,10 +26,16 @@ def load(row: Array, start: int) -> Lanes:
     return row[start + np.arange(LANES)].astype(np.float64)
 
 
+@vectors.load_singles
+def load_singles(row: Array, start: int) -> Singles:
+    """``row[start : start + SINGLE_LANES]`` as float32."""
+    return row[start + np.arange(SINGLE_LANES)].astype(np.float32)
+
+
 @vectors.store
-def store(row: Array, start: int, lanes: Lanes) -> None:
-    """Set ``row[start : start + LANES]``."""
-    row[start + np.arange(LANES)] = lanes
+def store(row: Array, start: int, lanes: Array) -> None:
+    """Set as many floats of ``row`` as there are lanes, from ``start`` on."""
+    row[start + np.arange(len(lanes))] = lanes
 
 
 @vectors.pack
@@ -51,6 +61,12 @@ def repeat(row: Array, index: int) -> Lanes:
     return np.full(LANES, row[index], dtype=np.float64)
 
 
+@vectors.repeat_single
+def repeat_single(row: Array, index: int) -> Singles:
+    """``row[index]`` in every lane, as float32."""
+    return np.full(SINGLE_LANES, row[index], dtype=np.float32)
+
+
 @vectors.splat
 def splat(value: float) -> Lanes:
     """``value`` in every lane."""
@@ -69,8 +85,20 @@ def equal(left: Lanes, right: Lanes) -> Lanes:
     return (left == right).astype(np.float64)
 
 
+@vectors.magnitude
+def magnitude(lanes: Array) -> Array:
+    """The absolute values."""
+    return abs(lanes)
+
+
+@vectors.times_sign
+def times_sign(value: Lanes, other: Lanes) -> Lanes:
+    """``value``, negated in the lanes where ``other`` has its sign bit set."""
+    return np.where(np.signbit(other), -value, value)
+
+
 @vectors.larger
-def larger(left: Lanes, right: Lanes) -> Lanes:
+def larger(left: Array, right: Array) -> Array:
     """The larger of each pair."""
     return np.where(left > right, left, right)
 
@@ -85,6 +113,30 @@ def smaller(left: Lanes, right: Lanes) -> Lanes:
 def if_above(value: Lanes, left: Lanes, right: Lanes) -> Lanes:
     """``value`` in the lanes where ``left > right``, and infinity in the others."""
     return np.where(left > right, value, np.inf)
+
+
+@vectors.only_above
+def only_above(value: Lanes, left: Lanes, right: Lanes) -> Lanes:
+    """``value`` in the lanes where ``left > right``, and zero in the others."""
+    return np.where(left > right, value, 0.0)
+
+
+@vectors.any_above
+def any_above(left: Lanes, right: Lanes) -> bool:
+    """Whether ``left > right`` in some lane."""
+    return bool((left > right).any())
+
+
+@vectors.running_sums
+def running_sums(lanes: Lanes) -> Lanes:
+    """Each lane plus those before it."""
+    return lanes.cumsum()
+
+
+@vectors.greatest
+def greatest(lanes: Lanes) -> float:
+    """The largest lane."""
+    return lanes.max()
 
 
 @vectors.least

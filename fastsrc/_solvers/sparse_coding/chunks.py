@@ -1,6 +1,7 @@
 """One chunk of a sparse method's work, as a thread or a Dask worker runs it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -40,22 +41,26 @@ class Solver(Protocol):
     def seconds(self, reach: Vector, s: int) -> Vector:
         """A rough cost for queries that share a coordinate with this many atoms."""
 
+    def passes(self, atoms: Atoms, limits: Limits) -> float:
+        """About how often a solve reads the rows that it reaches, without a Gram matrix."""
+
     def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:
         """The most atoms that one solve can be foreseen to factor."""
 
 
 @dataclass
 class Job:
-    """Everything that a chunk needs. It makes scores, or with ``n_classes`` None, codes."""
+    """Everything that a chunk needs, and what is made of its output."""
 
     solver: Solver
     atoms: Atoms
     queries: Queries
     limits: Limits
-    n_classes: int | None
-    idle: list[Scratch] = field(default_factory=list)  # threads borrow and return these
+    n_classes: int | None  # None asks for codes
+    finish: Callable[[Solver, Chunk], Any]
+    idle: list[Scratch]  # threads borrow and return these
 
-    def __call__(self, chunk: slice) -> Output:
+    def __call__(self, chunk: slice) -> Any:
         try:
             scratch = self.idle.pop()
         except IndexError:
@@ -63,12 +68,10 @@ class Job:
         count = (chunk.stop - chunk.start) * len(self.limits.s)
         out = new_output(count, self.n_classes, self.limits.s[-1])
         queries = query_chunk(self.atoms, self.queries, chunk)
-        self.solver.solve(Chunk(self.atoms, queries, scratch, self.limits, out))
+        self.solver.solve(solved := Chunk(self.atoms, queries, scratch, self.limits, out))
+        result = self.finish(self.solver, solved)
         self.idle.append(scratch)
-        if not out.wants_codes:
-            return out
-        used = np.arange(self.limits.s[-1]) < out.sizes[:, None]
-        return out._replace(atoms=out.atoms[used], coef=out.coef[used])
+        return result
 
     def __sizeof__(self) -> int:
         """What Dask manages a worker's memory by."""
@@ -110,19 +113,12 @@ def new_workspace(atoms: Atoms) -> Workspace:
         scale=np.concatenate([atoms.scale, np.zeros(room - len(atoms.scale))]),
         removed=np.zeros((2, room)),
         sums=np.zeros(room),
-        rate_sums=np.zeros(room),
         seen=np.zeros(room, bool),
-        slot_after=np.zeros(room, np.uint32),
         residual=np.zeros(coordinates),
-        motion=np.zeros(coordinates),
         slots=np.zeros(coordinates, np.uint32),
         coordinates=np.zeros(coordinates, np.uint32),
         found=np.zeros(room, np.uint32),
         cosines=np.zeros(room),
-        rates=np.zeros(room),
-        nearness=np.zeros(room),
-        weights=np.zeros(room),
-        products=np.zeros(room),
         partition=Partition(above=np.zeros(room), below=np.zeros(room), keys=np.zeros(room)),
     )
 

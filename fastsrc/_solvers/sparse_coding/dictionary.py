@@ -9,7 +9,7 @@ from scipy import sparse
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
 from fastsrc._kernels.dictionary.layout import count_paths, measure, transpose
-from fastsrc._kernels.dictionary.types import FLOAT_GRAM, NO_GRAM, Atoms, Queries
+from fastsrc._kernels.dictionary.types import FLOAT_GRAM, NO_CLASS, NO_GRAM, Atoms, Queries
 from fastsrc._kernels.support.buffers import Sparse
 from fastsrc._runtime.blas import product
 from fastsrc._training.requests import Request
@@ -18,6 +18,8 @@ from fastsrc._training.training import Training
 DENSE = 0.1  # from this density on, BLAS beats sparse products
 
 _MODERATE = 1e100  # weights within this factor of 1 can be squared and summed
+_MODERATE_IN_FLOAT32 = 1e12  # in which the Gram matrix is scanned
+_WIDEST_IDENTITY = 4  # coordinates for each labelled atom
 _NO_MATRIX = np.empty((0, 0))
 _NO_COUNTS = np.empty((0, 0), np.uint16)
 _NO_LINES = Sparse(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0))
@@ -30,12 +32,17 @@ class AtomStatistics(NamedTuple):
     largest_weight: float
     largest_count: float  # among the inner products; infinite unless all are whole numbers
     is_moderate: bool
+    is_mostly_identity: bool  # the Gram matrix would be, and would dwarf the rows
 
 
-def lay_out_atoms(data: Training) -> tuple[Atoms, AtomStatistics]:
-    """The labelled rows, as yet without their inner products."""
-    rows = select(data.rows, data.atom_rows)
-    is_table = not data.own_offsets and density(rows) >= DENSE
+def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
+    """The labelled rows, and if ``robust`` one for each coordinate, without inner products."""
+    rows, labels = select(data.rows, data.atom_rows), data.targets.labels
+    is_mostly_identity = robust and rows.shape[1] > _WIDEST_IDENTITY * rows.shape[0]
+    if robust:
+        rows = sparse.vstack([as_sparse(rows), sparse.eye_array(rows.shape[1])], format="csr")
+        labels = np.concatenate([labels, np.full(rows.shape[1], NO_CLASS)])
+    is_table = not (data.own_offsets or robust) and density(rows) >= DENSE
     table, columns, paths = _unit_table(rows) if is_table else _NO_MATRIX, _NO_LINES, np.inf
     lines = _table_lines(table) if is_table else as_lines(rows := as_sparse(rows))
     scale = np.empty(rows.shape[0])
@@ -43,6 +50,10 @@ def lay_out_atoms(data: Training) -> tuple[Atoms, AtomStatistics]:
     if not is_table:
         if not _are_moderate(least, largest):
             lines = as_lines(_centred(as_sparse(rows)))
+            least, largest, longest, is_weighted = measure(lines, scale)
+        if _are_moderate(least, largest) and max(1 / least, largest) > _MODERATE_IN_FLOAT32:
+            exponents = np.repeat(np.frexp(scale)[1], np.diff(lines.starts))
+            lines = lines._replace(values=np.ldexp(lines.values, exponents))
             least, largest, longest, is_weighted = measure(lines, scale)
         starts = np.zeros(rows.shape[1] + 1, np.int64)
         columns = Sparse(starts, np.empty_like(lines.indices), np.empty_like(lines.values))
@@ -59,9 +70,10 @@ def lay_out_atoms(data: Training) -> tuple[Atoms, AtomStatistics]:
         gram=_NO_MATRIX,
         scale=scale,
         lengths=np.empty(0),
-        labels=data.targets.labels,
+        labels=labels,
     )
-    return atoms, AtomStatistics(paths, largest, longest, _are_moderate(least, largest))
+    is_moderate = _are_moderate(least, largest)
+    return atoms, AtomStatistics(paths, largest, longest, is_moderate, is_mostly_identity)
 
 
 def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
@@ -99,13 +111,18 @@ def dense_rows(atoms: Atoms) -> Matrix:
     return sparse.csr_array(parts, shape=(len(atoms.scale), width(atoms))).toarray()
 
 
+def table_of(atoms: Atoms, queries: Queries, rows: Integers) -> Matrix:
+    """A copy of some of ``queries.rows``, where the atoms are a table."""
+    return queries.rows.values.reshape(-1, width(atoms))[rows]
+
+
 def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
     """Some of the queries, with their cosines if the atoms are a table."""
     row, own_atom, cosines = queries.row[chunk], queries.own_atom[chunk], _NO_MATRIX
     if atoms.is_table and atoms.gram_kind == FLOAT_GRAM and (own_atom >= 0).all():
         cosines = atoms.gram[row]
     elif atoms.is_table:
-        cosines = product(queries.rows.values.reshape(-1, width(atoms))[row], atoms.table.T)
+        cosines = product(table_of(atoms, queries, row), atoms.table.T)
     held_out, norms = queries.held_out[chunk], queries.norms[chunk]
     return Queries(queries.rows, row, own_atom, held_out, norms, cosines)
 
@@ -135,8 +152,9 @@ def _unit_table(rows: Rows) -> NDArray[np.float64]:
 
 def _table_lines(table: NDArray[np.float64]) -> Sparse:
     count, width = table.shape
-    indices = np.tile(np.arange(width, dtype=np.uint32), count)
-    return Sparse(np.arange(count + 1) * width, indices, table.ravel())
+    indices = np.empty((count, width), np.uint32)
+    indices[:] = np.arange(width)
+    return Sparse(np.arange(count + 1) * width, indices.ravel(), table.ravel())
 
 
 def _are_moderate(least: float, largest: float) -> bool:

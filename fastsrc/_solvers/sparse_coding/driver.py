@@ -2,28 +2,20 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from fastsrc._constants import Marks, Vector
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.scheduler import Running
-from fastsrc._solvers.sparse_coding.chunks import Job, Scratch, Solver, new_output
+from fastsrc._solvers.sparse_coding.chunks import Chunk, Job, Scratch, Solver, new_output
+from fastsrc._solvers.sparse_coding.codes import Codes, checked_codes
 from fastsrc._solvers.sparse_coding.dictionary import reach
 
 _CHUNK_ITEMS = 2**20  # a chunk's room for scores, or for codes, which are s wide until packed
+_CACHED_COSINES, _FEWEST_FOR_BLAS = 2**16, 256  # a table's chunk keeps queries × atoms of them
 _LONG_CODE = 500  # from this s on, one solve can outlast a wait for Ctrl-C
-
-
-class Coded(NamedTuple):
-    """A code for each query, on atoms of unit norm."""
-
-    coef: sparse.csr_array
-    stop: Marks
-    lam: Vector
 
 
 def score_all(
@@ -33,13 +25,12 @@ def score_all(
     limits: Limits,
     n_classes: int,
     running: Running,
-    idle: list[Scratch] | None = None,
+    idle: list[Scratch],
 ) -> Output:
     """The scores, with each query's limits in adjacent rows. ``idle`` keeps the threads' room."""
-    job = Job(solver, atoms, queries, limits, n_classes, [] if idle is None else idle)
+    job = Job(solver, atoms, queries, limits, n_classes, _output, idle)
     count, n_limits = len(queries.row), len(limits.s)
-    # Planning would be a tenth of a small call. No query reaches more than all the atoms.
-    if running.needs_no_plan(count * _seconds(job, float(len(atoms.scale)))):
+    if _is_small(job, running):
         return job(slice(0, count))
     whole = new_output(count * n_limits, n_classes, 0)
 
@@ -53,20 +44,30 @@ def score_all(
 
 
 def code_all(
-    solver: Solver, atoms: Atoms, queries: Queries, limits: Limits, running: Running
-) -> Coded:
+    solver: Solver,
+    atoms: Atoms,
+    queries: Queries,
+    limits: Limits,
+    running: Running,
+    idle: list[Scratch],
+) -> Codes:
     """The codes, at one limit."""
-    by_start: dict[int, Output] = {}
-    job = Job(solver, atoms, queries, limits, None)
+    job = Job(solver, atoms, queries, limits, None, checked_codes, idle)
+    if _is_small(job, running):
+        return job(slice(0, len(queries.row)))
+    by_start: dict[int, Codes] = {}
     _run(job, limits.s[-1], lambda chunk, part: by_start.update({chunk.start: part}), running)
-    joined = {
-        name: np.concatenate([getattr(by_start[start], name) for start in sorted(by_start)])
-        for name in ("sizes", "atoms", "coef", "stop", "lam")
-    }
-    starts = np.concatenate([[0], np.cumsum(joined["sizes"])])
-    parts = joined["coef"], joined["atoms"].astype(np.int32), starts
-    coef = sparse.csr_array(parts, shape=(len(queries.row), len(atoms.scale))).sorted_indices()
-    return Coded(coef, joined["stop"], joined["lam"])
+    parts = (by_start[start] for start in sorted(by_start))
+    return Codes(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _output(solver: Solver, chunk: Chunk) -> Output:
+    return chunk.out
+
+
+def _is_small(job: Job, running: Running) -> bool:
+    """Planning would be a tenth of a small call. No query reaches more than all the atoms."""
+    return running.needs_no_plan(len(job.queries.row) * _seconds(job, float(len(job.atoms.scale))))
 
 
 def _seconds(job: Job, reached: Any) -> Any:
@@ -74,7 +75,7 @@ def _seconds(job: Job, reached: Any) -> Any:
     return job.solver.seconds(reached, int(job.limits.s[-1])) * math.sqrt(len(job.limits.s))
 
 
-def _run(job: Job, items: int, receive: Callable[[slice, Output], None], running: Running) -> None:
+def _run(job: Job, items: int, receive: Callable[[slice, Any], None], running: Running) -> None:
     """Run a job that writes this many items for each query."""
     s, reached = int(job.limits.s[-1]), reach(job.atoms, job.queries)
     size = job.solver.largest_code(job.atoms, reached, job.limits)
@@ -84,5 +85,8 @@ def _run(job: Job, items: int, receive: Callable[[slice, Output], None], running
         f"factoring {size:,.0f} atoms on each of {threads} threads",
         "pass a smaller s or n_jobs" + ", or omit pad=True" * getattr(job.solver, "pad", False),
     )
-    chunks = running.chunks(_seconds(job, reached), most=_CHUNK_ITEMS // items + 1)
+    most = _CHUNK_ITEMS // items + 1
+    if job.atoms.is_table:
+        most = min(most, max(_CACHED_COSINES // len(job.atoms.scale), _FEWEST_FOR_BLAS))
+    chunks = running.chunks(_seconds(job, reached), most=most)
     running.feed(job, chunks, receive, portable=True, may_be_long=s > _LONG_CODE)

@@ -18,10 +18,10 @@ SHARED_BYTES = 256 * 2**20  # the largest atoms × atoms matrix, unless the rows
 COUNT_BYTES, FLOAT_BYTES = 2, 8
 
 
-def gram_pays(atoms: Atoms, stats: AtomStatistics, n_queries: float) -> bool:
-    """Whether enough queries will read enough of the atoms × atoms matrix to repay making it."""
+def gram_pays(atoms: Atoms, stats: AtomStatistics, passes: float) -> bool:
+    """Whether the atoms × atoms matrix repays its making, by sparing so many passes over rows."""
     count = len(atoms.scale)
-    if 30 * n_queries < count:
+    if 30 * passes < count or stats.is_mostly_identity:
         return False
     return 12 * stats.paths >= count**2
 

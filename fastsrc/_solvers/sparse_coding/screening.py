@@ -50,6 +50,9 @@ class ScreeningSolver:
         iterating = _iterations(self.options.ridge) * iteration_seconds(size, 30 * size)
         return 1e-6 + 3e-9 * reach + np.minimum(factoring_seconds(size), iterating)
 
+    def passes(self, atoms: Atoms, limits: Limits) -> float:
+        return 1
+
     def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:
         s = float(limits.s[-1])
         size = s if self.pad else min(s, reach.max(initial=0))

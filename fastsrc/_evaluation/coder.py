@@ -1,0 +1,181 @@
+"""Make sparse codes for their own sake."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._checks import check_flag, warn
+from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES, Marks, Vector
+from fastsrc._evaluation.codes import Codes
+from fastsrc._features.base import NewRows
+from fastsrc._inputs.matrices import check_same_width, checked_matrix, unit_rows
+from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.targets import Classes
+from fastsrc._methods.base import Method
+from fastsrc._methods.keywords import build_method, take
+from fastsrc._methods.l1 import L1
+from fastsrc._methods.sparse_coding import sparse_method
+from fastsrc._options import names_of
+from fastsrc._runtime.scheduler import Running
+from fastsrc._training.requests import Request, all_of
+from fastsrc._training.training import plain_training
+
+_STOPS = np.array(STOP_NAMES)
+
+
+class Coder:
+    """Atoms that are prepared once, to code any number of queries over.
+
+    Later edits to X do not change it, and several threads may use it at once.
+
+    Parameters
+    ----------
+    X, method, normalize, **options
+        As for `sparse_code`.
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> coder = fastsrc.Coder([[1, 0], [0, 1]], "l1", lam=0.1, s=None, eps=0)
+    >>> coder.code([[0.8, 0.6]]).coef.toarray()
+    array([[0.7, 0.5]])
+    """
+
+    _is_reused = True
+
+    def __init__(
+        self, X: Any, method: str | Method = "l1", *, normalize: bool = True, **options: Any
+    ) -> None:
+        check_flag("normalize", normalize)
+        self._normalize, self._running = normalize, Running(**take(options, Running))
+        general = "normalize", *names_of(Running)
+        self._method = sparse_method(build_method(method, options, general))
+        X = checked_matrix(X, "X")
+        Reading(kind="features").check_shape(X, "X")
+        self._X = X = X.copy() if self._is_reused else X
+        n_identity = X.shape[1] if getattr(self._method, "robust", False) else 0
+        self._norms = np.concatenate([unit_rows(X)[1], np.ones(n_identity)])
+        # Kernels work on unit rows, and learn of the norms apart.
+        self._lengths = _lengths(self._norms, normalize)
+        self._longest = self._lengths.max()
+        data = plain_training(X, Classes(np.zeros(X.shape[0], np.int64), np.zeros(1)), "features")
+        self._fitted = self._method._for_atoms_divided_by(self._longest)._fit(data)
+        if self._is_reused:
+            self._fitted.prepare(self._running)
+
+    def code(self, Q: Any = None) -> Codes:
+        """Write each row of Q as a combination of a few atoms.
+
+        Parameters
+        ----------
+        Q : array or sparse matrix, queries × features, optional
+            Without it, each atom is coded over all the others.
+
+        Returns
+        -------
+        Codes
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> fastsrc.Coder([[1, 0], [0, 1], [3, 4]], "omp", s=1).code().coef.toarray()
+        array([[0. , 0. , 0.6],
+               [0. , 0. , 0.8],
+               [0. , 0.8, 0. ]])
+        """
+        request, norms = self._request(Q)
+        lengths = _lengths(norms, self._normalize)
+        given = None if self._normalize else (self._lengths / self._longest, lengths)
+        solved = self._fitted.code(request, self._running, given)
+        values, starts = solved.coef, np.zeros(len(norms) + 1, np.int64)
+        np.cumsum(solved.sizes, out=starts[1:])
+        if not self._normalize:
+            values *= np.repeat(lengths, solved.sizes) / self._lengths[solved.atoms]
+        shape = len(norms), len(self._norms)
+        coef = sparse.csr_array((values, solved.atoms.view(np.int32), starts), shape)
+        coef.sort_indices()
+        if not values.all():
+            coef.eliminate_zeros()
+        fields: dict[str, Any] = {}
+        if isinstance(method := self._method, L1):
+            lam = np.where(solved.stop == AT_LAM, float(method.lam), solved.lam * self._longest)
+            fields = {"lam": lam, "kkt": solved.violation * lengths * self._longest}
+            _warn_of_stops(solved.stop, lam, method)
+        if len(self._norms) > (t := self._X.shape[0]):
+            coef, fields["corruption"] = coef[:, :t], coef[:, t:]
+        if self._normalize:
+            fields |= {"atom_norms": self._norms[:t].copy(), "query_norms": norms.copy()}
+        return Codes(
+            coef=coef, residual=lengths * solved.residual, stop=_STOPS[solved.stop], **fields
+        )
+
+    def __repr__(self) -> str:
+        t, m = self._X.shape
+        return f"<Coder: {t} atoms of {m} features, by {self._method}>"
+
+    def _request(self, Q: Any) -> tuple[Request, Vector]:
+        """The queries, and their norms."""
+        if Q is not None:
+            check_same_width(self._X, Q := checked_matrix(Q, "Q"))
+            return all_of(NewRows(Q)), unit_rows(Q)[1]
+        if (t := self._X.shape[0]) < 2:
+            raise ValueError("X has one row, and so no others to code it over; pass Q")
+        return Request(np.arange(t), held_out=True), self._norms[:t]
+
+
+class _SingleUseCoder(Coder):
+    """It prepares only what its one batch of queries repays."""
+
+    _is_reused = False
+
+
+def sparse_code(
+    X: Any, Q: Any = None, method: str | Method = "l1", *, normalize: bool = True, **options: Any
+) -> Codes:
+    """Write each row of Q as a combination of a few rows of X.
+
+    Parameters
+    ----------
+    X : array or sparse matrix, atoms × features
+    Q : array or sparse matrix, queries × features, optional
+        Without it, each row of X is coded over all the others.
+    method : {"l1", "screen", "omp"} or an instance
+    normalize : bool
+        Scale atoms and queries to unit norm first. Screening and OMP choose their atoms by
+        cosine either way.
+    **options
+        The method's options, and ``n_jobs``, ``progress`` and ``client`` as for `loo`.
+
+    Returns
+    -------
+    Codes
+
+    Examples
+    --------
+    >>> import fastsrc
+    >>> codes = fastsrc.sparse_code([[1, 0], [0, 1]], [[0.8, 0.6]], lam=0.1, s=None, eps=0)
+    >>> codes.coef.toarray(), codes.stop.tolist()
+    (array([[0.7, 0.5]]), ['lam'])
+    """
+    if isinstance(Q, str | Method):
+        raise TypeError(f"Q must be a matrix; to code X over itself, pass method={Q!r} by name")
+    return _SingleUseCoder(X, method, normalize=normalize, **options).code(Q)
+
+
+def _lengths(norms: Vector, normalize: bool) -> Vector:
+    """The norms to code with; a zero row borrows one, which changes nothing."""
+    if normalize or not norms.any():
+        return np.ones(len(norms))
+    return np.where(norms > 0, norms, norms.max())
+
+
+def _warn_of_stops(stop: Marks, lam: Vector, method: L1) -> None:
+    if stuck := np.count_nonzero(stop == STEP_CAP):
+        warn(f'{stuck} of {len(stop)} solves hit the step cap ("not_converged"); raise lam or eps')
+    short = np.count_nonzero((lam > method.lam) & (stop != STEP_CAP))
+    if method.lam > 0 and short:
+        warn(
+            f"{short} of {len(stop)} solves stopped short of lam={method.lam}; "
+            "for a plain lasso pass s=None, eps=0"
+        )
