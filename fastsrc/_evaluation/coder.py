@@ -3,22 +3,25 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fastsrc._checks import check_flag, warn
 from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES, Marks, Vector
 from fastsrc._evaluation.codes import Codes
-from fastsrc._features.base import NewRows
 from fastsrc._inputs.matrices import check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.targets import Classes
+from fastsrc._kernels.dictionary.types import Atoms, Limits
 from fastsrc._methods.base import Method
 from fastsrc._methods.keywords import build_method, take
 from fastsrc._methods.l1 import L1
 from fastsrc._methods.sparse_coding import sparse_method
 from fastsrc._options import names_of
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import Request, all_of
+from fastsrc._solvers.sparse_coding.chunks import Scratch, Solver
+from fastsrc._solvers.sparse_coding.codes import CheckedCodes
+from fastsrc._solvers.sparse_coding.dictionary import lay_out_queries, new_queries
+from fastsrc._solvers.sparse_coding.driver import code_all
+from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import plain_training
 
 _STOPS = np.array(STOP_NAMES)
@@ -55,9 +58,9 @@ class Coder:
         Reading(kind="features").check_shape(X, "X")
         self._X = X = X.copy() if self._is_reused else X
         n_identity = X.shape[1] if getattr(self._method, "robust", False) else 0
-        self._norms = np.concatenate([unit_rows(X)[1], np.ones(n_identity)])
-        # Kernels work on unit rows, and learn of the norms apart.
-        self._lengths = _lengths(self._norms, normalize)
+        self._norms = unit_rows(X)[1]
+        self._norms.flags.writeable = False  # every result shares them
+        self._lengths = _lengths(np.concatenate([self._norms, np.ones(n_identity)]), normalize)
         self._longest = self._lengths.max()
         data = plain_training(X, Classes(np.zeros(X.shape[0], np.int64), np.zeros(1)), "features")
         self._fitted = self._method._for_atoms_divided_by(self._longest)._fit(data)
@@ -84,44 +87,51 @@ class Coder:
                [0. , 0. , 0.8],
                [0. , 0.8, 0. ]])
         """
-        request, norms = self._request(Q)
-        lengths = _lengths(norms, self._normalize)
-        given = None if self._normalize else (self._lengths / self._longest, lengths)
-        solved = self._fitted.code(request, self._running, given)
-        values, starts = solved.coef, np.zeros(len(norms) + 1, np.int64)
-        np.cumsum(solved.sizes, out=starts[1:])
+        if Q is not None:
+            check_same_width(self._X, Q := checked_matrix(Q, "Q"))
+            solver, atoms, limits, idle = self._prepare(Request(np.arange(Q.shape[0])))
+            queries, norms = new_queries(atoms, Q)
+        elif len(norms := self._norms) > 1:
+            solver, atoms, limits, idle = self._prepare(request := held_out(self._fitted.data))
+            queries = lay_out_queries(atoms, self._fitted.data, request)
+        else:
+            raise ValueError("X has one row, and so no others to code it over; pass Q")
         if not self._normalize:
-            values *= np.repeat(lengths, solved.sizes) / self._lengths[solved.atoms]
-        shape = len(norms), len(self._norms)
-        coef = sparse.csr_array((values, solved.atoms.view(np.int32), starts), shape)
-        coef.sort_indices()
-        if not values.all():
-            coef.eliminate_zeros()
-        fields: dict[str, Any] = {}
-        if isinstance(method := self._method, L1):
-            lam = np.where(solved.stop == AT_LAM, float(method.lam), solved.lam * self._longest)
-            fields = {"lam": lam, "kkt": solved.violation * lengths * self._longest}
-            _warn_of_stops(solved.stop, lam, method)
-        if len(self._norms) > (t := self._X.shape[0]):
-            coef, fields["corruption"] = coef[:, :t], coef[:, t:]
-        if self._normalize:
-            fields |= {"atom_norms": self._norms[:t].copy(), "query_norms": norms.copy()}
-        return Codes(
-            coef=coef, residual=lengths * solved.residual, stop=_STOPS[solved.stop], **fields
-        )
+            queries = queries._replace(norms=_lengths(norms, False))
+        solved = code_all(solver, atoms, queries, limits, self._running, idle)
+        if not self._normalize:
+            return self._codes(self._in_own_units(solved, queries.norms))
+        return self._codes(solved, atom_norms=self._norms, query_norms=norms)
 
     def __repr__(self) -> str:
         t, m = self._X.shape
         return f"<Coder: {t} atoms of {m} features, by {self._method}>"
 
-    def _request(self, Q: Any) -> tuple[Request, Vector]:
-        """The queries, and their norms."""
-        if Q is not None:
-            check_same_width(self._X, Q := checked_matrix(Q, "Q"))
-            return all_of(NewRows(Q)), unit_rows(Q)[1]
-        if (t := self._X.shape[0]) < 2:
-            raise ValueError("X has one row, and so no others to code it over; pass Q")
-        return Request(np.arange(t), held_out=True), self._norms[:t]
+    def _in_own_units(self, solved: CheckedCodes, norms: Vector) -> CheckedCodes:
+        coef, stop, lam, residual, violation = solved
+        coef.data *= np.repeat(norms, np.diff(coef.indptr)) / self._lengths[coef.indices]
+        if isinstance(self._method, L1):
+            lam = np.where(stop == AT_LAM, self._method.lam, lam * self._longest)
+            violation = violation * norms * self._longest
+        return CheckedCodes(coef, stop, lam, residual * norms, violation)
+
+    def _codes(self, solved: CheckedCodes, **fields: Any) -> Codes:
+        coef, t = solved.coef, len(self._norms)
+        if isinstance(self._method, L1):
+            fields["lam"], fields["kkt"] = solved.lam, solved.violation
+            _warn_of_stops(solved.stop, solved.lam, self._method)
+            if self._method.robust:
+                coef, fields["corruption"] = coef[:, :t], coef[:, t:]
+        return Codes(coef=coef, residual=solved.residual, stop=_STOPS.take(solved.stop), **fields)
+
+    def _prepare(self, request: Request) -> tuple[Solver, Atoms, Limits, list[Scratch]]:
+        memo, key = self._fitted.memo, ("coder", request.held_out)
+        if key not in memo:
+            atoms, limits = self._fitted.prepared(request, self._running)
+            if not self._normalize:  # kernels work on unit rows, and learn of the norms apart
+                atoms = atoms._replace(has_lengths=True, lengths=self._lengths / self._longest)
+            memo[key] = self._fitted.method._solver(), atoms, limits, []
+        return memo[key]
 
 
 class _SingleUseCoder(Coder):
@@ -171,6 +181,8 @@ def _lengths(norms: Vector, normalize: bool) -> Vector:
 
 
 def _warn_of_stops(stop: Marks, lam: Vector, method: L1) -> None:
+    if method.lam > 0 and stop.tolist().count(AT_LAM) == len(stop):
+        return
     if stuck := np.count_nonzero(stop == STEP_CAP):
         warn(f'{stuck} of {len(stop)} solves hit the step cap ("not_converged"); raise lam or eps')
     short = np.count_nonzero((lam > method.lam) & (stop != STEP_CAP))

@@ -31,7 +31,7 @@ def checked_matrix(matrix: Any, name: str) -> Rows:
 def checked_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
     """``values`` as a finite, C-ordered float64 array."""
     array = real_array(values, name, ndim)
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         bad = ~np.isfinite(array)
         raise _not_finite(name, array[bad], np.argwhere(bad)[0])
     return array
@@ -39,6 +39,9 @@ def checked_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
 
 def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
     """``values`` as a C-ordered float64 array."""
+    is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.flags.carray
+    if is_plain and values.ndim == ndim and max(values.shape) < 2**31:
+        return values
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; replace them, as with {name}.filled(0)")
     require_array_like(values := from_tensor(values), name)
@@ -115,9 +118,6 @@ def unit_rows(rows: Rows) -> tuple[Rows, NDArray[np.float64]]:
     """The rows at unit norm, where a zero row stays zero, and the norms that they had."""
     # Scaling by powers of two first is exact, and keeps the squares of 1e±200 finite.
     if isinstance(rows, np.ndarray):
-        norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-        if norms.min(initial=1) > 1e-100 and norms.max(initial=1) < 1e100:
-            return rows / norms[:, None], norms
         exponents = np.frexp(abs(rows).max(axis=1, initial=0))[1]
         unit = np.ldexp(rows, -exponents[:, None])
         norms = np.sqrt(np.einsum("ij,ij->i", unit, unit))

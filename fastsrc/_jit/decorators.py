@@ -76,6 +76,15 @@ def entry_point(function: Function) -> Function:
         return cast(Function, numba.njit(**_ENTRY)(function))
 
 
+def without_dispatch(entry: Function) -> Function:
+    """An `entry_point` for callers that pass the very types that it has been called with.
+
+    Finding the types of a hundred arrays takes longer than a small solve.
+    """
+    compiled = list(getattr(entry, "overloads", {}).values()) if USES_INTERNALS else []
+    return compiled[0].entry_point if len(compiled) == 1 else entry
+
+
 def compiles_as(stage: Callable[..., Any]) -> Callable[[Function], Function]:
     """Let a user's own ``@njit`` call the decorated function, by running ``stage`` in its place."""
 

@@ -1,22 +1,19 @@
 """A sparse method, fitted: its atoms are the dictionary that queries are coded over."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 
 from fastsrc._checks import warn
-from fastsrc._constants import Vector
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output
 from fastsrc._methods.base import Fitted, Reasons, Scored
 from fastsrc._methods.sparse_coding import SparseMethod
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.sparse_coding import full_gram
-from fastsrc._solvers.sparse_coding.chunks import Scratch
-from fastsrc._solvers.sparse_coding.codes import Codes
+from fastsrc._solvers.sparse_coding.codes import CheckedCodes
 from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics, lay_out_atoms, lay_out_queries
 from fastsrc._solvers.sparse_coding.driver import code_all, score_all
 from fastsrc._training.requests import Request
@@ -35,7 +32,7 @@ class FittedDictionary(Fitted[Any]):
 
     def prepare(self, running: Running) -> None:
         self.expects_many = True
-        self._atoms(0, self._limits([self.method], Request(self.data.atom_rows[:0])), running)
+        self.prepared(Request(self.data.atom_rows[:0]), running)
 
     def for_labels(self) -> Self:
         fitted = copy(self)
@@ -59,38 +56,31 @@ class FittedDictionary(Fitted[Any]):
         return [Scored(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
 
     def _solve(self, limits: Limits, request: Request, running: Running) -> Output:
-        atoms, solver = self._atoms(len(request.rows), limits, running), self.method._solver
-        arrays = atoms, lay_out_queries(atoms, self.data, request), limits
-        with self._room() as idle:
-            count = self.data.targets.count
-            return score_all(solver(self.labels_only), *arrays, count, running, idle)
-
-    def code(
-        self, request: Request, running: Running, norms: tuple[Vector, Vector] | None = None
-    ) -> Codes:
-        """The queries' codes, as if the atoms and the queries had these ``norms``."""
-        limits = self._limits([self.method], request)
         atoms = self._atoms(len(request.rows), limits, running)
+        arrays = atoms, lay_out_queries(atoms, self.data, request), limits
+        # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
+        solver, idle = self.method._solver(self.labels_only), self.memo.pop("idle", [])
+        out = score_all(solver, *arrays, self.data.targets.count, running, idle)
+        if self.expects_many:
+            self.memo["idle"] = idle
+        return out
+
+    def prepared(self, request: Request, running: Running) -> tuple[Atoms, Limits]:
+        """What `code_all` needs for such a request, besides its queries."""
+        limits = self._limits([self.method], request)
+        return self._atoms(len(request.rows), limits, running), limits
+
+    def code(self, request: Request, running: Running) -> CheckedCodes:
+        """The queries' codes."""
+        atoms, limits = self.prepared(request, running)
         queries = lay_out_queries(atoms, self.data, request)
-        if norms is not None:
-            atoms = atoms._replace(has_lengths=True, lengths=norms[0])
-            queries = queries._replace(norms=norms[1])
-        with self._room() as idle:
-            return code_all(self.method._solver(), atoms, queries, limits, running, idle)
+        return code_all(self.method._solver(), atoms, queries, limits, running, [])
 
     def restore(self, state: dict[str, Any]) -> None:
         self.expects_many = self.has_advised = True
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
-        codes, count = self.code(request, running), len(self.data.atom_rows)
-        return Reasons(np.bincount(codes.atoms, codes.coef, count)[:count].astype(np.float64))
-
-    @contextmanager
-    def _room(self) -> Iterator[list[Scratch]]:
-        """A thread's room is as large as the graph, so a model keeps it, unless a run fails."""
-        yield (idle := self.memo.pop("idle", []))
-        if self.expects_many:
-            self.memo["idle"] = idle
+        return Reasons(self.code(request, running).coef.toarray()[0, : len(self.data.atom_rows)])
 
     def _atoms(self, n_queries: int, limits: Limits, running: Running) -> Atoms:
         robust = getattr(self.method, "robust", False)

@@ -74,10 +74,12 @@ class SparseMethod(Method):
     def _compile(self) -> None:
         super()._compile()
         table = plain_training(np.eye(2) + 1, Classes(np.arange(2), np.arange(2)), "features")
+        running = Running(n_jobs=1, progress=False)
         for data in (*example_graphs(), table):
             # So many queries are planned in chunks, as a large call's are.
             request = Request(np.resize(data.atom_rows, 2000), held_out=True)
-            self._fit(data).code(request, Running(n_jobs=1, progress=False))
+            self._fit(data).code(request, running)
+        self._fit(table).code(Request(table.atom_rows[:1]), running)
 
     def _score_each(
         self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running

@@ -63,7 +63,7 @@ def as_completed(
 
 def cancel_flag() -> NDArray[np.int64]:
     """An item that becomes 1 once this thread's work is no longer wanted; kernels can read it."""
-    return getattr(_worker, "cancelled", _NEVER)
+    return vars(_worker).get("cancelled", _NEVER)
 
 
 def stop_if_cancelled() -> None:

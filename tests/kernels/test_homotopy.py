@@ -116,8 +116,7 @@ def held_out_codes(A, y, **options):
     call = split_options("l1", options)
     data = call.training(A, y)
     solved = call.method._fit(data).code(held_out(data), call.running)
-    parts = solved.coef, solved.atoms, np.r_[0, solved.sizes.cumsum()]
-    return sparse.csr_array(parts, (len(y), len(y))), solved.lam, np.array(STOP_NAMES)[solved.stop]
+    return solved.coef, solved.lam, np.array(STOP_NAMES)[solved.stop]
 
 
 @seeds(60)
@@ -280,8 +279,10 @@ def test_bad_input(Q, options, message):
 @pytest.mark.shared
 @seeds(3)
 def test_a_crowd_of_twins_gives_the_code_of_the_first_of_each(seed, monkeypatch):
-    rooms, run = [], LassoSolver.run
-    monkeypatch.setattr(LassoSolver, "run", lambda *args: rooms.append(run(*args)) or rooms[-1])
+    rooms, run = [], LassoSolver.kernel
+    monkeypatch.setattr(
+        LassoSolver, "kernel", lambda _, *args: rooms.append(run(*args)) or rooms[-1]
+    )
     rng = np.random.default_rng(seed)
     X, Q = (sparse.csr_array(rng.random((count, 60)) < 0.06) for count in (12, 5))
     crowded = fastsrc.sparse_code(sparse.vstack([X] * 1000), Q, "l1", s=10).coef.toarray()

@@ -1,6 +1,6 @@
 """The atoms' exact correlations with the query, and with its residuals during a round."""
 
-from fastsrc._constants import Matrix, Vector
+from fastsrc._constants import ROUNDING, Matrix, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
 from fastsrc._kernels.active_set.chains import clear_chains
 from fastsrc._kernels.active_set.cosine_rows import fill_panel
@@ -16,6 +16,7 @@ from fastsrc._kernels.active_set.reach import (
 )
 from fastsrc._kernels.active_set.survey import (
     AWAY,
+    CORRELATION,
     COSINE_WITH_QUERY,
     LENGTH,
     MERIT,
@@ -26,11 +27,12 @@ from fastsrc._kernels.active_set.survey import (
     n_places,
 )
 from fastsrc._kernels.dictionary.cosines import correct_gram_row
-from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Queries
-from fastsrc._kernels.linalg.triangular import less_along, store_four
-from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill
+from fastsrc._kernels.dictionary.types import COUNT_GRAM, Queries
+from fastsrc._kernels.linalg.triangular import Four, less_along, store_four
+from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill, inner
 from fastsrc._kernels.support.simd import (
     LANES,
+    Lanes,
     any_above,
     counting,
     load,
@@ -121,6 +123,25 @@ def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> N
     _give_places(problem, known)
 
 
+@step_kernel
+def scan_table(problem: Problem, rows: Sparse, chosen: ActiveSet) -> float:
+    """Set row CORRELATION to its value after the round's last step; return the error bound."""
+    atoms, query, work, survey = problem
+    now, table, residual = chosen.now[0], atoms.table, work.residual
+    values, bulk = rows.values[rows.starts[query.row] :], 1.0
+    for c in range(table.shape[1]):
+        residual[c] = values[c] * query.scale
+    for p in range(now["first"] + now["steps"] - 1):
+        atom, coef = table[chosen.atoms[p]], chosen.knots[p, AFTER + now["steps"] - 1]
+        bulk += abs(coef)
+        for c in range(len(atom)):
+            residual[c] -= coef * atom[c]
+    for j in range(len(table)):
+        survey.by_place[CORRELATION, j] = inner(table[j], residual) * work.scale[j]
+    fill(residual, 0.0)
+    return ROUNDING * bulk
+
+
 @kernel
 def _clear_rows(blocks: Matrix, count: int) -> None:
     for i in range(count):
@@ -139,18 +160,23 @@ def _subtract_outer(row: Vector, scale: float, knots: Vector, residuals: Matrix)
 @kernel
 def _multiply_table(table: Matrix, scale: Vector, residuals: Matrix, out: Matrix) -> None:
     """Each row's block of correlations."""
-    last = len(table) - 1
-    for b in range(0, BLOCK, LANES):
-        for i in range(0, len(table), 4):
-            r0, r1 = table[i], table[min(i + 1, last)]
-            r2, r3 = table[min(i + 2, last)], table[min(i + 3, last)]
-            s0 = s1 = s2 = s3 = splat(0.0)
-            for c in range(len(r0)):
-                x = load(residuals[c], b)
-                s0, s1 = s0 + repeat(r0, c) * x, s1 + repeat(r1, c) * x
-                s2, s3 = s2 + repeat(r2, c) * x, s3 + repeat(r3, c) * x
-            s0, s1 = s0 * repeat(scale, i), s1 * repeat(scale, i + 1)
-            store_four(out, i, b, (s0, s1, s2 * repeat(scale, i + 2), s3 * repeat(scale, i + 3)))
+    last, zero = len(table) - 1, splat(0.0)
+    for i in range(0, len(table), 4):
+        rows = table[i], table[min(i + 1, last)], table[min(i + 2, last)], table[min(i + 3, last)]
+        left = right = zero, zero, zero, zero  # a block's two ends, which may be one register
+        for c in range(len(residuals)):
+            left = _plus_down(left, rows, c, load(residuals[c], 0))
+            if LANES < BLOCK:
+                right = _plus_down(right, rows, c, load(residuals[c], BLOCK - LANES))
+        for k in range(4):
+            store(out[i + k], BLOCK - LANES, right[k] * repeat(scale, i + k))
+            store(out[i + k], 0, left[k] * repeat(scale, i + k))
+
+
+@step_kernel
+def _plus_down(sums: Four, rows: tuple[Vector, ...], c: int, x: Lanes) -> Four:
+    a, b = sums[0] + repeat(rows[0], c) * x, sums[1] + repeat(rows[1], c) * x
+    return a, b, sums[2] + repeat(rows[2], c) * x, sums[3] + repeat(rows[3], c) * x
 
 
 @step_kernel
@@ -179,10 +205,12 @@ def list_suspects(problem: Problem) -> int:
 
 
 @step_kernel
-def correlate_suspects(problem: Problem, chosen: ActiveSet, i: int, count: int) -> None:
+def correlate_suspects(
+    problem: Problem, chosen: ActiveSet, i: int, count: int, is_scanned: bool
+) -> None:
     """Set ``survey.exact`` for a register of the ``count`` suspects, from ``work.found[i]`` on."""
     survey, found, now = problem.survey, problem.work.found, chosen.now[0]
-    if problem.query.gram_kind == NO_GRAM:
+    if is_scanned:  # by `scan_rows`
         for lane in range(min(LANES, count - i)):
             row = survey.correlations[survey.suspects[i + lane]]
             for step in range(now["steps"]):

@@ -31,7 +31,14 @@ from fastsrc._kernels.active_set.homotopy import (
     stop_within,
 )
 from fastsrc._kernels.active_set.outsiders import first_candidates, next_candidates, verify, weigh
-from fastsrc._kernels.active_set.survey import COSINE_WITH_QUERY, LENGTH, Problem, Survey, n_places
+from fastsrc._kernels.active_set.survey import (
+    COSINE_WITH_QUERY,
+    LENGTH,
+    Problem,
+    Survey,
+    is_local,
+    n_places,
+)
 from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Limits, Output, Queries, Workspace
 from fastsrc._kernels.support.buffers import BLOCK
@@ -60,7 +67,7 @@ def lasso(
         query, norm = hold_out(atoms, queries, position, work), queries.norms[position]
         problem = Problem(atoms, query, work, survey)
         has_all = watches_all and query.gram_kind != NO_GRAM
-        most_steps = BLOCK if query.gram_kind == NO_GRAM else MOST_STEPS
+        most_steps = BLOCK if is_local(problem) else MOST_STEPS
         most_steps = STEPS_AMONG_ALL if has_all else most_steps
         last = Limit(limits.s[-1], limits.eps[-1] / norm, limits.lam[-1] / norm)
         start(chosen)

@@ -164,7 +164,7 @@ def _verify(problem: Problem, rows: Sparse, chosen: ActiveSet) -> tuple[int, int
         mark_above(problem, by_step[LIMITS])
     count, valid = list_suspects(problem), steps
     for i in range(0, count, LANES):
-        correlate_suspects(problem, chosen, i, count)
+        correlate_suspects(problem, chosen, i, count, not has_gram)
         for lane in range(min(LANES, count - i)):
             atom, step = problem.work.found[i + lane], 0
             while step < steps and not _wins(by_step[:, step], atom, abs(survey.exact[step, lane])):

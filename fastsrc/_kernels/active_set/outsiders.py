@@ -1,7 +1,7 @@
 """Verify a round of the lasso path against the atoms that were not candidates.
 
 An atom's *slack* is λ − |c| / w. It is concave along a step, so only the steps' ends matter.
-Without a Gram matrix, one scan gives the correlations at all of them. With it, a scan gives only
+On sparse rows, one scan gives the correlations at all of them. A dense scan gives only those at
 the last. If at the fraction f of the round the residual is within D f (1 − f) of the chord between
 its two ends, then an atom with √slack₀ + √slack₁ > √D stays out. The others are checked exactly.
 """
@@ -24,6 +24,7 @@ from fastsrc._kernels.active_set.correlations import (
     list_suspects,
     mark_above,
     scan_rows,
+    scan_table,
 )
 from fastsrc._kernels.active_set.factor import INTERCEPT, RATE, WEIGHT, ActiveSet, Z
 from fastsrc._kernels.active_set.gram_scans import scan_last_step
@@ -42,6 +43,7 @@ from fastsrc._kernels.active_set.survey import (
     SLACK,
     STANDING,
     Problem,
+    is_local,
     n_places,
     place_of,
 )
@@ -91,7 +93,7 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
     """How many of the round's steps no outsider would change, and how many were suspected."""
     now, by_step, survey = chosen.now[0], chosen.by_step, problem.survey
     steps, tolerance = now["steps"], _ON_BOUND * now["first_lam"]
-    if problem.query.gram_kind == NO_GRAM:
+    if is_local(problem):
         known = n_places(problem)
         scan_rows(problem, rows, chosen, now["first"] + steps - 1)
         fill(survey.by_place[SLACK][known : n_places(problem)], by_step[LAM, 0])
@@ -102,12 +104,13 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
             survey.by_place[CORRELATION, place] = survey.correlations[place, steps - 1]
         _set_next_slack(problem, by_step[LAM, steps], positive)
     else:
-        error = scan_last_step(problem, chosen)
+        has_gram = problem.query.gram_kind != NO_GRAM
+        error = scan_last_step(problem, chosen) if has_gram else scan_table(problem, rows, chosen)
         _set_next_slack(problem, by_step[LAM, steps] - error - tolerance, positive)
         _mark_unsafe(problem, _bend(chosen))
     count, valid = list_suspects(problem), steps
     for i in range(0, count, LANES):
-        correlate_suspects(problem, chosen, i, count)
+        correlate_suspects(problem, chosen, i, count, is_local(problem))
         _least_slacks(problem, chosen, i, count, positive)
         for lane in range(min(LANES, count - i)):
             survey.wrong_from[i + lane], survey.history[i + lane] = steps, 0
@@ -207,8 +210,7 @@ def weigh(problem: Problem, chosen: ActiveSet, valid: int, count: int) -> None:
     length = by_step[LAM, 0] - by_step[LAM, steps]
     share = (by_step[LAM, 0] - by_step[LAM, valid]) / length if length > 0.0 else 1.0
     unit = 1.0 / length if length > 1e-3 * now["horizon"] or length > 1e-4 else 0.0
-    has_chord = problem.query.gram_kind != NO_GRAM
-    distance = splat(math.sqrt(by_step[BEND, valid]) if has_chord else 0.0)
+    distance = splat(0.0 if is_local(problem) else math.sqrt(by_step[BEND, valid]))
     for j in range(0, n_places(problem), LANES):
         before, after = load(by_place[SLACK], j), load(by_place[NEXT_SLACK], j)
         store(by_place[SLACK], j, before + (after - before) * splat(share) - distance)

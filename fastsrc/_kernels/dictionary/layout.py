@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import Integers, Vector
+from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._jit.decorators import entry_point
 from fastsrc._kernels.dictionary.hold_out import inverse_norm, largest_weight
-from fastsrc._kernels.support.buffers import Sparse
+from fastsrc._kernels.support.buffers import Sparse, inner
 
 
 @entry_point
@@ -56,6 +56,39 @@ def transpose(rows: Sparse, columns: Sparse) -> float:
             q = starts[c] = starts[c] - 1
             columns.indices[q], columns.values[q] = i, rows.values[p]
     return paths
+
+
+@entry_point
+def unit_table(table: Matrix, unit: Sparse, norms: Vector) -> None:
+    """Fill ``unit`` with all the entries of the rows at unit norm; a zero row stays zero."""
+    width = table.shape[1]
+    for i in range(len(table)):
+        row, values, indices = table[i], unit.values[i * width :], unit.indices[i * width :]
+        squared, size = inner(row, row), 1.0
+        if not 1e-200 < squared < 1e200:  # the squares may have left the range of float64
+            size = 0.0
+            for c in range(width):
+                size = max(size, abs(row[c]))
+            for c in range(width):
+                values[c] = row[c] / size if size > 0.0 else 0.0
+            row = values[:width]
+            squared = inner(row, row)
+        factor = 1.0 / math.sqrt(squared) if size > 0.0 else 0.0
+        for c in range(width):
+            values[c], indices[c] = row[c] * factor, c
+        norms[i], unit.starts[i] = size * math.sqrt(squared), i * width
+    unit.starts[len(table)] = table.size
+
+
+@entry_point
+def multiply_row(table: Matrix, row: Matrix, out: Matrix) -> None:
+    """``row @ table.T``, for a single row."""
+    last, x = len(table) - 1, row[0]
+    for j in range(0, len(table), 2):  # two sums hide each other's wait
+        upper, lower, a, b = table[j], table[min(j + 1, last)], 0.0, 0.0
+        for c in range(len(x)):
+            a, b = a + upper[c] * x[c], b + lower[c] * x[c]
+        out[0, j], out[0, min(j + 1, last)] = a, b
 
 
 @entry_point

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastsrc._constants import Vector
+from fastsrc._jit.decorators import without_dispatch
 from fastsrc._kernels.active_set import homotopy
 from fastsrc._kernels.active_set.factor import new_active_set, room_of
 from fastsrc._kernels.active_set.lasso import lasso
@@ -23,30 +24,32 @@ _SHORT_CODE, _STEPS_IN_A_PASS = 50, 5
 class ActiveSetSolver(ABC):
     """A `Solver` whose kernel returns the room that its active set came to need."""
 
+    kernel: ClassVar[Any]
     few_atoms: ClassVar[int]  # up to so many, watching them all is faster than verifying rounds
 
     def solve(self, chunk: Chunk) -> None:
         atoms, scratch, count = chunk.atoms, chunk.scratch, len(chunk.atoms.scale)
         watches_all = count <= self.few_atoms
-        if scratch.room is None:
-            survey = new_survey(
-                count, width(atoms), 0 if atoms.is_table else len(atoms.rows.values)
-            )
-            scratch.room = new_active_set(32, count if watches_all else 64), survey
-        chosen, survey = scratch.room
+        if is_new := scratch.room is None:
+            n_entries = 0 if atoms.is_table else len(atoms.rows.values)
+            survey = new_survey(count, width(atoms), n_entries)
+            chosen = new_active_set(32, count if watches_all else 64)
+            scratch.room = self.kernel, chosen, survey, room_of(chosen)
+        kernel, chosen, survey, room = scratch.room
         arrays = atoms, chunk.queries, scratch.work, chosen, chunk.out, chunk.limits, survey
-        needed = self.run(*arrays, watches_all)
-        if needed != room_of(chosen):  # spare the next chunk from growing its set again
-            scratch.room = new_active_set(*needed), survey
+        needed = kernel(*arrays, watches_all, *self.options())
+        if is_new or needed != room:  # spare the next chunk from growing its set again
+            chosen = chosen if needed == room else new_active_set(*needed)
+            scratch.room = without_dispatch(self.kernel), chosen, survey, room_of(chosen)
 
     @abstractmethod
-    def run(self, *arguments: Any) -> tuple[int, int]:
-        """Call the kernel."""
+    def options(self) -> tuple[Any, ...]:
+        """The kernel's last arguments."""
 
-    def seconds(self, reach: Vector, s: int) -> Vector:
+    def seconds(self, atoms: Atoms, reach: Vector, s: int) -> Vector:
         # A growing code spreads beyond the query's own neighbourhood.
-        size = np.minimum(reach * reach, s)
-        return 2e-6 + size * (3e-7 + 2e-9 * reach + 5e-11 * size * (size + reach))
+        size = np.minimum(reach * reach, min(s, width(atoms)))
+        return 2e-6 + size * (2e-7 + 1e-9 * reach + 2e-11 * size * (size + reach))
 
     def passes(self, atoms: Atoms, limits: Limits) -> float:
         most = _SHORT_CODE if _ends_early(limits) else width(atoms)
@@ -60,26 +63,25 @@ class ActiveSetSolver(ABC):
 class LassoSolver(ActiveSetSolver):
     """The l1 homotopy."""
 
-    few_atoms = 256
+    kernel, few_atoms = staticmethod(lasso), 256
 
     positive: bool
     by_angle: bool
 
-    def run(self, *arguments: Any) -> tuple[int, int]:
-        rules = homotopy.Rules(self.positive, homotopy.EVENTS_PER_ATOM)
-        return lasso(*arguments, self.by_angle, rules)
+    def options(self) -> tuple[Any, ...]:
+        return self.by_angle, homotopy.Rules(self.positive, homotopy.EVENTS_PER_ATOM)
 
 
 @dataclass(frozen=True)
 class PursuitSolver(ActiveSetSolver):
     """Orthogonal matching pursuit."""
 
-    few_atoms = 400
+    kernel, few_atoms = staticmethod(pursue), 400
 
     by_angle: bool
 
-    def run(self, *arguments: Any) -> tuple[int, int]:
-        return pursue(*arguments, self.by_angle)
+    def options(self) -> tuple[Any, ...]:
+        return (self.by_angle,)
 
 
 def _ends_early(limits: Limits) -> bool:

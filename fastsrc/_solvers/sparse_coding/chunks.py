@@ -38,7 +38,7 @@ class Solver(Protocol):
     def solve(self, chunk: Chunk) -> None:
         """Fill ``chunk.out``."""
 
-    def seconds(self, reach: Vector, s: int) -> Vector:
+    def seconds(self, atoms: Atoms, reach: Vector, s: int) -> Vector:
         """A rough cost for queries that share a coordinate with this many atoms."""
 
     def passes(self, atoms: Atoms, limits: Limits) -> float:

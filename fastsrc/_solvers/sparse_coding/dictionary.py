@@ -8,7 +8,13 @@ from scipy import sparse
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
-from fastsrc._kernels.dictionary.layout import count_paths, measure, transpose
+from fastsrc._kernels.dictionary.layout import (
+    count_paths,
+    measure,
+    multiply_row,
+    transpose,
+    unit_table,
+)
 from fastsrc._kernels.dictionary.types import FLOAT_GRAM, NO_CLASS, NO_GRAM, Atoms, Queries
 from fastsrc._kernels.support.buffers import Sparse
 from fastsrc._runtime.blas import product
@@ -43,8 +49,9 @@ def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
         rows = sparse.vstack([as_sparse(rows), sparse.eye_array(rows.shape[1])], format="csr")
         labels = np.concatenate([labels, np.full(rows.shape[1], NO_CLASS)])
     is_table = not (data.own_offsets or robust) and density(rows) >= DENSE
-    table, columns, paths = _unit_table(rows) if is_table else _NO_MATRIX, _NO_LINES, np.inf
-    lines = _table_lines(table) if is_table else as_lines(rows := as_sparse(rows))
+    lines = _unit_table(rows)[0] if is_table else as_lines(rows := as_sparse(rows))
+    table = lines.values.reshape(rows.shape) if is_table else _NO_MATRIX
+    columns, paths = _NO_LINES, np.inf
     scale = np.empty(rows.shape[0])
     least, largest, longest, is_weighted = measure(lines, scale)
     if not is_table:
@@ -78,16 +85,30 @@ def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
 
 def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
     """All the queries of a request, in the form of the atoms."""
-    own_atoms, count = request.own_atoms(data), len(request.rows)
     if request.held_out:
-        lines, row = atoms.rows, own_atoms
+        own_atoms = request.own_atoms(data)
+        held_out, norms = own_coordinates(data, request), np.ones(len(own_atoms))
+        return Queries(atoms.rows, own_atoms, own_atoms, held_out, norms, _NO_MATRIX)
+    queries = new_queries(atoms, request.queries(data, data.description))[0]
+    return queries._replace(held_out=own_coordinates(data, request))
+
+
+def new_queries(atoms: Atoms, rows: Rows) -> tuple[Queries, Vector]:
+    """Rows of which nothing is held out, and their norms."""
+    count = rows.shape[0]
+    if atoms.is_table:
+        lines, norms = _unit_table(rows)
     else:
-        rows, row = request.queries(data, data.description), np.arange(count)
-        is_table = atoms.is_table
-        lines = _table_lines(_unit_table(rows)) if is_table else as_lines(_centred(as_sparse(rows)))
-    return Queries(
-        lines, row, own_atoms, own_coordinates(data, request), np.ones(count), _NO_MATRIX
-    )
+        lines, norms = as_lines(_centred(as_sparse(rows))), unit_rows(rows)[1]
+    row, own_atom, held_out, ones = _nothing_held_out(count) if count > 1 else _FEW[count]
+    return Queries(lines, row, own_atom, held_out, ones, _NO_MATRIX), norms
+
+
+def _nothing_held_out(count: int) -> tuple[Integers, Integers, Integers, Vector]:
+    return np.arange(count), np.full(count, -1), np.full((count, 2), -1), np.ones(count)
+
+
+_FEW = _nothing_held_out(0), _nothing_held_out(1)  # no kernel writes to them
 
 
 def own_coordinates(data: Training, request: Request) -> Integers:
@@ -113,16 +134,25 @@ def dense_rows(atoms: Atoms) -> Matrix:
 
 def table_of(atoms: Atoms, queries: Queries, rows: Integers) -> Matrix:
     """A copy of some of ``queries.rows``, where the atoms are a table."""
-    return queries.rows.values.reshape(-1, width(atoms))[rows]
+    return queries.rows.values.reshape(-1, atoms.table.shape[1]).take(rows, 0)
+
+
+def table_products(rows: Matrix, atoms: Atoms) -> Matrix:
+    """Rows × atoms, where the atoms are a table."""
+    if len(rows) != 1:
+        return product(rows, atoms.table.T)
+    # Holding BLAS to one thread takes longer than this.
+    multiply_row(atoms.table, rows, products := np.empty((1, len(atoms.table))))
+    return products
 
 
 def query_chunk(atoms: Atoms, queries: Queries, chunk: slice) -> Queries:
     """Some of the queries, with their cosines if the atoms are a table."""
     row, own_atom, cosines = queries.row[chunk], queries.own_atom[chunk], _NO_MATRIX
-    if atoms.is_table and atoms.gram_kind == FLOAT_GRAM and (own_atom >= 0).all():
+    if atoms.is_table and atoms.gram_kind == FLOAT_GRAM and min(own_atom.tolist(), default=0) >= 0:
         cosines = atoms.gram[row]
     elif atoms.is_table:
-        cosines = product(table_of(atoms, queries, row), atoms.table.T)
+        cosines = table_products(table_of(atoms, queries, row), atoms)
     held_out, norms = queries.held_out[chunk], queries.norms[chunk]
     return Queries(queries.rows, row, own_atom, held_out, norms, cosines)
 
@@ -146,15 +176,13 @@ def _plain(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     return array.astype(dtype, order="C", copy=not array.flags.behaved)
 
 
-def _unit_table(rows: Rows) -> NDArray[np.float64]:
-    return as_dense(unit_rows(as_dense(rows))[0])
-
-
-def _table_lines(table: NDArray[np.float64]) -> Sparse:
-    count, width = table.shape
-    indices = np.empty((count, width), np.uint32)
-    indices[:] = np.arange(width)
-    return Sparse(np.arange(count + 1) * width, indices.ravel(), table.ravel())
+def _unit_table(rows: Rows) -> tuple[Sparse, Vector]:
+    """Every entry of the rows at unit norm, and the norms that they had."""
+    table = _plain(as_dense(rows), np.float64)
+    starts, norms = np.empty(len(table) + 1, np.int64), np.empty(len(table))
+    lines = Sparse(starts, np.empty(table.size, np.uint32), np.empty(table.size))
+    unit_table(table, lines, norms)
+    return lines, norms
 
 
 def _are_moderate(least: float, largest: float) -> bool:

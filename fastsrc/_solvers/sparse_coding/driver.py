@@ -4,13 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.sparse_coding.chunks import Chunk, Job, Scratch, Solver, new_output
-from fastsrc._solvers.sparse_coding.codes import Codes, checked_codes
+from fastsrc._solvers.sparse_coding.codes import CheckedCodes, checked_codes, joined
 from fastsrc._solvers.sparse_coding.dictionary import reach
 
 _CHUNK_ITEMS = 2**20  # a chunk's room for scores, or for codes, which are s wide until packed
@@ -50,15 +48,14 @@ def code_all(
     limits: Limits,
     running: Running,
     idle: list[Scratch],
-) -> Codes:
+) -> CheckedCodes:
     """The codes, at one limit."""
     job = Job(solver, atoms, queries, limits, None, checked_codes, idle)
     if _is_small(job, running):
         return job(slice(0, len(queries.row)))
-    by_start: dict[int, Codes] = {}
+    by_start: dict[int, CheckedCodes] = {}
     _run(job, limits.s[-1], lambda chunk, part: by_start.update({chunk.start: part}), running)
-    parts = (by_start[start] for start in sorted(by_start))
-    return Codes(*map(np.concatenate, zip(*parts, strict=True)))
+    return joined([by_start[start] for start in sorted(by_start)])
 
 
 def _output(solver: Solver, chunk: Chunk) -> Output:
@@ -67,12 +64,15 @@ def _output(solver: Solver, chunk: Chunk) -> Output:
 
 def _is_small(job: Job, running: Running) -> bool:
     """Planning would be a tenth of a small call. No query reaches more than all the atoms."""
-    return running.needs_no_plan(len(job.queries.row) * _seconds(job, float(len(job.atoms.scale))))
+    if (count := len(job.queries.row)) == 1 and job.limits.s[-1] <= _LONG_CODE:
+        return running.needs_no_plan(0.0)
+    return running.needs_no_plan(count * _seconds(job, float(len(job.atoms.scale))))
 
 
 def _seconds(job: Job, reached: Any) -> Any:
     """The cost of a query that shares a coordinate with this many atoms, or of each of several."""
-    return job.solver.seconds(reached, int(job.limits.s[-1])) * math.sqrt(len(job.limits.s))
+    s = job.limits.s
+    return job.solver.seconds(job.atoms, reached, int(s[-1])) * math.sqrt(len(s))
 
 
 def _run(job: Job, items: int, receive: Callable[[slice, Any], None], running: Running) -> None:

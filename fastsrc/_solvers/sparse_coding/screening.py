@@ -45,7 +45,7 @@ class ScreeningSolver:
             routing = routing._replace(iterations=np.inf, most_to_factor=s)
         screen(*arrays, s, self.options, routing)
 
-    def seconds(self, reach: Vector, s: int) -> Vector:
+    def seconds(self, atoms: Atoms, reach: Vector, s: int) -> Vector:
         size = np.minimum(reach + s * self.pad, s)
         iterating = _iterations(self.options.ridge) * iteration_seconds(size, 30 * size)
         return 1e-6 + 3e-9 * reach + np.minimum(factoring_seconds(size), iterating)
