@@ -81,7 +81,8 @@ def without_dispatch(entry: Function) -> Function:
 
     Finding the types of a hundred arrays takes longer than a small solve.
     """
-    compiled = list(getattr(entry, "overloads", {}).values()) if USES_INTERNALS else []
+    # The order of `overloads` is of no use here, and walking it would hash the types.
+    compiled = list(dict.values(getattr(entry, "overloads", {}))) if USES_INTERNALS else []
     return compiled[0].entry_point if len(compiled) == 1 else entry
 
 

@@ -29,7 +29,7 @@ class L1(SparseMethod):
     robust : bool
         For queries with corrupted coordinates. Add an atom of no class for each coordinate, and
         take their part of the fit from the query before the classes are scored. ``s`` counts
-        these atoms too, and "auto" allows one for each coordinate.
+        these atoms too, and "auto" allows a further one for every two coordinates.
 
     Examples
     --------
@@ -51,7 +51,7 @@ class L1(SparseMethod):
     def _sparsity(self, t: int, m: int) -> int:
         if not self.robust:
             return super()._sparsity(t, m)
-        return m if self.s == "auto" and m else super()._sparsity(t + m, m)
+        return super()._sparsity(t, m) + m // 2 if self.s == "auto" else super()._sparsity(t + m, m)
 
     def _for_atoms_divided_by(self, length: float) -> "L1":
         return replace(self, lam=self.lam / length)

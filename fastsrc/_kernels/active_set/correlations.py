@@ -13,6 +13,7 @@ from fastsrc._kernels.active_set.reach import (
     clear_reach,
     coordinate_place,
     list_active,
+    prefetch_columns,
 )
 from fastsrc._kernels.active_set.survey import (
     AWAY,
@@ -35,6 +36,7 @@ from fastsrc._kernels.support.simd import (
     Lanes,
     any_above,
     counting,
+    larger,
     load,
     magnitude,
     only_above,
@@ -56,7 +58,7 @@ def begin_query(problem: Problem, queries: Queries, chosen: ActiveSet) -> None:
         for place in range(n_places(problem)):
             cosines[place] = survey.correlations[place, 0]
         return
-    _give_places(problem, zero)
+    give_places(problem, zero)
     find_stretch(problem, chosen)
     if atoms.is_table:
         for j in range(n_atoms):
@@ -76,7 +78,7 @@ def begin_query(problem: Problem, queries: Queries, chosen: ActiveSet) -> None:
 
 
 @step_kernel
-def _give_places(problem: Problem, begin: int) -> None:
+def give_places(problem: Problem, begin: int) -> None:
     """Describe the places from ``begin`` on as outsiders that the residual had not reached."""
     atoms, by_place, count = problem.atoms, problem.survey.by_place, n_places(problem)
     for j in range(begin, count + 1, LANES):
@@ -93,6 +95,8 @@ def end_query(problem: Problem, chosen: ActiveSet) -> None:
     """Leave the survey ready for the next query."""
     for column in range(chosen.now[0]["width"] * is_local(problem)):
         problem.survey.column_after[chosen.candidates[column]] = 0
+    for p in range(chosen.now[0]["active"] * is_local(problem)):
+        problem.survey.row_after[chosen.atoms[p]] = 0
     clear_chains(problem.survey.chains)
     clear_reach(problem.survey.reach)
 
@@ -102,6 +106,8 @@ def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> N
     """Set ``survey.correlations`` for a block of codes on so many atoms; ``rows`` has the query."""
     atoms, query, work, survey = problem
     reach, residuals, known = survey.reach, survey.residuals, n_places(problem)
+    if size == 0 and not atoms.is_table:
+        prefetch_columns(reach, atoms.columns, rows, query.row, work.scale)
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         c = as_int(rows.indices[p])
         if c != query.held_out[0] and c != query.held_out[1]:
@@ -120,7 +126,7 @@ def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> N
     _clear_rows(survey.correlations, n_places(problem))
     add_products(reach.columns, reach.sizes[N_ENTRIES], residuals, as_int(0), survey.correlations)
     _clear_rows(residuals, reach.sizes[N_COORDINATES])
-    _give_places(problem, known)
+    give_places(problem, known)
 
 
 @step_kernel
@@ -184,11 +190,12 @@ def mark_above(problem: Problem, limits: Vector) -> None:
     """After `scan_rows`, make row MERIT positive for the atoms that exceed a code's limit."""
     survey = problem.survey
     merit = survey.by_place[MERIT]
-    fill(merit[: n_places(problem)], 0.0)
     for place in range(n_places(problem)):
+        excess = splat(0.0)
         for b in range(0, BLOCK, LANES):
-            if any_above(magnitude(load(survey.correlations[place], b)), load(limits, b)):
-                merit[place] = 1.0
+            size = magnitude(load(survey.correlations[place], b))
+            excess = larger(size - load(limits, b), excess)
+        merit[place] = any_above(excess, splat(0.0))
 
 
 @step_kernel

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel, step_kernel
-from fastsrc._kernels.linalg.triangular import solve_back
+from fastsrc._kernels.linalg.triangular import solve_back, solve_back_two
 from fastsrc._kernels.support.buffers import BLOCK, as_int, padded, row_length, zero_matrix
 from fastsrc._kernels.support.simd import (
     LANES,
     Lanes,
+    any_above,
     counting,
     larger,
     load,
@@ -166,7 +167,8 @@ def lowest_above(chosen: ActiveSet, limit: float) -> int:
     """The column of the lowest atom whose KEY exceeds the limit, which some atom's does."""
     keys, tied, count = chosen.by_column[KEY], chosen.by_column[TIED], 0
     for j in range(0, chosen.now[0]["width"], LANES):
-        count = pack(tied, count, counting(j), load(keys, j), splat(limit))
+        if any_above(load(keys, j), splat(limit)):
+            count = pack(tied, count, counting(j), load(keys, j), splat(limit))
     column = int(tied[0])
     for i in range(1, count):
         if chosen.candidates[int(tied[i])] < chosen.candidates[column]:
@@ -195,19 +197,20 @@ def next_pivot(chosen: ActiveSet, column: int) -> float:
 def project(chosen: ActiveSet, column: int) -> None:
     """After `next_pivot`, set the next row of ``columns`` to a column's products with them all."""
     width = chosen.now[0]["width"]
-    # Each case is compiled for its own number of sums, which then stay in registers.
+    # Each case is compiled for its own number of sums, which then stay in registers. A sum waits
+    # for its last addition, so a spare one, past the width, costs less than a further pass.
     j = 0
     while j < width:
         left = (width - j) // LANES
-        if left >= 8:
+        if left > 8 and left != 11 and left != 12:
+            j = _new_entries(chosen, column, j, 10)
+        elif left > 6:
             j = _new_entries(chosen, column, j, 8)
-        elif left == 6 or left == 7:
+        elif left > 4:
             j = _new_entries(chosen, column, j, 6)
-        elif left == 5:
-            j = _new_entries(chosen, column, j, 5)
         elif left == 4:
             j = _new_entries(chosen, column, j, 4)
-        elif left == 3:
+        elif left > 1:
             j = _new_entries(chosen, column, j, 3)
         else:
             j = _new_entries(chosen, column, j, 1)
@@ -235,7 +238,7 @@ def enter(chosen: ActiveSet, column: int, y: float, z: float) -> None:
 def _new_entries(chosen: ActiveSet, column: int, j: int, count: int) -> int:
     """Take the rows above out of so many registers of the next row; return the column after."""
     k, columns = chosen.now[0]["active"], chosen.columns
-    a = b = c = d = e = f = g = h = splat(0.0)
+    a = b = c = d = e = f = g = h = u = v = splat(0.0)
     for i in range(chosen.now[0]["n_linked"]):
         row = columns[chosen.linked[i]]
         x = repeat(row, column)
@@ -245,12 +248,12 @@ def _new_entries(chosen: ActiveSet, column: int, j: int, count: int) -> int:
         if count > 3:
             d += x * load(row, j + 3 * LANES)
         if count > 4:
-            e += x * load(row, j + 4 * LANES)
-        if count > 5:
-            f += x * load(row, j + 5 * LANES)
+            e, f = e + x * load(row, j + 4 * LANES), f + x * load(row, j + 5 * LANES)
         if count > 6:
             g, h = g + x * load(row, j + 6 * LANES), h + x * load(row, j + 7 * LANES)
-    for n, sums in enumerate((a, b, c, d, e, f, g, h)):
+        if count > 8:
+            u, v = u + x * load(row, j + 8 * LANES), v + x * load(row, j + 9 * LANES)
+    for n, sums in enumerate((a, b, c, d, e, f, g, h, u, v)):
         if n < count:
             store(columns[k], j + n * LANES, sums)
     return j + count * LANES
@@ -259,7 +262,8 @@ def _new_entries(chosen: ActiveSet, column: int, j: int, count: int) -> int:
 @step_kernel
 def _count_row(by_column: Matrix, j: int, entries: Lanes, y: float, z: float) -> None:
     store(by_column[INTERCEPT], j, load(by_column[INTERCEPT], j) - entries * splat(y))
-    store(by_column[RATE], j, load(by_column[RATE], j) + entries * splat(z))
+    if z != 0.0:  # matching pursuit is compiled without this
+        store(by_column[RATE], j, load(by_column[RATE], j) + entries * splat(z))
 
 
 @step_kernel
@@ -312,10 +316,15 @@ def _rotate(
 
 @step_kernel
 def solve_steps(chosen: ActiveSet, field: int, step: int, place: int) -> None:
-    """Put in ``knots[:, place]`` U⁻¹y or U⁻¹z, as it is during each of a register of steps."""
+    """Put in ``knots``, from column ``place`` on, U⁻¹y or U⁻¹z during each of a block of steps."""
     now, right, knots = chosen.now[0], chosen.by_row[field], chosen.knots
-    size = now["first"] + min(step + LANES, now["steps"]) - 1
-    sizes = smaller(counting(now["first"] + step), splat(size))
-    for p in range(padded(now["active"])):
-        store(knots[p], place, only_above(repeat(right, p), sizes, splat(p)))
-    solve_back(chosen.U, chosen.by_row[INVERSE], size, knots, place)
+    count = min(BLOCK, now["steps"] - step)
+    size = now["first"] + step + count - 1
+    for b in range(0, count, LANES):
+        sizes = smaller(counting(now["first"] + step + b), splat(size))
+        for p in range(padded(now["active"])):
+            store(knots[p], place + b, only_above(repeat(right, p), sizes, splat(p)))
+    if LANES < BLOCK and count > LANES:
+        solve_back_two(chosen.U, chosen.by_row[INVERSE], size, knots, place)
+    else:
+        solve_back(chosen.U, chosen.by_row[INVERSE], size, knots, place)

@@ -214,8 +214,8 @@ def _cut_at_first_to_leave(chosen: ActiveSet, begin: int) -> bool:
     """Find the coefficients for the steps from ``begin`` on. Returns whether an atom leaves."""
     now, by_step, by_row = chosen.now[0], chosen.by_step, chosen.by_row
     same = splat(SAME_STEP * now["first_lam"])
+    solve_steps(chosen, as_int(Z), begin, SLOPES + begin)
     for step in range(begin, now["steps"], LANES):
-        solve_steps(chosen, as_int(Z), step, SLOPES + step)
         count, left = min(LANES, now["steps"] - step), splat(np.inf)
         lengths = load(by_step[LAM], step) - load(by_step[LAM], step + 1)
         lengths = only_above(lengths, splat(count), counting(0))

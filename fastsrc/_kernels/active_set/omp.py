@@ -50,6 +50,7 @@ from fastsrc._kernels.active_set.pursuit import (
     refit,
     stop_at,
 )
+from fastsrc._kernels.active_set.single_steps import take_step
 from fastsrc._kernels.active_set.survey import (
     COSINE_WITH_QUERY,
     MERIT,
@@ -62,12 +63,11 @@ from fastsrc._kernels.dictionary.hold_out import hold_out, put_back
 from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Limits, Output, Queries, Workspace
 from fastsrc._kernels.linalg.cholesky import least_pivot
 from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int
-from fastsrc._kernels.support.simd import LANES, load, magnitude, store
+from fastsrc._kernels.support.simd import LANES, load, magnitude, splat, store
 
-# These set only the speed: about how many atoms are candidates, the share of their least
-# correlation at which one is dismissed, and the most that are added between two rounds.
-_SHARED = 21, 0.9, MOST_ADDED
-_LOCAL = 14, 0.7, BLOCK  # a candidate costs more on sparse rows without a Gram matrix
+# These set only the speed: about how many atoms are candidates, and the share of their least
+# correlation at which one is dismissed.
+_WATCHED, _FAR = 24, 0.85
 
 
 @entry_point
@@ -87,51 +87,41 @@ def pursue(
     Returns the room that the active set came to need, for the next chunk.
     """
     atoms, queries, work, chosen, out, survey = borrowed((atoms, queries, work, owned, out, survey))
-    now, by_place = chosen.now[0], survey.by_place
+    now = chosen.now[0]
     for position in range(len(queries.row)):
         query, norm = hold_out(atoms, queries, position, work), queries.norms[position]
         problem = Problem(atoms, query, work, survey)
-        has_all = watches_all and query.gram_kind != NO_GRAM
-        s, eps, count = limits.s[-1], limits.eps[-1] / norm, 0
+        s, eps = limits.s[-1], limits.eps[-1] / norm
         start(chosen)
-        begin_query(problem, queries, chosen)
         begin_pursuit(chosen, query.scale > 0.0)
-        if has_all:
-            take_all(problem, chosen)
-        else:
-            for j in range(0, n_places(problem), LANES):
-                store(by_place[MERIT], j, magnitude(load(by_place[COSINE_WITH_QUERY], j)))
-        is_exhausted, valid = False, 0
-        while not is_exhausted and stop_at(chosen, now["active"], s, eps) == EXHAUSTED:
-            if out.cancelled[0]:
-                break
-            count = 0 if has_all else _next_candidates(problem, chosen, s, valid, count)
-            if not has_room(chosen, now["width"] + count):
-                owned = with_room(owned, now["width"] + count)
-                chosen = borrowed(owned)
-            add_candidates(problem, chosen, count)
-            begin_round(chosen)
-            while now["steps"] < BLOCK and stop_at(chosen, now["active"], s, eps) == EXHAUSTED:
-                column = next_winner(chosen)
-                is_exhausted = column < 0
-                if is_exhausted:
+        if is_local(problem):
+            while stop_at(chosen, now["active"], s, eps) == EXHAUSTED and not out.cancelled[0]:
+                if not has_room(chosen, as_int(0)):
+                    owned = with_room(owned, as_int(0))
+                    chosen = borrowed(owned)
+                if not take_step(problem, queries.rows, chosen):
                     break
-                fill_next_row(problem, chosen, column, has_all)
-                refit(chosen, column)
-            if not has_all:
-                valid, count = _verify(problem, queries.rows, chosen)
-                if valid < now["steps"]:
-                    undo(chosen, now["first"] + valid)
-                    is_exhausted = False
-                mark_entered(problem, chosen)
+        else:
+            has_all, is_over, valid, count = watches_all and query.gram_kind != NO_GRAM, False, 0, 0
+            _first_candidates(problem, queries, chosen, has_all)
+            while not is_over and stop_at(chosen, now["active"], s, eps) == EXHAUSTED:
+                count = 0 if has_all else _next_candidates(problem, chosen, s, valid, count)
+                if not has_room(chosen, now["width"] + count):
+                    owned = with_room(owned, now["width"] + count)
+                    chosen = borrowed(owned)
+                add_candidates(problem, chosen, count)
+                is_over = _take_round(problem, chosen, s, eps, has_all)
+                if not has_all:
+                    valid, count = _verify(problem, queries.rows, chosen)
+                    is_over &= valid == now["steps"]
+                    undo(chosen, min(now["first"] + valid, now["active"]))
+                    mark_entered(problem, chosen)
+                is_over |= out.cancelled[0] != 0
 
         size = 0
         for setting in range(len(limits.s)):
-            entry, s, eps = (
-                position * len(limits.s) + setting,
-                limits.s[setting],
-                limits.eps[setting] / norm,
-            )
+            entry = position * len(limits.s) + setting
+            s, eps = limits.s[setting], limits.eps[setting] / norm
             while size < now["active"] and stop_at(chosen, size, s, eps) == EXHAUSTED:
                 size += 1
             out.stop[entry] = stop_at(chosen, size, s, eps)
@@ -144,6 +134,30 @@ def pursue(
 
 
 @step_kernel
+def _first_candidates(problem: Problem, queries: Queries, chosen: ActiveSet, has_all: bool) -> None:
+    by_place = problem.survey.by_place
+    begin_query(problem, queries, chosen)
+    if has_all:
+        take_all(problem, chosen)
+    for j in range(0, n_places(problem) * (not has_all), LANES):
+        store(by_place[MERIT], j, magnitude(load(by_place[COSINE_WITH_QUERY], j)))
+
+
+@step_kernel
+def _take_round(problem: Problem, chosen: ActiveSet, s: int, eps: float, has_all: bool) -> bool:
+    """Take steps among the candidates. Returns whether none of them is correlated any more."""
+    now = chosen.now[0]
+    begin_round(chosen)
+    while now["steps"] < BLOCK and stop_at(chosen, now["active"], s, eps) == EXHAUSTED:
+        column = next_winner(chosen)
+        if column < 0:
+            return True
+        fill_next_row(problem, chosen, column, has_all)
+        refit(chosen, column)
+    return False
+
+
+@step_kernel
 def _verify(problem: Problem, rows: Sparse, chosen: ActiveSet) -> tuple[int, int]:
     """How many of the round's steps no outsider would have won, and how many were suspected.
 
@@ -151,8 +165,9 @@ def _verify(problem: Problem, rows: Sparse, chosen: ActiveSet) -> tuple[int, int
     """
     now, by_step, survey = chosen.now[0], chosen.by_step, problem.survey
     steps, has_gram = now["steps"], problem.query.gram_kind != NO_GRAM
-    for step in range(0, BLOCK, LANES):
-        solve_steps(chosen, as_int(Y), step, AFTER + step)
+    for p in range(now["active"] * (steps <= BLOCK - LANES)):  # a scan reads a whole block
+        store(chosen.knots[p], AFTER + BLOCK - LANES, splat(0.0))
+    solve_steps(chosen, as_int(Y), as_int(0), as_int(AFTER))
     for step in range(BLOCK):
         limit = abs(by_step[LARGEST, step] - _constants.CORRELATION) * (by_step[WINNER, step] < 0)
         limit = max(limit, by_step[LARGEST, step] - 1.001 * _constants.CORRELATION)
@@ -189,13 +204,12 @@ def _wins(step: Vector, atom: int, correlation: float) -> bool:
 def _next_candidates(problem: Problem, chosen: ActiveSet, s: int, valid: int, count: int) -> int:
     """Dismiss some candidates, unless no step was kept, and list others in ``work.found``."""
     now, survey, needed = chosen.now[0], problem.survey, 0
-    watched, far, most = _LOCAL if is_local(problem) else _SHARED
-    near, loose = least_merits(problem, min(watched, 2 * (s - now["active"]) + 2))
+    near, loose = least_merits(problem, min(_WATCHED, 2 * (s - now["active"]) + 2))
     near, loose = max(near, 1e-12), max(loose, 1e-12)
-    dismiss(problem, chosen, far * near if valid > 0 else -np.inf)
+    dismiss(problem, chosen, _FAR * near if valid > 0 else -np.inf)
     for i in range(count * (valid < now["steps"])):
         if survey.wrong_from[i] < now["steps"]:  # no correlation is above 1, so these go first
             survey.by_place[MERIT, survey.suspects[i]] = 2.0 + now["steps"] - survey.wrong_from[i]
             needed += 1
-    most = max(most, now["width"] * (valid == 0))
+    most = max(MOST_ADDED, now["width"] * (valid == 0))
     return choose(problem, near, loose, needed + (now["width"] == 0), most)

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import SAME_STEP
+from fastsrc._constants import SAME_STEP, Matrix
 from fastsrc._jit.decorators import step_kernel
 from fastsrc._kernels.active_set.candidates import (
     MOST_ADDED,
@@ -51,6 +51,7 @@ from fastsrc._kernels.dictionary.types import NO_GRAM
 from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill
 from fastsrc._kernels.support.simd import (
     LANES,
+    Lanes,
     greatest,
     if_above,
     larger,
@@ -67,7 +68,7 @@ from fastsrc._kernels.support.simd import (
 _ON_BOUND = 10 * SAME_STEP  # a slack this small, as a share of the first λ
 
 # These set only the speed, and were measured on the graphs of the benchmarks.
-_WATCHED = 19  # about so many atoms are candidates
+_WATCHED = 20  # about so many atoms are candidates
 _CLOSING = 0.2  # how much faster than before an atom may near its bound
 _FAR = 2.5  # a candidate is dismissed at this multiple of the distance at which one is added
 _HORIZON = 0.65  # a round ends early once λ has fallen by this share of that distance
@@ -102,12 +103,12 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
         mark_above(problem, by_step[LIMITS])
         for place in range(n_places(problem)):
             survey.by_place[CORRELATION, place] = survey.correlations[place, steps - 1]
-        _set_next_slack(problem, by_step[LAM, steps], positive)
+        for j in range(0, n_places(problem), LANES):
+            _next_slack(survey.by_place, j, by_step[LAM, steps], positive)
     else:
         has_gram = problem.query.gram_kind != NO_GRAM
         error = scan_last_step(problem, chosen) if has_gram else scan_table(problem, rows, chosen)
-        _set_next_slack(problem, by_step[LAM, steps] - error - tolerance, positive)
-        _mark_unsafe(problem, _bend(chosen))
+        _mark_unsafe(problem, by_step[LAM, steps] - error - tolerance, _bend(chosen), positive)
     count, valid = list_suspects(problem), steps
     for i in range(0, count, LANES):
         correlate_suspects(problem, chosen, i, count, is_local(problem))
@@ -121,11 +122,11 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
 
 
 @step_kernel
-def _set_next_slack(problem: Problem, lam: float, positive: bool) -> None:
-    by_place, floor = problem.survey.by_place, splat(0.0 if positive else -np.inf)
-    for j in range(0, n_places(problem), LANES):
-        size = magnitude(larger(load(by_place[CORRELATION], j), floor))
-        store(by_place[NEXT_SLACK], j, splat(lam) - size * load(by_place[LENGTH], j))
+def _next_slack(by_place: Matrix, j: int, lam: float, positive: bool) -> Lanes:
+    size = magnitude(larger(load(by_place[CORRELATION], j), splat(0.0 if positive else -np.inf)))
+    slack = splat(lam) - size * load(by_place[LENGTH], j)
+    store(by_place[NEXT_SLACK], j, slack)
+    return slack
 
 
 @step_kernel
@@ -155,10 +156,10 @@ def _bend(chosen: ActiveSet) -> float:
 
 
 @step_kernel
-def _mark_unsafe(problem: Problem, bend: float) -> None:
+def _mark_unsafe(problem: Problem, lam: float, bend: float, positive: bool) -> None:
     by_place, zero = problem.survey.by_place, splat(0.0)
     for j in range(0, n_places(problem), LANES):
-        before, after = load(by_place[SLACK], j), load(by_place[NEXT_SLACK], j)
+        before, after = load(by_place[SLACK], j), _next_slack(by_place, j, lam, positive)
         lack = larger(splat(bend) - before - after, zero)
         unsafe = lack * lack - splat(4.0) * before * after
         store(by_place[MERIT], j, larger(unsafe, splat(1e-300) - smaller(before, after)))

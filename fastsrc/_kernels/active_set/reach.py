@@ -11,7 +11,15 @@ import numpy as np
 from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
 from fastsrc._kernels.dictionary.types import Atoms, Pair
-from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, row_length
+from fastsrc._kernels.support.buffers import (
+    BLOCK,
+    CACHED_ITEMS,
+    Sparse,
+    as_int,
+    prefetch_line,
+    prefetch_through,
+    row_length,
+)
 from fastsrc._kernels.support.simd import LANES, load, repeat, store
 
 N_ATOMS, N_COORDINATES, N_ENTRIES, _N_LISTED = range(4)  # what ``sizes`` counts
@@ -67,6 +75,7 @@ def list_active(
         kept += 1
     entry, reach.sizes[_N_LISTED] = as_int(reach.starts[kept]), size
     for p in range(kept, size):
+        prefetch_columns(reach, atoms.columns, rows, as_int(active[p]), scale)
         j = reach.listed[p] = active[p]
         for q in range(rows.starts[j], rows.starts[j + 1]):
             c = as_int(rows.indices[q])
@@ -76,6 +85,21 @@ def list_active(
                 entry += 1
         reach.starts[p + 1] = entry
     return entry
+
+
+@step_kernel
+def prefetch_columns(reach: Reach, columns: Sparse, rows: Sparse, i: int, scale: Vector) -> None:
+    """On a large graph, ask for all that reaching row i will read, so that the misses overlap."""
+    if len(scale) <= CACHED_ITEMS:
+        return
+    prefetch_through(rows, i, columns.starts)
+    prefetch_through(rows, i, reach.coordinate_after)
+    for p in range(rows.starts[i], rows.starts[i + 1]):
+        prefetch_line(columns, as_int(rows.indices[p]))
+    for p in range(rows.starts[i], rows.starts[i + 1]):
+        if reach.coordinate_after[rows.indices[p]] == 0:
+            prefetch_through(columns, as_int(rows.indices[p]), reach.place_after)
+            prefetch_through(columns, as_int(rows.indices[p]), scale)
 
 
 @step_kernel

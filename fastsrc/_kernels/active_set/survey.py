@@ -37,7 +37,7 @@ class Survey(NamedTuple):
     fits: NDArray[np.float32]  # BLOCK × atoms, from that scan
     residuals: Matrix  # coordinates × BLOCK, for a scan without it; zero between scans
     correlations: Matrix  # places × BLOCK, from that scan
-    row_after: Indices  # by sparse atom: 0, or 1 + its row, while candidates are being added
+    row_after: Indices  # by sparse atom: 0, or 1 + its row, while cosines with the rows are wanted
     column_after: Indices  # by atom: 0, or 1 + its column
     reach: Reach
     chains: Chains

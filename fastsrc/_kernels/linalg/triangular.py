@@ -7,7 +7,16 @@ rows go in whole blocks: U must be finite there, and ``inverse`` holds 1 / U[i, 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
 from fastsrc._kernels.support.buffers import BLOCK
-from fastsrc._kernels.support.simd import Lanes, any_above, load, magnitude, repeat, splat, store
+from fastsrc._kernels.support.simd import (
+    LANES,
+    Lanes,
+    any_above,
+    load,
+    magnitude,
+    repeat,
+    splat,
+    store,
+)
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -76,6 +85,18 @@ def solve_back(U: Matrix, inverse: Vector, size: int, X: Matrix, j: int) -> None
             for p in range(i + 4, i + BLOCK):
                 upper = less_down(upper, U, i, p, load(X[p], j))
         _finish_back(U, inverse, i, upper, X, j)
+
+
+@kernel
+def solve_back_two(U: Matrix, inverse: Vector, size: int, X: Matrix, j: int) -> None:
+    """`solve_back` for two registers side by side, which reads U once."""
+    for i in range((size - 1) & -4, -1, -4):
+        left, right = four_rows(X, i, j), four_rows(X, i, j + LANES)
+        for p in range(i + 4, size):
+            left = less_down(left, U, i, p, load(X[p], j))
+            right = less_down(right, U, i, p, load(X[p], j + LANES))
+        _finish_back(U, inverse, i, left, X, j)
+        _finish_back(U, inverse, i, right, X, j + LANES)
 
 
 @step_kernel

@@ -76,7 +76,7 @@ class LassoSolver(ActiveSetSolver):
 class PursuitSolver(ActiveSetSolver):
     """Orthogonal matching pursuit."""
 
-    kernel, few_atoms = staticmethod(pursue), 400
+    kernel, few_atoms = staticmethod(pursue), 384
 
     by_angle: bool
 
