@@ -1,4 +1,4 @@
-"""Scan all the atoms' correlations in float32, from the active atoms' rows of the Gram matrix.
+"""Scan all the atoms' correlations, mostly in float32, from the active rows of the Gram matrix.
 
 These only find the atoms that are near a bound, so each comes with a bound on its own error.
 """
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
-from fastsrc._kernels.active_set.factor import AFTER, ActiveSet
+from fastsrc._kernels.active_set.factor import AFTER, FIT, ActiveSet
 from fastsrc._kernels.active_set.survey import CORRELATION, COSINE_WITH_QUERY, MERIT, Problem
 from fastsrc._kernels.dictionary.types import COUNT_GRAM
 from fastsrc._kernels.linalg.triangular import store_four
@@ -24,6 +24,7 @@ from fastsrc._kernels.support.simd import (
     load,
     load_singles,
     magnitude,
+    repeat,
     repeat_single,
     splat,
     store,
@@ -33,33 +34,55 @@ Floats = NDArray[np.float32]
 Four = tuple[Singles, Singles, Singles, Singles]
 
 _ROUNDING = 2.0**-24
+_LARGEST_ERROR = 0.01  # as a share of λ; with more, too many atoms would be suspected
 _DEPTH = 24  # rows that are read side by side
 
 
 @step_kernel
-def scan_last_step(problem: Problem, chosen: ActiveSet) -> float:
+def scan_last_step(problem: Problem, chosen: ActiveSet, lam: float) -> float:
     """Set row CORRELATION to its value after the round's last step; return the error bound."""
     atoms, _, work, survey = problem
-    now, factors, fits = chosen.now[0], survey.factors, survey.fits[0]
+    now, factors, exact = chosen.now[0], survey.factors, chosen.by_row[FIT]
     size, n_atoms = now["first"] + now["steps"] - 1, len(atoms.scale)
     first = second = bulk = 0.0
     for p in range(size):
         j = chosen.atoms[p]
-        factor = factors[p, 0] = chosen.knots[p, AFTER + now["steps"] - 1] * work.scale[j]
-        first, second = first + factor * work.removed[0, j], second + factor * work.removed[1, j]
+        exact[p] = factors[p, 0] = chosen.knots[p, AFTER + now["steps"] - 1] * work.scale[j]
+        first += exact[p] * work.removed[0, j]
+        second += exact[p] * work.removed[1, j]
         bulk += abs(chosen.knots[p, AFTER + now["steps"] - 1])
     for p in range(size, size + BLOCK):
-        factors[p, 0] = 0.0
-    if atoms.gram_kind == COUNT_GRAM:
-        _combine_rows(atoms.counts, chosen.atoms, factors, size, fits)
-    else:
-        _combine_rows(atoms.gram, chosen.atoms, factors, size, fits)
+        exact[p] = factors[p, 0] = 0.0
     cosines, correlations = survey.by_place[COSINE_WITH_QUERY], survey.by_place[CORRELATION]
+    error = _error(chosen, size // BLOCK, bulk)
+    is_rough = atoms.gram_kind == COUNT_GRAM and error < _LARGEST_ERROR * lam
+    if is_rough:
+        _combine_rows(atoms.counts, chosen.atoms, factors, size, survey.fits[0])
+    elif atoms.gram_kind == COUNT_GRAM:
+        _combine_in_float64(atoms.counts, chosen.atoms, exact, size, correlations)
+    else:  # reading the rows takes longer than either precision
+        _combine_in_float64(atoms.gram, chosen.atoms, exact, size, correlations)
     for j in range(0, n_atoms, LANES):
-        fit = load(fits, j) - splat(first) * load(work.removed[0], j)
-        fit -= splat(second) * load(work.removed[1], j)
+        fit = load(survey.fits[0], j) if is_rough else load(correlations, j)
+        fit -= splat(first) * load(work.removed[0], j) + splat(second) * load(work.removed[1], j)
         store(correlations, j, load(cosines, j) - fit * load(work.scale, j))
-    return _error(chosen, size, bulk)
+    return error if is_rough else error * 2.0**-27
+
+
+@kernel
+def _combine_in_float64(
+    products: NDArray[Any], rows: Indices, factors: Vector, size: int, out: Vector
+) -> None:
+    for j in range(0, len(products), LANES):
+        store(out, j, splat(0.0))
+    for p in range(0, size, 4):
+        a, b = products[rows[p]], products[rows[p + 1]]
+        c, d = products[rows[p + 2]], products[rows[p + 3]]
+        e, f = repeat(factors, p), repeat(factors, p + 1)
+        g, h = repeat(factors, p + 2), repeat(factors, p + 3)
+        for j in range(0, len(products), LANES):
+            part = load(a, j) * e + load(b, j) * f + load(c, j) * g + load(d, j) * h
+            store(out, j, load(out, j) + part)
 
 
 @kernel
@@ -92,9 +115,9 @@ def _four_terms(rows: tuple[NDArray[Any], ...], factors: Four, j: int) -> Single
 
 
 @step_kernel
-def _error(chosen: ActiveSet, size: int, bulk: float) -> float:
+def _error(chosen: ActiveSet, additions: int, bulk: float) -> float:
     """``bulk`` adds up the rows' factors times their norms, and so bounds every partial sum."""
-    return _ROUNDING * (size + 16) * (1.0 + 2.0 * bulk * chosen.now[0]["stretch"])
+    return _ROUNDING * (additions + 16) * (1.0 + 2.0 * bulk * chosen.now[0]["stretch"])
 
 
 @step_kernel

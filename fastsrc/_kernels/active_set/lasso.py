@@ -74,7 +74,7 @@ def lasso(
         begin_query(problem, queries, chosen)
         cosines, lengths = survey.by_place[COSINE_WITH_QUERY], survey.by_place[LENGTH]
         begin_path(chosen, cosines, lengths, n_places(problem), rules.positive, query.scale > 0.0)
-        count = setting = 0
+        count, setting, between_leavers = 0, 0, 2.0 * MOST_STEPS
         if has_all:
             take_all(problem, chosen)
         else:
@@ -85,12 +85,15 @@ def lasso(
                 chosen = borrowed(owned)
             add_candidates(problem, chosen, count)
             begin_round(chosen)
-            column = next_entry(chosen, last, rules.positive, most_steps)
+            # The steps after an atom leaves are lost, and late in a long path many do.
+            steps = min(most_steps, int(between_leavers) + 2)
+            column = next_entry(chosen, last, rules.positive, steps)
             while column >= 0:
                 fill_next_row(problem, chosen, column, has_all)
                 enter_path(chosen, column)
-                column = next_entry(chosen, last, rules.positive, most_steps)
+                column = next_entry(chosen, last, rules.positive, steps)
             valid, count = now["steps"], 0
+            between_leavers += 0.15 * (valid - between_leavers * (now["leaving"] >= 0))
             if not has_all:
                 valid, count = verify(problem, queries.rows, chosen, rules.positive)
 

@@ -185,6 +185,8 @@ def _verify(problem: Problem, rows: Sparse, chosen: ActiveSet) -> tuple[int, int
             while step < steps and not _wins(by_step[:, step], atom, abs(survey.exact[step, lane])):
                 step += 1
             survey.wrong_from[i + lane], valid = step, min(valid, step)
+            for step in range(steps * has_gram):  # late in a long code, float32 has lost these
+                survey.fits[step, atom] = abs(survey.exact[step, lane])
     step, merit = min(valid, steps - 1), survey.by_place[MERIT]
     for j in range(0, n_places(problem) * has_gram, LANES):
         store(merit, j, load(survey.fits[step], j))

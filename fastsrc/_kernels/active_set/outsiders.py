@@ -106,8 +106,10 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
         for j in range(0, n_places(problem), LANES):
             _next_slack(survey.by_place, j, by_step[LAM, steps], positive)
     else:
-        has_gram = problem.query.gram_kind != NO_GRAM
-        error = scan_last_step(problem, chosen) if has_gram else scan_table(problem, rows, chosen)
+        if problem.query.gram_kind == NO_GRAM:
+            error = scan_table(problem, rows, chosen)
+        else:
+            error = scan_last_step(problem, chosen, by_step[LAM, steps])
         _mark_unsafe(problem, by_step[LAM, steps] - error - tolerance, _bend(chosen), positive)
     count, valid = list_suspects(problem), steps
     for i in range(0, count, LANES):
@@ -115,6 +117,10 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
         _least_slacks(problem, chosen, i, count, positive)
         for lane in range(min(LANES, count - i)):
             survey.wrong_from[i + lane], survey.history[i + lane] = steps, 0
+            # Late in a long path, the scan's error exceeds every slack.
+            place, c = survey.suspects[i + lane], survey.exact[steps - 1, lane]
+            size = (max(c, 0.0) if positive else abs(c)) * survey.by_place[LENGTH, place]
+            survey.by_place[NEXT_SLACK, place] = by_step[LAM, steps] - tolerance - size
             if survey.by_place[BEST, lane] <= tolerance:
                 _follow(problem, chosen, i, lane, positive)
                 valid = min(valid, as_int(survey.wrong_from[i + lane]))
