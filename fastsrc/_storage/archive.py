@@ -16,7 +16,7 @@ import fastsrc
 from fastsrc._runtime.memory import TooLargeError, require_memory
 from fastsrc._storage.writing import write_files
 
-VERSION = 1
+VERSION = 2
 _FORMAT, _DOCUMENT = "fastsrc model", "model.json"
 # We store members as they are. Another program may compress them, but not by this much.
 _MOST_UNPACKED, _MOST_GROWTH = 2**26, 100

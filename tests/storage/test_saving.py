@@ -174,7 +174,7 @@ DAMAGED = "not a fastsrc model, or is cut short"
         (lambda content: rewritten(content, lambda _: {"model.json": "[" * 10**5}), DAMAGED),
         (with_document(format="another"), DAMAGED),
         (with_document(method={"type": "Popen", "fields": {"args": "ls"}}), DAMAGED),
-        (with_document(version=2), "newer fastsrc"),
+        (with_document(version=99), "newer fastsrc"),
         (with_array(np.array([{}, 1], object)), DAMAGED),
         (with_array(np.ones(1), b"(1000000000000,), }"), "shorter than it declares"),
         (bomb, "would unpack to"),

@@ -1,4 +1,4 @@
-"""Files that release 0.4.0 saved still open, and answer as they did. Never rewrite them."""
+"""Files of every format version still open, and answer as they did. Never rewrite them."""
 
 import json
 from pathlib import Path
@@ -11,8 +11,11 @@ from numpy.testing import assert_allclose
 import fastsrc
 from tests.helpers import ignore_advice
 
-FOLDER = Path(__file__).parent / "version_1"
-RECORDED = json.loads((FOLDER / "answers.json").read_text("utf-8"))
+RECORDED = {
+    file.parent / f"{name}.fastsrc": record
+    for file in sorted(Path(__file__).parent.glob("version_*/answers.json"))
+    for name, record in json.loads(file.read_text("utf-8")).items()
+}
 FIELDS = "vertices", "predicted", "status", "scores", "sets", "intervals", "answered", "typicality"
 
 
@@ -31,10 +34,10 @@ def answers(model, questions):
 
 
 @ignore_advice
-@pytest.mark.parametrize("name", RECORDED)
-def test_it_opens_whole(name):
-    model, questions = fastsrc.load(FOLDER / f"{name}.fastsrc"), RECORDED[name]["questions"]
-    for got, wanted in zip(answers(model, questions), RECORDED[name]["answers"], strict=True):
+@pytest.mark.parametrize("path", RECORDED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_it_opens_whole(path):
+    model, questions = fastsrc.load(path), RECORDED[path]["questions"]
+    for got, wanted in zip(answers(model, questions), RECORDED[path]["answers"], strict=True):
         assert got.keys() == wanted.keys()
         for field, values in wanted.items():
             if np.asarray(values).dtype.kind == "f":
