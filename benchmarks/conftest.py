@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from statistics import mean
 
 import pytest
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that its threads are limited too)
@@ -79,21 +80,26 @@ def measure(benchmark, quick, compiled):
 def measure_sample(benchmark, quick, compiled):
     """Time ``call(*prepare(item))`` once for each item; ``count`` of them make a whole run.
 
-    The ``rival`` does a whole run, at even intervals between the items.
+    The ``rival`` does a whole run, at even intervals between the items. With ``repeats``, each
+    item counts at the best of so many further calls, and the rival at its best.
     """
 
-    def run(group, case, call, items, prepare, count, rival):
+    def run(group, case, call, items, prepare, count, rival, repeats=0):
         benchmark.group, turns = f"{group}, per vertex", [warm_seconds_of(rival)]
         benchmark.extra_info.update(case=case, workload=group, count=count, turns=turns)
         interval = len(items) // (1 if quick else min(int(15 / turns[0]) + 1, 9))
-        remaining = enumerate(items, 1)
+        remaining, best = enumerate(items, 1), []
 
         def setup():
             position, item = next(remaining)
             if position % interval == 0:
                 turns.append(warm_seconds_of(rival))
                 call(*prepare(item))
-            return prepare(item), {}
+            problem = prepare(item)
+            if repeats:
+                best.append(min(seconds_of(lambda: call(*problem)) for _ in range(repeats)))
+                benchmark.extra_info.update(seconds=count * mean(best), rival=min(turns))
+            return problem, {}
 
         call(*prepare(items[0]))
         return benchmark.pedantic(call, setup=setup, rounds=len(items))

@@ -15,6 +15,7 @@ from statistics import geometric_mean, mean, median
 from threadpoolctl import threadpool_info
 
 from benchmarks.documents import publish, replace_section
+from benchmarks.test_blend import CASES
 from benchmarks.test_classes import SIZES
 from benchmarks.test_process import METHODS
 from benchmarks.workloads import HUBS, WORKLOADS
@@ -32,7 +33,7 @@ class Figures(dict):
             seconds = stats["mean"] * facts["count"] if "count" in facts else stats["median"]
             facts.setdefault("seconds", scale * seconds)
             if turns:
-                facts["rival"] = scale * (mean if "count" in facts else median)(turns)
+                facts.setdefault("rival", scale * (mean if "count" in facts else median)(turns))
             self[facts.get("workload", each["group"]), facts["case"]] = facts
 
     def ratio(self, group, case):
@@ -109,6 +110,24 @@ def l1(figures):
 def omp(figures):
     rows = [(name, *against(figures, name, "orthogonal_mp_gram")) for name in WORKLOADS]
     return ("workload", "fastsrc", "`orthogonal_mp_gram`", "faster by"), rows
+
+
+def patches(figures):
+    jobs = {
+        "lasso": "lasso, λ = 0.1",
+        "omp": "OMP, 8 atoms",
+        "one query": "one lasso, by a `Coder`",
+    }
+    rows = [(job, *against(figures, "patches", case)) for case, job in jobs.items()]
+    return ("job", "fastsrc", "SPAMS", "faster by"), rows
+
+
+def by_hand(figures):
+    jobs = {"rows": "`sparse_code(X)` on `orl`", "robust": "`robust=True` on `yaleb`"}
+    rows = [(job, *against(figures, "coding", case)) for case, job in jobs.items()]
+    note = "The error is {:.0%} without `robust`, {:.0%} with it, and {:.0%} by hand."
+    errors = figures["coding", "robust"]["errors"]
+    return ("job", "fastsrc", "by hand", "faster by"), rows, note.format(*errors)
 
 
 def screening_and_l1(figures):
@@ -213,30 +232,13 @@ def growth(figures):
 
 
 def blend(figures):
-    def cells(size, threads=1, release=False):
-        run = figures["blend", f"{size} {threads} {release}"]
-        return run[
-            "seconds"
-        ], f"{duration(run['seconds'])}, {run['bytes'] / 1e9:.2f} GB, {run['accuracy']:.1%}"
-
     rows = []
-    for size in (170_000, "tolokers", "amazon_photo"):
-        (old, before), (new, now) = cells(size, release=True), cells(size)
-        rows.append(
-            (
-                size if isinstance(size, str) else f"{size:,} vertices",
-                now,
-                before,
-                f"{old / new:.1f}×",
-            )
-        )
-    (small, _), (large, million) = cells(100_000), cells(1_000_000)
-    note = (
-        f"On 170,000 vertices, two threads are {cells(170_000)[0] / cells(170_000, 2)[0]:.2f}× as "
-        f"fast as one. A million vertices take {million}, "
-        f"which is {large / small:.1f}× the time of 100,000."
-    )
-    return ("graph", "time, memory, accuracy", "release 0.2.1", "faster by"), rows, note
+    for size, threads in CASES:
+        run = figures["blend", f"{size} {threads}"]
+        graph = size if isinstance(size, str) else f"{size:,} vertices"
+        memory = f"{run['bytes'] / 1e9:.2f} GB"
+        rows.append((graph, threads, duration(run["seconds"]), memory, f"{run['accuracy']:.1%}"))
+    return ("graph", "threads", "takes", "peak memory", "accuracy"), rows
 
 
 def hubs(figures):
@@ -280,6 +282,8 @@ def main(arguments):
         screening_with_scores,
         l1,
         omp,
+        patches,
+        by_hand,
         screening_and_l1,
         machines,
         model,

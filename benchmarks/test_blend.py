@@ -1,7 +1,4 @@
-"""The blend on large graphs, beside release 0.2.1. Each run is a fresh process."""
-
-import subprocess
-from pathlib import Path
+"""The blend on large graphs. Each run is a fresh process."""
 
 import pytest
 
@@ -10,7 +7,6 @@ from tests.datasets import shared_file
 
 pytestmark = needs_proc
 
-RELEASE = "22d0df3"  # 0.2.1
 SCRIPT = """
 import runpy, time, numpy as np, fastsrc
 from tests.datasets import load_attributed
@@ -27,41 +23,27 @@ REAL = """A, X, y, masks = load_attributed({size!r})
 known = np.where(masks["train"][0], y, -1)"""
 
 CASES = [
-    *(
-        (size, 1, release)
-        for size in (170_000, "tolokers", "amazon_photo")
-        for release in (True, False)
-    ),
-    (170_000, 2, False),
-    (100_000, 1, False),
-    (1_000_000, 1, False),
+    ("tolokers", 1),
+    ("amazon_photo", 1),
+    (100_000, 1),
+    (170_000, 1),
+    (170_000, 2),
+    (1_000_000, 1),
 ]
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """The variables that make Python import the release."""
-    folder, root = tmp_path_factory.mktemp("release"), Path(__file__).parents[1]
-    archive = subprocess.run(
-        ["git", "archive", RELEASE, "fastsrc"], cwd=root, stdout=subprocess.PIPE, check=True
-    )
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return {"PYTHONPATH": f"{folder}:{root}", "PYTHONSAFEPATH": "1"}
-
-
-@pytest.mark.parametrize(("size", "threads", "release"), CASES)
-def test_blend(size, threads, release, benchmark, request, quick, long):
+@pytest.mark.parametrize(("size", "threads"), CASES)
+def test_blend(size, threads, benchmark, quick, long):
     if quick and threads == 1:
         pytest.skip("a quick run takes one case")
     file = str(shared_file("cases/large_graph.py"))
     load = (REAL if isinstance(size, str) else DRAWN).format(file=file, size=900 if quick else size)
     code = SCRIPT.format(load=load, threads=threads, few=20 if quick else 300) + PEAK
-    environment, runs = request.getfixturevalue("released") if release else {}, []
-    benchmark.group = "blend"
-    rounds = 1 if quick or release or size == 1_000_000 else 3
-    benchmark.pedantic(lambda: runs.append(python(code, **environment)), rounds=rounds)
+    benchmark.group, runs = "blend", []
+    rounds = 1 if quick or size == 1_000_000 else 3
+    benchmark.pedantic(lambda: runs.append(python(code)), rounds=rounds)
     seconds, accuracy, peak = sorted(runs)[len(runs) // 2]
     benchmark.extra_info.update(
-        case=f"{size} {threads} {release}", seconds=seconds, accuracy=accuracy, bytes=peak
+        case=f"{size} {threads}", seconds=seconds, accuracy=accuracy, bytes=peak
     )
     assert accuracy > (0.35 if quick else 0.65)

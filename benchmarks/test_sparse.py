@@ -110,7 +110,9 @@ def test_solver(name, peer, measure_sample, quick):
     n = len(y)
     vertices = sample(n, 3 if quick else n if n <= 300 else 100)
     solve, rival = peer(default_s(n)), ours(A, y, "omp" if peer is orthogonal_mp_gram else "l1")
-    coef = measure_sample(name, peer.__name__, solve, vertices, held_out_problems(A), n, rival)
+    repeats = 5 * (peer is spams_lasso)  # the others spend their Gram matrix
+    problems = vertices, held_out_problems(A), n
+    coef = measure_sample(name, peer.__name__, solve, *problems, rival, repeats)
     assert len(coef) < n
 
 

@@ -52,7 +52,7 @@ if _TYPE_CHECKING:
     from fastsrc._model_selection.auto import Auto as Auto
     from fastsrc._model_selection.blend import Blend as Blend
 
-__version__ = "0.4.1"
+__version__ = "0.5.0"
 
 # Names load at first use, so that importing the package does not load Numba.
 _HOMES = {

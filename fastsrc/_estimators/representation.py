@@ -16,7 +16,7 @@ class SRClassifier(Classifier):
     Parameters
     ----------
     method : {"screen", "l1", "omp"}
-    s, ridge, pad, eps, lam, positive, rule
+    s, ridge, pad, eps, lam, positive, rule, robust
         As for `fastsrc.Screen`, `fastsrc.L1` and `fastsrc.OMP`. For ``eps`` and ``rule``, None is
         the method's default. As in scikit-learn, an option that the method lacks is ignored.
     n_jobs : int, default 1
@@ -46,10 +46,12 @@ class SRClassifier(Classifier):
         lam: float = 0,
         positive: bool = False,
         rule: str | None = None,
+        robust: bool = False,
         n_jobs: int | None = 1,
     ) -> None:
         self.method, self.s, self.ridge, self.pad, self.eps = method, s, ridge, pad, eps
         self.lam, self.positive, self.rule, self.n_jobs = lam, positive, rule, n_jobs
+        self.robust = robust
 
     def fit(self, X: Any, y: Any) -> Self:
         """Scale the rows and, where it pays, find their inner products.

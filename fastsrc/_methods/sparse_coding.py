@@ -72,14 +72,16 @@ class SparseMethod(Method):
         return FittedDictionary(self, data)
 
     def _compile(self) -> None:
+        from fastsrc._solvers.sparse_coding.dictionary import lay_out_queries, reach
+
         super()._compile()
-        table = plain_training(np.eye(2) + 1, Classes(np.arange(2), np.arange(2)), "features")
         running = Running(n_jobs=1, progress=False)
+        table = plain_training(np.eye(2, 9) + 1, Classes(np.arange(2), np.arange(2)), "features")
         for data in (*example_graphs(), table):
-            # So many queries are planned in chunks, as a large call's are.
-            request = Request(np.resize(data.atom_rows, 2000), held_out=True)
-            self._fit(data).code(request, running)
-        self._fit(table).code(Request(table.atom_rows[:1]), running)
+            fitted, request = self._fit(data), Request(data.atom_rows[:1])
+            fitted.code(request, running)
+            atoms = fitted.prepared(request, running)[0]
+            reach(atoms, lay_out_queries(atoms, data, request))  # which plans a large call
 
     def _score_each(
         self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running

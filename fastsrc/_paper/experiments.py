@@ -15,6 +15,11 @@ Table = NDArray[np.float64]
 Graph = tuple[Any, NDArray[Any]]
 
 METHODS = ("screen", "l1")
+CONTAMINATED: dict[str, dict[str, Any]] = {
+    "screen": {"method": "screen"},
+    "l1": {"method": "l1"},
+    "robust l1": {"method": "l1", "robust": True},
+}
 SCHEMES = ("by class", "by vertex")
 
 # Sparse rows of class 0 are closer in angle to class 1's dense rows than to one another.
@@ -77,14 +82,16 @@ class Experiments:
     ) -> dict[tuple[str, str], Table]:
         """Figure 2: the errors of each method under each scheme."""
         errors = {
-            (m, scheme): np.empty((len(rates), replicates)) for scheme in SCHEMES for m in METHODS
+            (m, scheme): np.empty((len(rates), replicates))
+            for scheme in SCHEMES
+            for m in CONTAMINATED
         }
         for row, column in np.ndindex(len(rates), replicates):
             A, y = draw()
             for scheme, labels in zip(SCHEMES, (y, None), strict=True):
                 damaged = simulate.contaminate(A, rates[row], y=labels, rng=self.rng)
-                for method in METHODS:
-                    errors[method, scheme][row, column] = self.error((damaged, y), method)
+                for name, options in CONTAMINATED.items():
+                    errors[name, scheme][row, column] = self.error((damaged, y), **options)
         return errors
 
     def shuffled(self, graph: Graph, replicates: int) -> dict[tuple[str, str], Table]:

@@ -6,7 +6,7 @@ from typing import Any
 from fastsrc._display.drawing import COLOURS, new_figure
 from fastsrc._paper.experiments import METHODS, SCHEMES, Table
 
-_NAMES = {"screen": "screening", "l1": "l1"}
+_NAMES = {"screen": "screening", "l1": "l1", "robust l1": "robust l1"}
 _ERROR = "leave-one-out error"
 
 
@@ -14,7 +14,7 @@ def _band(
     ax: Any, x: Sequence[float], table: Table, label: str, number: int, line: str = "-"
 ) -> None:
     mean, spread, colour = table.mean(axis=1), table.std(axis=1), COLOURS[number]
-    ax.plot(x, mean, line, marker="os"[number], markersize=4, color=colour, label=label)
+    ax.plot(x, mean, line, marker="os^"[number], markersize=4, color=colour, label=label)
     ax.fill_between(
         x, (mean - spread).clip(0), mean + spread, color=colour, alpha=0.15, linewidth=0
     )
@@ -23,7 +23,9 @@ def _band(
 def _with_legend(figure: Any) -> Any:
     """The panels share their lines' meanings, so one legend stands above them."""
     lines = figure.axes[0].lines
-    figure.legend(handles=lines, loc="outside upper center", ncols=len(lines), frameon=False)
+    figure.legend(
+        handles=lines, loc="outside upper center", ncols=min(len(lines), 3), frameon=False
+    )
     return figure
 
 
@@ -56,6 +58,6 @@ def against_contamination(
     for ax, (title, tables) in zip(figure.axes, errors.items(), strict=True):
         for (method, scheme), table in tables.items():
             line = "-" if scheme == SCHEMES[0] else ":"
-            _band(ax, rates, table, f"{_NAMES[method]}, {scheme}", METHODS.index(method), line)
+            _band(ax, rates, table, f"{_NAMES[method]}, {scheme}", list(_NAMES).index(method), line)
         ax.set(xlabel="share of coordinates lost", ylabel=_ERROR, title=title)
     return _with_legend(figure)

@@ -44,7 +44,7 @@ def reproduce(folder: Path, quick: bool, celegans: Path | None) -> str:
     )
     folder.mkdir(parents=True, exist_ok=True)
     runs = 2 * len(_SIZES) * effort.replicates + 2 * len(effort.growth) * effort.few_replicates
-    runs += 4 * len(effort.rates) * effort.few_replicates * (3 if worm else 2)
+    runs += 6 * len(effort.rates) * effort.few_replicates * (3 if worm else 2)
     runs += len(RECIPES) * (effort.replicates + 1) if worm else 0
     with progress_bar(True, runs) as advance, silenced():
         fastsrc.backend.warmup(["screen", "l1"])

@@ -91,7 +91,8 @@ class Concentration:
         """As for `Reach`."""
         data = fitted.data
         with silenced():
-            shares = np.column_stack([fitted.score(request, running).concentration] * 2)
+            shares = np.empty((len(request.rows), 2))
+            shares.T[:] = fitted.score(request, running).concentration
             groups = _groups(data, np.arange(data.n_rows))
             for group in np.unique(groups[request.rows]) if request.held_out else ():
                 rest, is_own = data.hiding(groups == group), groups[request.rows] == group

@@ -9,6 +9,7 @@ from fastsrc._jit.decorators import kernel, step_kernel
 from fastsrc._kernels.support.buffers import BLOCK
 from fastsrc._kernels.support.simd import (
     LANES,
+    Array,
     Lanes,
     any_above,
     load,
@@ -110,7 +111,7 @@ def _finish_back(U: Matrix, inverse: Vector, i: int, sums: Four, X: Matrix, j: i
 
 
 @step_kernel
-def store_four(X: Matrix, i: int, j: int, rows: Four) -> None:
+def store_four(X: Array, i: int, j: int, rows: tuple[Array, ...]) -> None:
     """Set the registers at column j of rows i to i + 3."""
     store(X[i], j, rows[0])
     store(X[i + 1], j, rows[1])
