@@ -45,7 +45,7 @@ class Targets(ABC):
 
     @abstractmethod
     def state(self) -> dict[str, Any]:
-        """The keywords that make it again."""
+        """The arguments that make it again, in order, by their stored names."""
 
     def on_all_rows(self, table: sparse.csr_array) -> sparse.csr_array:
         """A table of the labelled rows, with empty rows for the others."""

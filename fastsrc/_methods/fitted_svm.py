@@ -18,6 +18,8 @@ from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors, ker
 from fastsrc._solvers.kernel_machines.voting import PairVoting
 from fastsrc._training.requests import Request
 
+_STORED = "weights", "offsets", "gaps", "iterations", "unconverged"  # the fields of `Machines`
+
 
 class FittedSVM(Fitted[SVM]):
     """A machine for every two classes. Their solution is no cache, and stays in a pickle."""
@@ -51,10 +53,10 @@ class FittedSVM(Fitted[SVM]):
         return Scored(scores, status, duality_gap=np.full(count, machines.gaps.max()))
 
     def state(self, running: Running) -> dict[str, Any]:
-        return self.machines(running)._asdict()
+        return dict(zip(_STORED, self.machines(running), strict=True))
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.solution, count = Machines(**state), self.data.targets.count
+        self.solution, count = Machines(*map(state.__getitem__, _STORED)), self.data.targets.count
         shapes = self.solution.weights.shape, self.solution.offsets.shape
         if shapes != ((len(self.data.atom_rows), count), (count, count)):
             raise ValueError("the machines do not fit the labels")

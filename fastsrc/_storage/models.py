@@ -12,7 +12,7 @@ from fastsrc._methods.base import Fitted, Method
 from fastsrc._runtime.scheduler import Running
 from fastsrc._storage.archive import open_archive, write_archive
 from fastsrc._storage.records import RECORDS
-from fastsrc._storage.values import Packer, Unpacker
+from fastsrc._storage.values import Packer, Unpacker, attribute_names
 from fastsrc._training.training import Training
 
 
@@ -42,6 +42,10 @@ def write_model(path: Path, stored: Stored, running: Running) -> None:
     document, learnt = {name: pack(part) for name, part in parts.items()}, dict[Any, Any]()
     for each in pack.met:
         learnt |= data.features.learnt_by(each) if isinstance(each, Transformer) else {}
+    learnt = {
+        each: {stored: found[name] for stored, name in _learnt_names(each).items()}
+        for each, found in learnt.items()
+    }
     write_archive(path, document | {"learnt": pack(learnt)}, pack.arrays)
 
 
@@ -51,14 +55,20 @@ def read_model(path: Path) -> Stored:
         unpack = Unpacker(RECORDS, arrays)
         parts = {name: unpack(part) for name, part in document.items()}
         features = Features(parts["observations"], Running().n_jobs)
-        features.learnt = parts["learnt"]
-        targets = TASKS[parts["task"]](**parts["targets"])
+        for each, found in parts["learnt"].items():
+            features.learnt[each] = {name: found[k] for k, name in _learnt_names(each).items()}
+        targets = TASKS[parts["task"]](*parts["targets"].values())
         data = Training(features, targets, parts["reading"], parts["given"])
         _check_sizes(data)
         fitted = parts["method"]._fit(data)
         fitted.restore(parts["fit"])
         fitted.calibration = parts["calibration"]
         return Stored(fitted, parts["asked"], parts["unlabeled"])
+
+
+def _learnt_names(transformer: Transformer) -> dict[str, str]:
+    record = next(each for each in RECORDS.values() if each.kind is type(transformer))
+    return attribute_names(record.learnt)
 
 
 def _check_sizes(data: Training) -> None:

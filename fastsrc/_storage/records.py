@@ -1,7 +1,7 @@
-"""The classes whose fields a saved model holds, by their names in the file.
+"""What the names in a saved model stand for in today's code.
 
-These names, their fields and what each transformer learns are part of the format. A change to any
-of them needs a new version, and a step in `read_model` that migrates the older files.
+The stored names never change. After a rename, write ``stored=today`` here. A new field or record,
+or a change to what a transformer computes, needs a new format version.
 """
 
 from fastsrc._features import base, columns, graph, propagation, spectrum, words
@@ -11,18 +11,49 @@ from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.vertices import Ids
 from fastsrc._methods.keywords import class_named
 from fastsrc._methods.names import METHODS
+from fastsrc._options import names_of
 from fastsrc._promises.calibration import HeldOut
 from fastsrc._promises.typicality import Closeness, Concentration, Nearness, Reach
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
+from fastsrc._storage.values import Record
 
-_CLASSES: list[type] = [
-    *(Observations, Ids, Reading, Encoder, Rule, Kernel, HeldOut, Nearness, Reach, Closeness),
-    Concentration,
-    *(base.Table, base.UnitRows, columns.ColumnKinds, columns.Counts, columns.Measurements),
-    *(columns.Scaler, columns.Standardised, columns.SideBySide, columns.LogDegree),
-    *(graph.Edges, graph.Hubs, graph.NeighboursMean, graph.Walks),
-    *(spectrum.Eigenvectors, spectrum.MainEigenvectors),
-    *(propagation.Propagated, propagation.NeighboursMaximum),
-    *(words.TfIdf, words.Projected, words.Topics),
-]
-RECORDS = {kind.__name__: kind for kind in _CLASSES} | {name: class_named(name) for name in METHODS}
+RECORDS = {
+    "Observations": Record(
+        Observations,
+        "matrix ids columns attributes encoder has_attributes preparation kept_columns",
+    ),
+    "Ids": Record(Ids, "count names"),
+    "Reading": Record(Reading, "kind direction weighted loops hubs hops feature_weight smooth"),
+    "Encoder": Record(Encoder, "names rules"),
+    "Rule": Record(Rule, "kind note fill scale marks_gaps levels"),
+    "Kernel": Record(Kernel, "name gamma degree coef0 shift"),
+    "HeldOut": Record(HeldOut, "misfit certainty is_wrong"),
+    "Nearness": Record(Nearness, "measure values"),
+    "Reach": Record(Reach, "spread"),
+    "Closeness": Record(Closeness, "rows"),
+    "Concentration": Record(Concentration, ""),
+    "Table": Record(base.Table, "weighted"),
+    "UnitRows": Record(base.UnitRows, "source"),
+    "ColumnKinds": Record(
+        columns.ColumnKinds, "source", learnt="counts fullest measurements usual"
+    ),
+    "Counts": Record(columns.Counts, "source most", learnt="columns usual"),
+    "Measurements": Record(columns.Measurements, "source", learnt="columns ranks scaler"),
+    "Scaler": Record(columns.Scaler, "mean factor"),
+    "Standardised": Record(columns.Standardised, "source like", learnt="scaler"),
+    "SideBySide": Record(columns.SideBySide, "sources factors is_sparse"),
+    "LogDegree": Record(columns.LogDegree, "edges"),
+    "Edges": Record(graph.Edges, "direction weighted loops"),
+    "Hubs": Record(graph.Hubs, "edges damp"),
+    "NeighboursMean": Record(graph.NeighboursMean, "edges"),
+    "Walks": Record(graph.Walks, "source hops"),
+    "Eigenvectors": Record(spectrum.Eigenvectors, "edges count", learnt="sent"),
+    "MainEigenvectors": Record(spectrum.MainEigenvectors, "source"),
+    "Propagated": Record(propagation.Propagated, "source step times"),
+    "NeighboursMaximum": Record(propagation.NeighboursMaximum, "source edges"),
+    "TfIdf": Record(words.TfIdf, "source", learnt="rarity"),
+    "Projected": Record(words.Projected, "table count", learnt="axes"),
+    "Topics": Record(words.Topics, "table count", learnt="mean"),
+}
+# The names of the methods and of their options are public, and so never change either.
+RECORDS |= {name: Record(kind := class_named(name), " ".join(names_of(kind))) for name in METHODS}

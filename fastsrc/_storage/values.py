@@ -5,11 +5,10 @@ Every JSON object has a "type". Only the types that are listed here are ever mad
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -50,11 +49,24 @@ _PLAIN: dict[str, tuple[Callable[[Any], Any], Callable[..., Any]]] = {
 _HOMES = "builtins", "decimal", "uuid", "datetime", "pandas"
 
 
+class Record(NamedTuple):
+    """A class, and the stored names of its fields and of the attributes that it learns."""
+
+    kind: type
+    fields: str
+    learnt: str = ""
+
+
+def attribute_names(listed: str) -> dict[str, str]:
+    """Today's name for each stored one, from words of the form ``stored`` or ``stored=today``."""
+    return {word.partition("=")[0]: word.rpartition("=")[2] for word in listed.split()}
+
+
 class Packer:
     """Collects the arrays of the values that it packs, and the records that it meets."""
 
-    def __init__(self, records: Mapping[str, type]) -> None:
-        self.names = {kind: name for name, kind in records.items()}
+    def __init__(self, records: Mapping[str, Record]) -> None:
+        self.records, self.names = records, {each.kind: name for name, each in records.items()}
         self.arrays: list[NDArray[Any]] = []
         self.met: list[Any] = []
 
@@ -66,7 +78,8 @@ class Packer:
             return [self(item) for item in value]
         if kind in self.names:
             self.met.append(value)
-            own = {name: self(getattr(value, name)) for name in _field_names(value)}
+            names = attribute_names(self.records[self.names[kind]].fields)
+            own = {stored: self(getattr(value, name)) for stored, name in names.items()}
             return {"type": self.names[kind], "fields": own}
         name, parts = self._parts(value)
         return {"type": name, "parts": [self(part) for part in parts]}
@@ -95,7 +108,7 @@ class Packer:
 class Unpacker:
     """Makes values of a document. Each array serves once, so they take no more room than it."""
 
-    def __init__(self, records: Mapping[str, type], arrays: list[NDArray[Any]]) -> None:
+    def __init__(self, records: Mapping[str, Record], arrays: list[NDArray[Any]]) -> None:
         self.records, self.arrays = records, dict(enumerate(arrays))
         self.makers: dict[str, Callable[..., Any]] = {
             "dict": lambda *pairs: {pair[0]: pair[1] for pair in pairs},
@@ -114,8 +127,8 @@ class Unpacker:
         if not isinstance(item, dict):
             return item
         if "fields" in item:
-            own = {name: self(each, depth + 1) for name, each in item["fields"].items()}
-            return self.records[item["type"]](**own)
+            names = attribute_names((record := self.records[item["type"]]).fields)
+            return record.kind(**{names[k]: self(v, depth + 1) for k, v in item["fields"].items()})
         return self.makers[item["type"]](*self(item["parts"], depth))
 
     def _array(self, number: int, name: str) -> NDArray[Any]:
@@ -123,13 +136,6 @@ class Unpacker:
         if dtype != array.dtype and not {dtype.kind, array.dtype.kind} <= set("iuf"):
             raise ValueError(f"array {number} has the wrong type")
         return array.astype(dtype.newbyteorder("="), copy=False)
-
-
-def _field_names(record: Any) -> list[str]:
-    """Of a named tuple, or of a dataclass without its caches."""
-    if is_dataclass(record):
-        return [each.name for each in fields(record) if each.compare]
-    return list(record._fields)
 
 
 def _sparse(values: Any, indices: Any, starts: Any, width: int) -> Any:
