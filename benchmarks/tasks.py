@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 import fastsrc
 from benchmarks.documents import publish
 from benchmarks.serving import timed
-from fastsrc._evaluation.task_reports import multilabel_report
+from fastsrc._tasks.multilabel_report import multilabel_report
 from tests.datasets import load_targets, sample
 
 CASES = ("blogcatalog", 0.1, "35.9 / 21.1"), ("blogcatalog", 0.5, "41.5 / 27.7"), ("ppi", 0.5, "")

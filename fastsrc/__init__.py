@@ -35,11 +35,7 @@ if _TYPE_CHECKING:
     from fastsrc._evaluation.models import Model as Model
     from fastsrc._evaluation.models import fit as fit
     from fastsrc._evaluation.models import load as load
-    from fastsrc._evaluation.reports import Report as Report
-    from fastsrc._evaluation.reports import Suspects as Suspects
     from fastsrc._evaluation.results import Result as Result
-    from fastsrc._evaluation.task_reports import MultilabelReport as MultilabelReport
-    from fastsrc._evaluation.task_reports import NumericReport as NumericReport
     from fastsrc._methods.l1 import L1 as L1
     from fastsrc._methods.linear import Linear as Linear
     from fastsrc._methods.lssvm import LSSVM as LSSVM
@@ -51,6 +47,10 @@ if _TYPE_CHECKING:
     from fastsrc._methods.trees import Trees as Trees
     from fastsrc._model_selection.auto import Auto as Auto
     from fastsrc._model_selection.blend import Blend as Blend
+    from fastsrc._tasks.multilabel_report import MultilabelReport as MultilabelReport
+    from fastsrc._tasks.numeric import NumericReport as NumericReport
+    from fastsrc._tasks.reports import Report as Report
+    from fastsrc._tasks.reports import Suspects as Suspects
 
 __version__ = "0.5.0"
 
@@ -59,8 +59,9 @@ _HOMES = {
     "_evaluation.calls": ("evaluate", "loo", "loo_error", "predict", "predict_vertices"),
     "_evaluation.results": ("Result",),
     "_evaluation.loo_results": ("LOOResult",),
-    "_evaluation.task_reports": ("MultilabelReport", "NumericReport"),
-    "_evaluation.reports": ("Report", "Suspects"),
+    "_tasks.multilabel_report": ("MultilabelReport",),
+    "_tasks.numeric": ("NumericReport",),
+    "_tasks.reports": ("Report", "Suspects"),
     "_evaluation.models": ("Model", "fit", "load"),
     "_evaluation.codes": ("Codes",),
     "_evaluation.coder": ("Coder", "sparse_code"),

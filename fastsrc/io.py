@@ -12,8 +12,8 @@ from fastsrc._files import edge_frames as _edge_frames
 from fastsrc._files import edges as _edges
 from fastsrc._files import reading as _reading
 from fastsrc._inputs.tables import Attributes
-from fastsrc._inputs.targets import TASKS as _TASKS
 from fastsrc._inputs.vertices import Graph
+from fastsrc._tasks import TASKS as _TASKS
 
 __all__ = ["Attributes", "Graph", "from_edges", "read_graph", "read_table"]
 
@@ -95,7 +95,7 @@ def read_graph(
         directed=directed,
         matrix=matrix,
         comments=comments,
-        task=task,
+        task=_TASKS[task],
     )
 
 

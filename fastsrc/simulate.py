@@ -8,9 +8,9 @@ from scipy import sparse
 
 from fastsrc import _checks
 from fastsrc._inputs import containers as _containers
-from fastsrc._inputs import labels as _labels
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._inputs import vertices as _vertices
+from fastsrc._tasks import classes as _classes
 
 __all__ = ["consistency_margin", "contaminate", "sbm"]
 
@@ -140,7 +140,7 @@ def contaminate(A: Any, rate: float, *, y: Any = None, rng: Any = None) -> Any:
         np.random.default_rng(rng),
         _matrices.as_sparse(matrix).tocoo(),
     )
-    numbers = np.full(n, -1) if y is None else _labels.checked_targets(y, ids, None).numbers
+    numbers = np.full(n, -1) if y is None else _classes.Classes.read(y, ids, None).numbers
     group = np.where(numbers >= 0, numbers + n, np.arange(n))
     # Only the coordinates that a group uses matter: draw how many of them go, and then which.
     pairs, pair_of_edge = np.unique(group[edges.row] * m + edges.col, return_inverse=True)

@@ -9,8 +9,8 @@ from tests.helpers import ROOT
 
 # Each may import only from those before it.
 LAYERS = (
-    "_constants _portable _memo _checks _options _jit _kernels _runtime _inputs _features "
-    "_training _solvers _methods _model_selection _promises _storage _display _evaluation "
+    "_constants _portable _memo _checks _options _jit _kernels _runtime _inputs _display _tasks "
+    "_features _training _solvers _methods _model_selection _promises _storage _evaluation "
     "_files _estimators _paper _cli"
 ).split()
 

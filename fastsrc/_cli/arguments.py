@@ -76,6 +76,8 @@ def parser(words: Collection[str] = _PURPOSES) -> argparse.ArgumentParser:
 
 
 def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
+    from fastsrc._tasks import TASKS
+
     add = command.add_argument_group("input").add_argument
     add(
         "graph",
@@ -90,7 +92,7 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
         add("--test", type=Path, metavar="FILE", help="ids to hide at once")
         add("--train", type=Path, metavar="FILE", help="ids whose labels alone are learnt from")
     if name not in ("audit", "explain"):
-        add("--task", choices=("classes", "multilabel", "numeric"), help="what the labels are")
+        add("--task", choices=list(TASKS), help="what the labels are")
     if name in ("predict", "fit"):
         add("--model", type=Path, metavar="FILE", help="a saved model; --labels adds to its labels")
     if name not in ("explain", "evaluate", "fit"):
@@ -127,9 +129,10 @@ def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
     if name == "predict":
         add("--no-estimate", action="store_true", help="skip the leave-one-out error")
     if name in ("evaluate", "predict"):
-        add("--confidence", type=float, metavar="SHARE", help="add sets that are right this often")
-        add("--max-error", type=float, metavar="SHARE", help="answer only up to this rate of error")
-        add("--novelty", action="store_true", help="add each vertex's typicality")
+        from fastsrc._promises import PROMISES
+
+        for promise in PROMISES:
+            add(f"--{promise.keyword.replace('_', '-')}", **promise.flag)
     if name != "compare":
         add("--plot", type=Path, metavar="FILE", help="draw the result, as .png, .svg or .pdf")
 

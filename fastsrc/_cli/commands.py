@@ -1,22 +1,21 @@
 """The commands that read a graph or a table."""
 
 import io
+import warnings
 from argparse import Namespace
 from typing import Any
 
 import fastsrc
-from fastsrc._checks import check_choice, silenced
+from fastsrc._checks import check_choice
 from fastsrc._cli import saved_models
 from fastsrc._cli.inputs import Inputs, input_files, named_methods, read_inputs, task_of
 from fastsrc._cli.output import as_csv, as_json
-from fastsrc._cli.summaries import Outcome, Said, as_lists, entries_of, error_of, preview
+from fastsrc._cli.summaries import Outcome, as_lists, entries_of, error_of, preview
 from fastsrc._display.drawing import new_figure
-from fastsrc._evaluation.answers import loo_result_of
-from fastsrc._methods.keywords import split_options
-from fastsrc._options import names_of
-from fastsrc._promises.keywords import Promises
+from fastsrc._promises import PROMISES
+from fastsrc._promises.base import Said
 from fastsrc._storage.writing import check_destinations, write_files
-from fastsrc._training.shift import warn_of_shift
+from fastsrc._training.shift import ShiftWarning
 
 _MOST_REPORTED = 50  # classes
 
@@ -29,7 +28,7 @@ def run(arguments: Namespace) -> None:
         return _fit(arguments)
     if arguments.command == "evaluate" and not (arguments.test or arguments.train):
         raise ValueError("evaluate needs a split; pass --test FILE, --train FILE, or both")
-    if plot and task_of(arguments) != "classes":
+    if plot and not task_of(arguments).has_classes:
         raise ValueError("--plot draws classes; omit it with --task")
     if plot:
         figure, form = new_figure(size=(7, 6)), plot.suffix[1:].lower()
@@ -76,7 +75,11 @@ def _fit(arguments: Namespace) -> None:
 
 
 def _promises(arguments: Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names_of(Promises) if name in arguments}
+    return {
+        each.keyword: getattr(arguments, each.keyword)
+        for each in PROMISES
+        if each.keyword in arguments
+    }
 
 
 def _scored(inputs: Inputs, arguments: Namespace) -> "fastsrc.LOOResult":
@@ -133,11 +136,10 @@ def _predict(inputs: Inputs, arguments: Namespace) -> Outcome:
         if len(y) < 2 or arguments.no_estimate:
             reason = "skipped" if arguments.no_estimate else "needs two labelled vertices"
             return [f"Leave-one-out error: {reason}"], {"error": None, "interval": None}
-        with silenced():  # the prediction has warned of the files
-            call = split_options(options.pop("method", "screen"), options)
-            data = call.training(graph, y)
-            known = loo_result_of(call.method._fit(data), None, call.running)
-        warn_of_shift(data)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the prediction has warned of the files
+            warnings.simplefilter("default", ShiftWarning)
+            known = fastsrc.loo(graph, y, **options)
         return error_of(known)
 
     entries = _predictions(result, "unlabelled vertices", arguments)
@@ -147,7 +149,7 @@ def _predict(inputs: Inputs, arguments: Namespace) -> Outcome:
 def _compare(inputs: Inputs, arguments: Namespace) -> Outcome:
     methods = named_methods(
         arguments.methods
-        or (["screen", "l1", "lssvm"] if task_of(arguments) == "classes" else ["blend", "lssvm"])
+        or (["screen", "l1", "lssvm"] if task_of(arguments).has_classes else ["blend", "lssvm"])
     )
     table = fastsrc.compare(inputs.graph, inputs.y, methods, **inputs.options, **inputs.subset)
     return Outcome([repr(table)], {"best": table.best}, table._columns())

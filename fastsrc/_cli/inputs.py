@@ -21,6 +21,8 @@ from fastsrc._inputs.label_sets import as_lists
 from fastsrc._inputs.tables import Attributes, without_column
 from fastsrc._inputs.texts import as_whole_number
 from fastsrc._inputs.vertices import Graph
+from fastsrc._tasks import TASKS
+from fastsrc._tasks.base import Task
 
 
 class Inputs(NamedTuple):
@@ -52,9 +54,9 @@ def call_options(arguments: Namespace) -> dict[str, Any]:
     return options | {name: value for name, value in named.items() if value}
 
 
-def task_of(arguments: Namespace) -> str:
+def task_of(arguments: Namespace) -> Task:
     """What ``--task`` says, or its default."""
-    return getattr(arguments, "task", None) or "classes"
+    return TASKS[getattr(arguments, "task", None) or "classes"]
 
 
 def is_marked(label: Any, marker: str | None) -> bool:
@@ -83,12 +85,9 @@ def read_inputs(arguments: Namespace) -> Inputs:
     if table is not None:
         with silenced():  # the call warns
             lines.append(f"Attributes: {column_notes(Encoder.fit(table).notes, 20)}")
-    if (task := task_of(arguments)) == "classes":
-        lines.append(f"Labels: {len(y)} vertices in {len(set(y.values()))} classes")
-    else:
-        what = "numbers" if task == "numeric" else f"{len(set().union(*y.values()))} labels"
-        lines.append(f"Labels: {len(y)} vertices with {what}")
-        options = options if arguments.command == "compare" else {"method": "blend"} | options
+    lines.append(f"Labels: {len(y)} vertices {task_of(arguments).summary_of_values(y.values())}")
+    if not task_of(arguments).has_classes and arguments.command != "compare":
+        options = {"method": "blend"} | options
     return Inputs(graph, y, options, subset_of(arguments, ids), lines)
 
 
@@ -101,7 +100,7 @@ def _read_attributes(arguments: Namespace, graph: Graph, y: dict[str, Any]) -> A
         has_field = any(field in row.cells for row in top)
         return read(id_field=field if has_field else None)
     table = read(id_field=field)
-    if task_of(arguments) == "multilabel":
+    if task_of(arguments).has_lists:
         return _without_label_lists(table, y)
     known = [
         (row, as_whole_number(str(y[name])))
@@ -131,7 +130,7 @@ def _read_graph(arguments: Namespace) -> tuple[Graph, dict[str, Any]]:
     reading: Any = {
         name: getattr(arguments, name, None) for name in read_graph.__kwdefaults__ or ()
     }
-    reading["task"] = task_of(arguments)
+    reading["task"] = task_of(arguments).task
     if arguments.labels is None and arguments.features:
         reading["id_field"] = None  # it is the attributes'
     return read_graph(arguments.graph, arguments.labels, **reading)

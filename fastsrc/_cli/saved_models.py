@@ -49,7 +49,7 @@ def predict(
         return model.predict_vertices(vertices, **keywords), "unlabelled vertices", lines
     if arguments.vertices:
         raise ValueError("--vertices picks among the model's own; omit it for new ones")
-    if data.reading.kind != "graph":
+    if not data.reading.is_graph:
         if arguments.graph and arguments.features:
             raise ValueError("this is a model of a table; name one file of new rows")
         fields = arguments.id_field, arguments.header, arguments.comments
@@ -87,9 +87,9 @@ def _by_text(data: Training) -> dict[str, Any]:
 def _more_labels(path: Path, arguments: Namespace, data: Training) -> dict[Any, Any]:
     """A blank adds nothing, and the ``--unlabeled`` marker withdraws a label."""
     ids, classes = _by_text(data), {str(each): each for each in data.targets.names.tolist()}
-    table = label_table(path, arguments.comments, data.targets.task)
+    table = label_table(path, arguments.comments, type(data.targets))
     fields = arguments.id_field, arguments.label_field, arguments.comments
-    y = read_labels(table, ids.keys(), *fields, data.targets.task)
+    y = read_labels(table, ids.keys(), *fields, type(data.targets))
 
     def own(label: Any) -> Any:
         return [*map(own, label)] if isinstance(label, tuple) else classes.get(label, label)

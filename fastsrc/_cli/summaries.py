@@ -10,13 +10,13 @@ import numpy as np
 import fastsrc
 from fastsrc._cli.output import Columns, as_cell
 from fastsrc._display.tables import describe, text_table
-from fastsrc._evaluation.figures import wilson_interval
-from fastsrc._evaluation.reports import baseline_clause
+from fastsrc._promises import PROMISES
+from fastsrc._promises.base import Said
+from fastsrc._tasks import TASKS
+from fastsrc._tasks.figures import wilson_interval
+from fastsrc._tasks.reports import baseline_clause
 
 _PREVIEW = 10
-_UNUSUAL = 0.05  # a typicality
-
-Said = tuple[list[str], dict[str, Any]]
 
 
 class Outcome(NamedTuple):
@@ -58,10 +58,11 @@ def error_of(result: "fastsrc.LOOResult") -> Said:
     """How often the predictions are wrong."""
     count, report = len(result.truth), result.report()
     how = "Test" if result.is_split else "Leave-one-out"
-    if result.task != "classes":
-        figures = report._figures() | {"report": as_lists(report._columns())}
-        if result.task == "numeric":
-            figures["mean_absolute_error"] = report.mean_absolute_error
+    figures: dict[str, Any] = {
+        name: value for name, value in vars(report).items() if isinstance(value, float)
+    }
+    figures |= {"error": result.error, "report": as_lists(report._columns())}
+    if not TASKS[result.task].has_classes:
         return [f"{how} figures: {repr(report).splitlines()[-1]}"], figures
     low, high = wilson_interval(result.error, count)
     detail = f"{round(result.error * count)} of {count}; 95% interval {low:.1%} to {high:.1%}"
@@ -70,33 +71,18 @@ def error_of(result: "fastsrc.LOOResult") -> Said:
         f"Balanced error: {report.balanced_error:.2%}; "
         + baseline_clause(result.error, report.baseline_error),
     ]
-    figures = {
-        name: getattr(report, name) for name in ("error", "balanced_error", "baseline_error")
-    }
-    return lines, figures | {"interval": [low, high], "report": as_lists(report._columns())}
+    return lines, figures | {"interval": [low, high]}
 
 
 def _promised(result: "fastsrc.Result", columns: Columns) -> Said:
     """What the promises came to. It blanks the predictions that are not answered."""
-    lines, summary, count = [], dict[str, Any](), len(result.vertices)
-    if result.sets is not None:
-        summary["mean_set_size"] = size = int(result.sets.sum()) / max(count, 1)
-        lines.append(f"Sets: {size:.2f} classes on average.")
-    if result.intervals is not None and count:
-        summary["interval_width"] = width = float(np.diff(result.intervals[0])[0])
-        lines.append(f"Intervals: {width:.4g} wide.")
-    if result.answered is not None:
-        for entry in np.flatnonzero(~result.answered):
-            columns["predicted"][entry], columns["status"][entry] = None, "unanswered"
-        summary |= {"threshold": result.least_margin, "answered": int(result.answered.sum())}
-        how_many = f"{summary['answered']}, from a margin of {result.least_margin:.3g}"
-        lines.append(f"Answered {how_many if summary['answered'] else 'none'}.")
-    if result.typicality is not None:
-        summary["unusual"] = unusual = int(np.count_nonzero(result.typicality <= _UNUSUAL))
-        lines.append(
-            f"Typicality: {unusual} at or below {_UNUSUAL}, where chance gives "
-            f"about {_UNUSUAL * count:.0f}."
-        )
+    lines, summary = list[str](), dict[str, Any]()
+    for promise in PROMISES:
+        if any(getattr(result, name) is not None for name in promise.fields):
+            own_lines, figures = promise.summary(result)
+            lines, summary = lines + own_lines, summary | figures
+    for entry in np.flatnonzero(~result.answered) if result.answered is not None else ():
+        columns["predicted"][entry], columns["status"][entry] = None, "unanswered"
     return lines, summary
 
 

@@ -9,6 +9,25 @@ from numpy.typing import NDArray
 from fastsrc._checks import import_extra, listed
 
 
+class Tabular:
+    """A result that is a table."""
+
+    def to_frame(self) -> Any:
+        """The table, as a pandas DataFrame.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> fastsrc.loo([[1, 1], [1, 1]], ["a", "a"]).report().to_frame()
+          class  precision  recall   f1  support
+        0     a        1.0     1.0  1.0        2
+        """
+        return data_frame(self._columns())
+
+    def _columns(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
 def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Aligned columns: the first to the left and the others to the right."""
     cells = [[str(cell) for cell in row] for row in (header, *rows)]

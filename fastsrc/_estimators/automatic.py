@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._estimators.base import Classifier
-from fastsrc._inputs.targets import Classes
 from fastsrc._model_selection.blend import Blend
+from fastsrc._tasks.classes import Classes
 from fastsrc._training.training import plain_training
 
 

@@ -17,8 +17,9 @@ from fastsrc._constants import SCORE  # noqa: E402
 from fastsrc._features.base import NewRows  # noqa: E402
 from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
 from fastsrc._methods.base import Fitted  # noqa: E402
-from fastsrc._methods.decision import Decided, answer  # noqa: E402
+from fastsrc._methods.decision import answer  # noqa: E402
 from fastsrc._runtime.scheduler import Running  # noqa: E402
+from fastsrc._tasks.scores import Decided  # noqa: E402
 from fastsrc._training.requests import all_of  # noqa: E402
 
 

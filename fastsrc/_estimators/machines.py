@@ -9,15 +9,15 @@ from fastsrc._checks import silenced, warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._estimators.base import Classifier
 from fastsrc._inputs.matrices import Rows, as_sparse, checked_array, select
-from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted
-from fastsrc._methods.decision import Decided
 from fastsrc._methods.lssvm import LSSVM
 from fastsrc._methods.svm import SVM
 from fastsrc._options import names_of
 from fastsrc._runtime.memory import require_memory
 from fastsrc._solvers.kernel_machines.kernel_functions import check_given
 from fastsrc._solvers.kernel_machines.support_vectors import kernel_and_atoms
+from fastsrc._tasks.classes import Classes
+from fastsrc._tasks.scores import Decided
 from fastsrc._training.training import plain_training
 
 

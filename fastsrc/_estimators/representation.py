@@ -3,10 +3,10 @@
 from typing import Any, Self
 
 from fastsrc._estimators.base import Classifier
-from fastsrc._inputs.targets import Classes
 from fastsrc._methods.keywords import build_method
 from fastsrc._methods.sparse_coding import sparse_method
 from fastsrc._options import names_of
+from fastsrc._tasks.classes import Classes
 from fastsrc._training.training import plain_training
 
 

@@ -9,55 +9,40 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._constants import NO_EVIDENCE
-from fastsrc._evaluation.figures import figures_of
 from fastsrc._features.base import Features
 from fastsrc._features.descriptions import edge_description
 from fastsrc._inputs.matrices import as_sparse, edges_only
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
-from fastsrc._methods.base import Scored
-from fastsrc._methods.decision import Decided, answer, decide
+from fastsrc._methods.base import decide
+from fastsrc._methods.decision import answer
 from fastsrc._methods.regression import Regression
 from fastsrc._methods.spread import Spread, affordable_steps
-from fastsrc._methods.thresholds import best_threshold
 from fastsrc._model_selection.blend import Blend
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, fitted_kernel
+from fastsrc._tasks.scores import Decided, Scored
 from fastsrc._training.requests import Request, Trial
 from fastsrc._training.training import Training
 
 _NEAREST = 5
-_CONSTANTS = {"classes": "largest_class", "multilabel": "commonest_labels", "numeric": "median"}
 
 
 def suited_to(data: Training, running: Running) -> dict[str, Callable[[Trial], Decided]]:
     """The baselines for these data, by name, with their kernels compiled."""
-    task = data.targets.task
-    baselines: dict[str, Callable[[Trial], Decided]] = {_CONSTANTS[task]: _constant}
-    if task == "classes":
+    baselines: dict[str, Callable[[Trial], Decided]] = {
+        data.targets.constant_baseline: lambda trial: trial.data.targets.constant(trial.truth)
+    }
+    if data.targets.has_classes:
         baselines["neighbour_vote"] = _neighbour_vote
-    if data.reading.kind == "graph":
+    if data.reading.is_graph:
         (spread := Spread(steps=affordable_steps(data)))._compile()
         baselines["spread"] = lambda trial: answer(spread._fit(trial.data), trial.request, running)
     if data.observations.attributes is not None:
         Regression()._compile()
         baselines["attributes_only"] = partial(_attributes_only, running)
     return baselines
-
-
-def _constant(trial: Trial) -> Decided:
-    """The best single answer for the entries themselves, as in a report."""
-    truth, targets = trial.truth, trial.data.targets
-    if targets.task == "classes":
-        sizes = np.bincount(truth, minlength=targets.count) * 1.0
-        scored = Scored.from_solve(np.tile(sizes, (len(truth), 1)))
-        return Decided(np.full(len(truth), sizes.argmax()), np.zeros(len(truth)), scored)
-    level = np.median(truth, keepdims=True) if targets.task == "numeric" else truth.mean(axis=0)
-    scored = Scored.from_solve(np.tile(level, (len(truth), 1)))
-    if targets.task == "multilabel":
-        scored = scored._replace(threshold=best_threshold(scored.scores, truth))
-    return decide(trial.data, trial.request, scored)
 
 
 def _attributes_only(running: Running, trial: Trial) -> Decided:
@@ -70,22 +55,17 @@ def _attributes_only(running: Running, trial: Trial) -> Decided:
     data = Training(features, trial.data.targets, Reading(kind="features"))
     blend, members = Blend()._with_members(data)
     quick = [each for each in members if isinstance(each.method, Regression)]
-    if not (trial.request.held_out and quick):
+    if not (trial.request.is_held_out and quick):
         return answer(blend._fit(data), trial.request, running)
     answers = [answer(each.fit(data), trial.request, running) for each in quick]
-    errors = [
-        figures_of(data.targets, trial.truth, each.predicted, each.scored.scores)
-        for each in answers
-    ]
+    errors = [data.targets.figures(trial.truth, each) for each in answers]
     return answers[int(np.argmin([each.metrics["error"] for each in errors]))]
 
 
 def _neighbour_vote(trial: Trial) -> Decided:
     """A vote for each labelled neighbour; without a graph, for the five nearest atoms."""
     data, request = replace(trial.data, reading=replace(trial.data.reading, hops=1)), trial.request
-    neighbours = (
-        _neighbours(data, request) if data.reading.kind == "graph" else _nearest(data, request)
-    )
+    neighbours = _neighbours(data, request) if data.reading.is_graph else _nearest(data, request)
     votes = (neighbours @ data.targets.to_spread()).toarray()
     return decide(data, request, Scored(votes, np.int8(NO_EVIDENCE) * ~votes.any(axis=1)))
 
@@ -103,14 +83,14 @@ def _neighbours(data: Training, request: Request) -> sparse.csr_array:
 
 
 def _nearest(data: Training, request: Request) -> sparse.csr_array:
-    is_given = data.reading.kind == "kernel"
+    is_given = data.reading.is_kernel
     kernel = Kernel("given") if is_given else fitted_kernel(data.rows, "linear", 1, 1, 0)
     atoms, own = kernel.points(data.rows, data.atom_rows), request.own_atoms(data)
     count, squares = min(_NEAREST, request.n_atoms(data)), kernel.diagonal(atoms)
     nearest: NDArray[np.int64] = np.empty((len(own), count), np.int64)
     for chunk in blocks(len(own), len(squares)):
         distances = squares - 2 * kernel.block(kernel.points(data.rows, request.rows[chunk]), atoms)
-        if request.held_out:
+        if request.is_held_out:
             distances[np.arange(len(distances)), own[chunk]] = np.inf
         nearest[chunk] = np.argpartition(distances, count - 1)[:, :count]
     parts = np.ones(nearest.size), nearest.ravel(), np.arange(len(own) + 1) * count

@@ -1,15 +1,16 @@
-"""The calls that classify."""
+"""The calls that classify. Each makes a `Model` and asks it once."""
 
 from typing import Any
 
 from fastsrc._checks import check_choice
-from fastsrc._evaluation.answers import loo_error_of, loo_result_of, result_of, scored_result_of
 from fastsrc._evaluation.loo_results import LOOResult
+from fastsrc._evaluation.models import Model
 from fastsrc._evaluation.results import Result
 from fastsrc._methods.base import Method
-from fastsrc._methods.keywords import split_options
-from fastsrc._promises.keywords import Promises
+from fastsrc._methods.keywords import Call, split_options
+from fastsrc._promises import take_promises
 from fastsrc._training import requests
+from fastsrc._training.training import Training
 
 
 def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> float:
@@ -34,7 +35,7 @@ def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -
     0.0
     """
     call = split_options(method, options)
-    return loo_error_of(call.method._fit(call.training(A, y)), call.vertices, call.running)
+    return _model(call, call.training(A, y))._loo_error(call.vertices, **vars(call.running))
 
 
 def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:
@@ -94,7 +95,7 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...); always naming ...>
     """
     call = split_options(method, options)
-    return loo_result_of(call.method._fit(call.training(A, y)), call.vertices, call.running)
+    return _model(call, call.training(A, y)).loo(call.vertices, **vars(call.running))
 
 
 def evaluate(
@@ -104,9 +105,6 @@ def evaluate(
     *,
     test: Any = None,
     train: Any = None,
-    confidence: float | None = None,
-    max_error: float | None = None,
-    novelty: bool = False,
     **options: Any,
 ) -> LOOResult:
     """Hide some labels all at once, predict them from the rest, and score the predictions.
@@ -133,21 +131,12 @@ def evaluate(
     >>> fastsrc.evaluate(A, y, "lssvm", test=range(100, 200)).error
     0.0
     """
-    call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
+    call, asking = _with_promises(method, options)
     trial = requests.split(call.training(A, y), test, call.vertices, train)
-    return scored_result_of(call.method._fit(trial.data), trial, call.running, promises)
+    return _model(call, trial.data)._tested(trial, asking)
 
 
-def predict_vertices(
-    A: Any,
-    y: Any,
-    method: str | Method = "screen",
-    *,
-    confidence: float | None = None,
-    max_error: float | None = None,
-    novelty: bool = False,
-    **options: Any,
-) -> Result:
+def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Result:
     """Predict each unlabelled vertex from the labelled ones.
 
     Parameters
@@ -176,23 +165,11 @@ def predict_vertices(
     >>> result.vertices.tolist(), result.predicted.tolist()
     ([2, 5], ['a', 'b'])
     """
-    call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
-    data = call.training(A, y)
-    request = requests.unlabelled(data, call.vertices)
-    return result_of(call.method._fit(data), request, call.running, promises)
+    call, asking = _with_promises(method, options)
+    return _model(call, call.training(A, y)).predict_vertices(call.vertices, **asking)
 
 
-def predict(
-    X: Any,
-    y: Any,
-    Q: Any,
-    method: str | Method = "screen",
-    *,
-    confidence: float | None = None,
-    max_error: float | None = None,
-    novelty: bool = False,
-    **options: Any,
-) -> Result:
+def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: Any) -> Result:
     """Predict each row of Q from the labelled rows of X.
 
     Parameters
@@ -218,7 +195,17 @@ def predict(
     ['a']
     """
     check_choice("kind", options.setdefault("kind", "features"), ("features", "kernel"))
-    call, promises = split_options(method, options), Promises(confidence, max_error, novelty)
-    data = call.training(X, y, "X")
-    request, ids = requests.new_rows(data, Q, call.vertices)
-    return result_of(call.method._fit(data), request, call.running, promises, ids)
+    call, asking = _with_promises(method, options)
+    return _model(call, call.training(X, y, "X")).predict(Q, call.vertices, **asking)
+
+
+def _model(call: Call, data: Training) -> Model:
+    """For one question, so it copies nothing and does no work ahead."""
+    return Model(call.method._fit(data), call.method, call.unlabeled)
+
+
+def _with_promises(method: str | Method, options: dict[str, Any]) -> tuple[Call, dict[str, Any]]:
+    """The call, and the keywords to ask its model with."""
+    asked = {promise.keyword: value for promise, value in take_promises(options)}
+    call = split_options(method, options)
+    return call, asked | vars(call.running)

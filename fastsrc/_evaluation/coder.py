@@ -9,7 +9,6 @@ from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES, Marks, Vector
 from fastsrc._evaluation.codes import Codes
 from fastsrc._inputs.matrices import check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import Classes
 from fastsrc._kernels.dictionary.types import Atoms, Limits
 from fastsrc._methods.base import Method
 from fastsrc._methods.keywords import build_method, take
@@ -21,6 +20,7 @@ from fastsrc._solvers.sparse_coding.chunks import Scratch, Solver
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes
 from fastsrc._solvers.sparse_coding.dictionary import lay_out_queries, new_queries
 from fastsrc._solvers.sparse_coding.driver import code_all
+from fastsrc._tasks.classes import Classes
 from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import plain_training
 
@@ -125,7 +125,7 @@ class Coder:
         return Codes(coef=coef, residual=solved.residual, stop=_STOPS.take(solved.stop), **fields)
 
     def _prepare(self, request: Request) -> tuple[Solver, Atoms, Limits, list[Scratch]]:
-        memo, key = self._fitted.memo, ("coder", request.held_out)
+        memo, key = self._fitted.memo, ("coder", request.is_held_out)
         if key not in memo:
             atoms, limits = self._fitted.prepared(request, self._running)
             if not self._normalize:  # kernels work on unit rows, and learn of the norms apart

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._display.tables import data_frame
+from fastsrc._display.tables import Tabular
 from fastsrc._inputs.matrices import Rows, checked_matrix, scaled, unit_rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Codes:
+class Codes(Tabular):
     """Each query as a combination of a few atoms.
 
     Attributes
@@ -79,23 +79,14 @@ class Codes:
             return self.coef @ atoms
         return scaled(self.coef @ unit_rows(atoms)[0], self.query_norms)
 
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row per query.
-
-        Examples
-        --------
-        >>> import fastsrc
-        >>> fastsrc.sparse_code([[1, 0], [0, 1]], [[3, 4]], method="omp", s=1).to_frame()
-           n_atoms  residual stop
-        0        1       0.6    s
-        """
+    def _columns(self) -> dict[str, Any]:
         columns = {
             "n_atoms": np.diff(self.coef.indptr),
             "residual": self.residual,
             "stop": self.stop,
         }
         certificate = {} if self.lam is None else {"lam": self.lam, "kkt": self.kkt}
-        return data_frame(columns | certificate)
+        return columns | certificate
 
     def __repr__(self) -> str:
         n_queries, n_atoms = self.coef.shape

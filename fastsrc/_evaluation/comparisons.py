@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import listed, silenced
 from fastsrc._constants import NO_EVIDENCE
-from fastsrc._display.tables import data_frame, text_table
+from fastsrc._display.tables import Tabular, text_table
 from fastsrc._evaluation import baselines, foreign
-from fastsrc._evaluation.figures import Figures, figures_of
 from fastsrc._methods.base import Method
-from fastsrc._methods.decision import Decided, answer
+from fastsrc._methods.decision import answer
 from fastsrc._methods.keywords import GENERAL, Call, split_options
+from fastsrc._tasks import TASKS
+from fastsrc._tasks.figures import Figures
+from fastsrc._tasks.scores import Decided
 from fastsrc._training.requests import Trial, split, trial
 from fastsrc._training.training import Training
 
@@ -26,10 +28,12 @@ _HEADINGS = {"auc": "AUC", "r2": "R²"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Tabular):
     """Figures in dicts by method name, with the baselines last.
 
-    With ``splits``, each is the mean over the splits, and a p-value is the median.
+    With ``splits``, each is the mean over the splits, and a p-value is the median. With
+    ``splits``, or another task than classes, `to_frame` has a column for each metric; with
+    ``splits``, each has a ``_deviation``.
 
     Attributes
     ----------
@@ -66,20 +70,6 @@ class Comparison:
     deviations: dict[str, float] | None = None
     task: str = "classes"
 
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row per method.
-
-        With ``splits``, or another task than classes, it also has a column for each metric. With
-        ``splits``, each has a ``_deviation``.
-
-        Examples
-        --------
-        >>> import numpy as np, fastsrc
-        >>> list(fastsrc.compare(np.ones((3, 3)), list("aaa"), ["screen"]).to_frame())
-        ['method', 'error', 'low', 'high', 'p_value', 'coverage', 'seconds']
-        """
-        return data_frame(self._columns())
-
     def _columns(self) -> dict[str, list[Any]]:
         low, high = zip(*self.intervals.values(), strict=True)
         columns: dict[str, list[Any]] = {
@@ -92,15 +82,17 @@ class Comparison:
             "seconds": list(self.seconds.values()),
         }
         has_splits = self.deviations is not None
-        for metric, values in self.metrics.items() if has_splits or self.task != "classes" else ():
+        for metric, values in (
+            self.metrics.items() if has_splits or not TASKS[self.task].has_classes else ()
+        ):
             columns[metric] = [float(each.mean()) for each in values.values()]
             if has_splits:
                 columns[f"{metric}_deviation"] = [float(each.std()) for each in values.values()]
         return columns
 
     def __repr__(self) -> str:
-        form = "{:.4g}" if self.task == "numeric" else "{:.2%}"
-        span = "{:.3g} to {:.3g}" if self.task == "numeric" else "{:.1%} to {:.1%}"
+        is_share = not TASKS[self.task].is_quantity
+        form, span = ("{:.2%}", "{:.1%} to {:.1%}") if is_share else ("{:.4g}", "{:.3g} to {:.3g}")
         others = [metric for metric in self.metrics if metric != "error"]
 
         def cell(metric: str, name: str) -> str:
@@ -169,9 +161,7 @@ def compare(
             f"as in Screen(s=10). The call's options are {', '.join(GENERAL)}"
         )
     calls = _named_calls(methods, options)
-    shared = split_options(
-        "screen" if options.get("task", "classes") == "classes" else "blend", options
-    )
+    shared = split_options("blend", options)
     trials = _trials(shared.training(A, y), shared.vertices, test, train, splits)
     entrants: dict[str, Callable[[Trial], Decided]] = {}
     for name, call in calls.items():
@@ -190,13 +180,13 @@ def compare(
             own = each._replace(data=each.data.afresh())  # each pays for its own features
             start = time.perf_counter()
             with nullcontext() if name in calls else silenced():
-                predicted, _, scored = entrant(own)
+                decided = entrant(own)
             seconds[name] += (time.perf_counter() - start) / len(trials)
-            coverage[name] += float(np.mean(scored.status != NO_EVIDENCE))
-            figures[name].append(figures_of(own.data.targets, own.truth, predicted, scored.scores))
+            coverage[name] += float(np.mean(decided.scored.status != NO_EVIDENCE))
+            figures[name].append(own.data.targets.figures(own.truth, decided))
         coverage[name] /= len(trials)
     return _summarised(
-        figures, splits is not None, coverage=coverage, seconds=seconds, task=shared.task
+        figures, splits is not None, coverage=coverage, seconds=seconds, task=shared.task.task
     )
 
 
@@ -266,7 +256,7 @@ def _named_calls(methods: Any, options: dict[str, Any]) -> dict[str, Any]:
 def _checked_call(method: Any, options: dict[str, Any]) -> Call:
     keywords = dict(method) if isinstance(method, Mapping) else {"method": method}
     call = split_options(keywords.pop("method", "screen"), keywords | options | {"client": None})
-    own = call.task, call.reading.kind, call.vertices is None, call.features is None
+    own = call.task.task, call.reading.kind, call.vertices is None, call.features is None
     if own != (
         options.get("task", "classes"),
         options.get("kind", "graph"),

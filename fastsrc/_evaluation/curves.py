@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import listed, warn
 from fastsrc._constants import NOT_CONVERGED
-from fastsrc._display.tables import data_frame
-from fastsrc._inputs.targets import require_classes
+from fastsrc._display.tables import Tabular
 from fastsrc._inputs.vertices import value_array
-from fastsrc._methods.base import Method
-from fastsrc._methods.decision import decide
+from fastsrc._methods.base import Method, decide
 from fastsrc._methods.keywords import split_options
 from fastsrc._options import numeric_options
 from fastsrc._runtime.memory import PASSING_SCORES, require_room_for_scores, runs
@@ -21,7 +19,7 @@ from fastsrc._training.requests import trial
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Curve:
+class Curve(Tabular):
     """The leave-one-out error at each value of an option.
 
     Attributes
@@ -54,18 +52,8 @@ class Curve:
     best_method: Method
     is_split: bool = False
 
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row per value.
-
-        Examples
-        --------
-        >>> import fastsrc
-        >>> curve = fastsrc.loo_curve([[1, 1], [1, 1]], ["a", "a"], param="ridge", values=[2])
-        >>> curve.to_frame()
-           ridge  error
-        0      2    0.0
-        """
-        return data_frame({self.param: self.values, "error": self.errors})
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {self.param: self.values, "error": self.errors}
 
     def __repr__(self) -> str:
         return (
@@ -109,7 +97,7 @@ def loo_curve(
     (20,)
     """
     call = split_options(method, options)
-    require_classes(call.task, "loo_curve", "use loo or compare")
+    call.task.require_classes("loo_curve", "use loo or compare")
     base, valid = call.method, numeric_options(type(call.method))
     if param not in valid:
         remedy = f"use one of {listed(valid)}" if valid else "name another method"
@@ -140,5 +128,5 @@ def loo_curve(
         best_value=points[best],
         best_error=float(errors[best]),
         best_method=methods[best],
-        is_split=not request.held_out,
+        is_split=not request.is_held_out,
     )

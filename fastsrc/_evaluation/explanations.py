@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._display.tables import data_frame, describe, text_table
+from fastsrc._display.tables import Tabular, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
-from fastsrc._inputs.targets import require_classes
-from fastsrc._methods.base import Method
-from fastsrc._methods.decision import decide
+from fastsrc._methods.base import Method, decide
 from fastsrc._methods.keywords import split_options
 from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import Training
@@ -20,7 +18,7 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Explanation:
+class Explanation(Tabular):
     """One vertex's prediction, and the atoms behind it, largest coefficient first.
 
     Attributes
@@ -62,18 +60,6 @@ class Explanation:
     coef: NDArray[np.float64]
     chosen: dict[str, Any] | None = None
     members: list[dict[str, Any]] | None = None
-
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row per atom.
-
-        Examples
-        --------
-        >>> import numpy as np, fastsrc
-        >>> fastsrc.explain(np.ones((2, 2)), ["a", None], 1).to_frame()
-           atom label  cosine  coef
-        0     0     a     1.0   1.0
-        """
-        return data_frame(self._columns())
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         return {"atom": self.atoms, "label": self.labels, "cosine": self.cosines, "coef": self.coef}
@@ -129,7 +115,7 @@ def explain(
     2         a   0.707  0.707
     """
     call = split_options(method, options)
-    require_classes(call.task, "explain", "use loo or compare")
+    call.task.require_classes("explain", "use loo or compare")
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
     method, data = call.method, call.training(A, y)
@@ -160,7 +146,7 @@ def explain(
 
 
 def _cosines(data: Training, row: int, others: NDArray[np.int64]) -> NDArray[np.float64]:
-    if data.reading.kind == "kernel":
+    if data.reading.is_kernel:
         norms = np.sqrt(abs(data.rows.diagonal()))
         lengths = norms[row] * norms[others]
         return as_dense(data.rows[[row]])[0, others] / np.where(lengths > 0, lengths, np.inf)

@@ -9,10 +9,9 @@ from scipy import sparse
 from fastsrc._checks import import_extra
 from fastsrc._constants import Integers, Matrix
 from fastsrc._inputs.matrices import as_dense, density
-from fastsrc._methods.base import Scored
-from fastsrc._methods.decision import Decided
 from fastsrc._runtime.progress import progress_bar
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.scores import Decided, Scored
 from fastsrc._training.requests import Trial
 
 
@@ -23,14 +22,14 @@ def is_estimator(method: Any) -> bool:
 
 def check_can_run(name: str, trial: Trial) -> None:
     """Refuse a refit for every vertex of a graph."""
-    if trial.request.held_out and trial.data.reading.kind == "graph":
+    if trial.request.is_held_out and trial.data.reading.is_graph:
         raise ValueError(f"the estimator {name!r} has no leave-one-out on a graph; pass test=")
 
 
 def predictions(estimator: Any, running: Running, trial: Trial) -> Decided:
     """What fresh copies of it give; leave-one-out refits for each query."""
     clone, (data, request, _) = import_extra("sklearn.base", "scikit-learn").clone, trial
-    rows, is_kernel, targets = data.rows, data.reading.kind == "kernel", data.targets
+    rows, is_kernel, targets = data.rows, data.reading.is_kernel, data.targets
     if is_kernel or density(rows) >= 0.1:  # not every estimator takes sparse rows
         rows = as_dense(rows)
     elif not isinstance(rows, np.ndarray):  # nor wide indices
@@ -40,7 +39,7 @@ def predictions(estimator: Any, running: Running, trial: Trial) -> Decided:
     def predict(atoms: Integers, queries: Integers) -> tuple[NDArray[Any], Matrix]:
         X, Q = (rows[each][:, atoms] if is_kernel else rows[each] for each in (atoms, queries))
         truth = targets.truth(atoms)
-        if targets.task != "classes":
+        if not targets.has_classes:
             predicted = (fitted := clone(estimator).fit(X, truth)).predict(Q).astype(truth.dtype)
             plain = predicted.reshape(len(queries), -1) * 1.0
             return predicted, _scores(fitted, Q, plain)
@@ -50,7 +49,7 @@ def predictions(estimator: Any, running: Running, trial: Trial) -> Decided:
         scores[:, seen] = _scores(fitted, Q, (predicted[:, None] == seen) * 1.0)
         return predicted, scores
 
-    if request.held_out:
+    if request.is_held_out:
         each_alone = []
         with progress_bar(running.progress, len(request.rows)) as advance:
             for row in request.rows:

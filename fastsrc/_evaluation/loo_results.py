@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_choice, warn
 from fastsrc._display.tables import data_frame, describe
-from fastsrc._evaluation.reports import Suspects, baseline_clause, report_of
 from fastsrc._evaluation.results import Result
-from fastsrc._evaluation.task_reports import multilabel_report, numeric_report
-from fastsrc._inputs.targets import require_classes
+from fastsrc._tasks import TASKS
+from fastsrc._tasks.reports import Suspects, baseline_clause
 
 
 class RiskCurve(NamedTuple):
@@ -64,7 +63,7 @@ class LOOResult(Result):
     @property
     def error(self) -> float:
         """The share of all entries that are wrong; or 1 − micro-F1; or the mean absolute error."""
-        if self.task != "classes":
+        if not TASKS[self.task].has_classes:
             return self.report().error
         return int(np.count_nonzero(self.predicted != self.truth)) / len(self.truth)
 
@@ -91,11 +90,7 @@ class LOOResult(Result):
         >>> report.recall.tolist(), report.baseline_error
         ([1.0, 1.0], 0.5)
         """
-        if self.task == "numeric":
-            return numeric_report(self.truth, self.predicted)
-        if self.task == "multilabel":
-            return multilabel_report(self.classes, self.truth, self.predicted, self.scores)
-        return report_of(self.classes, *self._numbers())
+        return TASKS[self.task].report(self.classes, self.truth, self.predicted, self.scores)
 
     def suspects(self) -> Suspects:
         """The entries, with those whose labels are most likely to be wrong first.
@@ -171,11 +166,10 @@ class LOOResult(Result):
         return RiskCurve(answered / len(level), wrong / answered, -negated)
 
     def _summary(self) -> str:
-        figures = f"error {self.error:.2%}" if self.task == "classes" else self.report()._headline()
-        return f"{figures}, {super()._summary()}"
+        return f"{self.report()._headline()}, {super()._summary()}"
 
     def _how(self) -> str:
-        if self.task != "classes":
+        if not TASKS[self.task].has_classes:
             return super()._how()
         return f"{super()._how()}; {baseline_clause(self.error, self.report().baseline_error)}"
 
@@ -186,7 +180,7 @@ class LOOResult(Result):
         return super()._columns() | {"candidate": names[self.folds]}
 
     def _require_classes(self, what: str) -> None:
-        require_classes(self.task, what, "use report()")
+        TASKS[self.task].require_classes(what, "use report()")
 
     def _numbers(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         return self.classes.searchsorted(self.truth), self.classes.searchsorted(self.predicted)

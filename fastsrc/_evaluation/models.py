@@ -1,28 +1,29 @@
 """A fitted method, to ask again and again, to add labels to, and to keep."""
 
 import os
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_flag, listed
-from fastsrc._evaluation.answers import classes_of, loo_result_of, result_of
+from fastsrc._constants import STATUS_NAMES
 from fastsrc._evaluation.loo_results import LOOResult
-from fastsrc._evaluation.results import Result, target_count
+from fastsrc._evaluation.results import Result
 from fastsrc._features.base import Features
-from fastsrc._inputs.labels import merged
 from fastsrc._methods.base import Fitted, Method
+from fastsrc._methods.decision import answer, threshold_for
 from fastsrc._methods.keywords import check_client, split_options
-from fastsrc._methods.thresholds import threshold_for
 from fastsrc._options import names_of
-from fastsrc._promises.keywords import Promises, calibrate_all
+from fastsrc._promises import PROMISES, take_promises
 from fastsrc._runtime.scheduler import Running
 from fastsrc._storage.writing import check_destinations
 from fastsrc._training import requests
 from fastsrc._training.arrivals import arrivals
+from fastsrc._training.requests import Request, Trial
 from fastsrc._training.training import Training
 
 
@@ -56,17 +57,9 @@ class Model:
 
     @property
     def classes(self) -> NDArray[Any]:
-        return classes_of(self._fitted.data.targets)
+        return self._fitted.data.targets.classes()
 
-    def predict_vertices(
-        self,
-        vertices: Any = None,
-        *,
-        confidence: float | None = None,
-        max_error: float | None = None,
-        novelty: bool = False,
-        **options: Any,
-    ) -> Result:
+    def predict_vertices(self, vertices: Any = None, **options: Any) -> Result:
         """Predict each unlabelled vertex, as `fastsrc.predict_vertices` does.
 
         Parameters
@@ -88,20 +81,9 @@ class Model:
         >>> model.predict_vertices([5]).predicted.tolist()
         ['b']
         """
-        request = requests.unlabelled(self._fitted.data, vertices)
-        promises = Promises(confidence, max_error, novelty)
-        return result_of(self._fitted, request, self._running(options), promises)
+        return Result(**self._fields(requests.unlabelled(self._fitted.data, vertices), options))
 
-    def predict(
-        self,
-        Q: Any,
-        vertices: Any = None,
-        *,
-        confidence: float | None = None,
-        max_error: float | None = None,
-        novelty: bool = False,
-        **options: Any,
-    ) -> Result:
+    def predict(self, Q: Any, vertices: Any = None, **options: Any) -> Result:
         """Predict each row of Q, as `fastsrc.predict` does.
 
         Parameters
@@ -121,25 +103,15 @@ class Model:
         >>> model.predict([[3]]).predicted.tolist()
         ['b']
         """
-        if self._fitted.data.reading.kind == "graph":
+        if self._fitted.data.reading.is_graph:
             raise ValueError(
                 "this is a model of a graph; use predict_vertices or predict_new, "
                 'or fit with kind="features"'
             )
-        request, ids = requests.new_rows(self._fitted.data, Q, vertices)
-        promises = Promises(confidence, max_error, novelty)
-        return result_of(self._fitted, request, self._running(options), promises, ids)
+        return Result(**self._fields(requests.new_rows(self._fitted.data, Q, vertices), options))
 
     def predict_new(
-        self,
-        links: Any,
-        features: Any = None,
-        incoming: Any = None,
-        *,
-        confidence: float | None = None,
-        max_error: float | None = None,
-        novelty: bool = False,
-        **options: Any,
+        self, links: Any, features: Any = None, incoming: Any = None, **options: Any
     ) -> Result:
         """Predict vertices that came after the fit, each alone against the model's graph.
 
@@ -167,11 +139,10 @@ class Model:
         >>> result.vertices.tolist(), result.predicted.tolist()
         (['zoe'], ['b'])
         """
-        if self._fitted.data.reading.kind != "graph":
+        if not self._fitted.data.reading.is_graph:
             raise ValueError("this is no model of a graph; pass the new rows to predict")
-        request, ids = arrivals(self._fitted.data, links, features, incoming)
-        promises = Promises(confidence, max_error, novelty)
-        return result_of(self._fitted, request, self._running(options), promises, ids)
+        request = arrivals(self._fitted.data, links, features, incoming)
+        return Result(**self._fields(request, options))
 
     def loo(self, vertices: Any = None, **options: Any) -> LOOResult:
         """Predict each labelled vertex from all the others, as `fastsrc.loo` does.
@@ -191,7 +162,8 @@ class Model:
         >>> fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).loo().error
         0.0
         """
-        return loo_result_of(self._fitted, vertices, self._running(options))
+        self._running(options)  # refuses the promises, which rest on these very predictions
+        return self._tested(requests.trial(self._fitted.data, vertices), options)
 
     def with_labels(self, y: Any, **options: Any) -> "Model":
         """A new model, as `fit` would give it on the merged labels. It shares this one's features.
@@ -216,7 +188,7 @@ class Model:
         [1, 2, 4, 5]
         """
         data, running = self._fitted.data, self._running(options)
-        targets = merged(data.targets, y, data.observations.ids, self._unlabeled)
+        targets = data.targets.merged(y, data.observations.ids, self._unlabeled)
         return _model(self._asked, replace(data, targets=targets), self._unlabeled, running)
 
     def save(self, path: str | os.PathLike[str], *, calibrate: bool = True, **options: Any) -> None:
@@ -244,8 +216,52 @@ class Model:
         running, stored = self._running(options), Stored(self._fitted, self._asked, self._unlabeled)
         check_destinations([Path(path)], [])
         if calibrate:
-            calibrate_all(self._fitted, running)
+            for promise in PROMISES:
+                promise.prepare(self._fitted, running)
         write_model(Path(path), stored, running)
+
+    def _fields(self, request: Request, options: dict[str, Any]) -> dict[str, Any]:
+        """Those of a result. Every prediction comes this way."""
+        fitted, asked, running = self._fitted, take_promises(options), self._running(options)
+        for promise, _ in asked:
+            promise.check(fitted)
+        decided, targets, promised = (
+            answer(fitted, request, running),
+            fitted.data.targets,
+            dict[str, Any](),
+        )
+        for promise, value in asked:
+            promised |= promise.keep(value, fitted, request, decided, running)
+        scored = decided.scored
+        has_probabilities = fitted.method._gives_probabilities and not targets.is_quantity
+        return {
+            "vertices": request.ids(fitted.data),
+            "predicted": targets.as_given(decided.predicted),
+            "classes": targets.classes(),
+            "task": targets.task,
+            "scores": scored.scores,
+            "margin": decided.margin,
+            "status": np.array(STATUS_NAMES)[scored.status],
+            "method": fitted.method,
+            "concentration": scored.concentration,
+            "duality_gap": scored.duality_gap,
+            "probabilities": scored.scores.clip(0) if has_probabilities else None,
+            "preparation": copy(fitted.data.observations.preparation),
+            **scored.about,
+            "_promised": promised,
+        }
+
+    def _tested(self, trial: Trial, options: dict[str, Any]) -> LOOResult:
+        truth, is_split = trial.data.targets.as_given(trial.truth), not trial.request.is_held_out
+        return LOOResult(**self._fields(trial.request, options), truth=truth, is_split=is_split)
+
+    def _loo_error(self, vertices: Any, **options: Any) -> float:
+        """The error of `loo`. For classes, that needs only the decisions."""
+        if not self._fitted.data.targets.has_classes:
+            return self.loo(vertices, **options).error
+        _, request, truth = requests.trial(self._fitted.data, vertices)
+        predicted = answer(self._fitted.for_labels(), request, self._running(options)).predicted
+        return int(np.count_nonzero(predicted != truth)) / len(truth)
 
     def _running(self, options: dict[str, Any]) -> Running:
         if unknown := options.keys() - set(names_of(Running)):
@@ -258,7 +274,7 @@ class Model:
 
     def __repr__(self) -> str:
         targets, method = self._fitted.data.targets, self._fitted.method
-        what = target_count(targets.task, targets.count)
+        what = targets.summary(targets.count)
         return f"<Model: {len(targets.rows)} atoms, {what}; {method!r}>"
 
 
@@ -317,6 +333,6 @@ def load(path: str | os.PathLike[str]) -> Model:
 def _model(method: Method, data: Training, unlabeled: Any, running: Running) -> Model:
     fitted = method._fit(data)
     fitted.prepare(running)
-    if data.targets.task == "multilabel" and not method._gives_probabilities:
+    if data.targets.has_lists and not method._gives_probabilities:
         threshold_for(fitted, requests.unlabelled(data, []), running)
     return Model(fitted, method, unlabeled)

@@ -1,6 +1,7 @@
 """What the classifying calls return."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from fastsrc._checks import import_extra
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import column_notes, data_frame
 from fastsrc._methods.base import Method
+from fastsrc._promises import PROMISES
+from fastsrc._tasks import TASKS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -86,12 +89,16 @@ class Result:
     probabilities: NDArray[np.float64] | None = None
     weights: NDArray[np.float64] | None = None
     preparation: dict[Any, str] | None = None
-    sets: NDArray[np.bool_] | None = None
-    answered: NDArray[np.bool_] | None = None
-    least_margin: float | None = None
-    typicality: NDArray[np.float64] | None = None
-    intervals: NDArray[np.float64] | None = None
     task: str = "classes"
+    _promised: Mapping[str, Any] = field(default_factory=dict)
+
+    def __getattr__(self, name: str) -> Any:
+        if any(name in promise.fields for promise in PROMISES):
+            return self._promised.get(name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(name for promise in PROMISES for name in promise.fields)]
 
     @property
     def coverage(self) -> float:
@@ -133,20 +140,15 @@ class Result:
         return {f"{name}_{label}": table[:, k] for k, label in enumerate(self.classes)}
 
     def _columns(self) -> dict[str, NDArray[Any]]:
-        columns = {
-            "vertex": self.vertices,
-            "predicted": self._cells(self.predicted),
-            "truth": self._cells(getattr(self, "truth", None)),
-            "low": None if self.intervals is None else self.intervals[:, 0],
-            "high": None if self.intervals is None else self.intervals[:, 1],
-            "margin": None if self.task == "numeric" else self.margin,
-            "status": self.status,
-            "concentration": self.concentration,
-            "answered": self.answered,
-            "set": self._cells(self.sets),
-            "typicality": self.typicality,
-        }
-        return {name: column for name, column in columns.items() if column is not None}
+        columns: dict[str, Any] = {"vertex": self.vertices, "predicted": self.predicted}
+        columns["truth"] = getattr(self, "truth", None)
+        for promise in PROMISES:
+            columns |= promise.columns_beside_predictions(self)
+        columns["margin"] = None if TASKS[self.task].is_quantity else self.margin
+        columns |= {"status": self.status, "concentration": self.concentration}
+        for promise in PROMISES:
+            columns |= promise.columns(self)
+        return {name: self._cells(each) for name, each in columns.items() if each is not None}
 
     def _listed(self, marks: NDArray[np.bool_]) -> NDArray[Any]:
         """For each entry, a tuple of the classes that are marked."""
@@ -157,7 +159,7 @@ class Result:
         statuses = "".join(f", {count} {name}" for name, count in counts if count)
         statuses += "" if self.answered is None else f", {self.answered.sum()} answered"
         return (
-            f"{len(self.vertices)} entries, {target_count(self.task, len(self.classes))}{statuses}"
+            f"{len(self.vertices)} entries, {TASKS[self.task].summary(len(self.classes))}{statuses}"
         )
 
     def __repr__(self) -> str:
@@ -176,8 +178,3 @@ class Result:
         return [
             each for i, each in enumerate(chosen) if each is not None and each not in chosen[:i]
         ]
-
-
-def target_count(task: str, count: int) -> str:
-    """What a summary says of the targets."""
-    return {"classes": f"{count} classes", "multilabel": f"{count} labels"}.get(task, "numeric")

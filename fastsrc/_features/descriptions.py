@@ -34,7 +34,7 @@ _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
 
 def description(reading: Reading, observations: Observations) -> Transformer:
     """The rows that the reading options define."""
-    if reading.kind != "graph":
+    if not reading.is_graph:
         return Table(reading.weighted)
     edges, weight = edge_description(reading, reading.direction), reading.feature_weight
     if observations.attributes is None or weight == 0:
@@ -58,7 +58,7 @@ def edge_description(reading: Reading, direction: str) -> Transformer:
 
 def column_kinds(reading: Reading) -> ColumnKinds:
     """A graph's attributes, or the table that stands in for a graph."""
-    return ColumnKinds(Table(reading.kind == "graph" or reading.weighted))
+    return ColumnKinds(Table(reading.is_graph or reading.weighted))
 
 
 def neighbours(reading: Reading) -> Edges:
@@ -82,7 +82,7 @@ def view(name: str, depth: int, reading: Reading, features: Features) -> Transfo
         return vectors if name == "eigenvectors" else MainEigenvectors(vectors)
     mean, logs = NeighboursMean(neighbours(reading)), LogDegree(neighbours(reading))
     degrees = Standardised(SideBySide((logs, Propagated(logs, mean, 1))))
-    if name == "degrees" or (reading.kind == "graph" and features.observations.attributes is None):
+    if name == "degrees" or (reading.is_graph and features.observations.attributes is None):
         return degrees
     if name == "columns":
         own = _columns(reading, features)
@@ -114,7 +114,7 @@ def _every_column(kinds: ColumnKinds, found: ColumnKinds) -> Transformer:
 def _columns(reading: Reading, features: Features) -> Transformer:
     """Each column as it is, up to a limit beyond which principal components stand for the rest."""
     found, step = features.fitted(kinds := column_kinds(reading)), _smoothing(reading)
-    is_table, n_measured = reading.kind != "graph", len(found.measurements)
+    is_table, n_measured = not reading.is_graph, len(found.measurements)
     if is_table and len(found.counts) <= _MOST_TABLE_COUNTS:
         return _every_column(kinds, found)
     measured: Transformer = Measurements(kinds)

@@ -22,6 +22,8 @@ from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, is_p
 from fastsrc._inputs import cells
 from fastsrc._inputs.tables import Attributes
 from fastsrc._inputs.texts import ID_NAME, TOTAL, as_whole_number
+from fastsrc._tasks.base import Task
+from fastsrc._tasks.classes import Classes
 
 
 def read_attributes(
@@ -62,7 +64,7 @@ def read_observations(
     label_field: Column,
     has_header: bool | None,
     comments: bool | None,
-    task: str = "classes",
+    task: Task = Classes,
 ) -> tuple[Attributes, dict[str, Any]]:
     """A table alone, and its labels."""
     table = split_table(path, table_text(path), comments)
@@ -118,7 +120,7 @@ def _attributes(
     key: int | None,
     label: int | None,
     comments: bool | None,
-    task: str = "classes",
+    task: Task = Classes,
 ) -> Attributes:
     """The other columns. Without a column of ids, the rows count from 1."""
     width = len(header.cells) if header else int(body.widths.max())
@@ -144,7 +146,7 @@ def _attributes(
         body.refuse(np.bincount(codes)[codes] > 1, "this id has several rows; keep one")
         if all(map(str.isdecimal, whole := [as_whole_number(each) for each in ids])):
             ids = whole
-    has_class = label is not None and body.column(label)[-1] and task != "numeric"
+    has_class = label is not None and body.column(label)[-1] and not task.is_quantity
     if TOTAL.fullmatch(ids[-1]) and not has_class:
         raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
     kept = [i for i in range(width) if i not in (key, label)]

@@ -11,17 +11,17 @@ from fastsrc._checks import listed, warn
 from fastsrc._constants import Vector
 from fastsrc._files.formats import table_text
 from fastsrc._files.keyed_tables import LABEL_NAME, split_header
-from fastsrc._files.spellings import warn_of_doubtful_labels
 from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name
 from fastsrc._inputs.cells import GAPS
-from fastsrc._inputs.label_sets import as_lists
 from fastsrc._inputs.texts import ID_NAME, TOTAL, folded, key
+from fastsrc._tasks.base import Task
+from fastsrc._tasks.classes import Classes
 
 
-def label_table(path: Path, comments: bool | None, task: str) -> Table:
+def label_table(path: Path, comments: bool | None, task: Task) -> Table:
     """The cells of a label file."""
-    return split_table(path, table_text(path), comments, has_lists=task == "multilabel")
+    return split_table(path, table_text(path), comments, has_lists=task.has_lists)
 
 
 def read_labels(
@@ -30,7 +30,7 @@ def read_labels(
     id_field: Column,
     label_field: Column,
     comments: bool | None,
-    task: str = "classes",
+    task: Task = Classes,
 ) -> dict[str, Any]:
     """The target of every id in the file, with "" for a blank one."""
     if id_field is None and _is_one_column(table, ids):
@@ -44,27 +44,18 @@ def read_labels(
     return targets_by_id(pairs, task)
 
 
-def targets_by_id(pairs: list[tuple[str, Any]], task: str) -> dict[str, Any]:
+def targets_by_id(pairs: list[tuple[str, Any]], task: Task) -> dict[str, Any]:
     """From ids and their cells: a label, a tuple of labels or a number, or "" for a blank."""
     found: dict[str, Any] = {name: "" for name, _ in pairs}
     filled = [(name, cell) for name, cell in pairs if cell not in (None, "") and cell == cell]
-    if task == "multilabel":
-        lists = as_lists([cell for _, cell in filled], len(dict(filled)) < len(filled))
-        own: dict[str, dict[Any, None]] = {}
-        for (name, _), labels in zip(filled, lists, strict=True):
-            own.setdefault(name, {}).update(dict.fromkeys(labels))
-        filled = [(name, tuple(labels)) for name, labels in own.items()]
-        warn_of_doubtful_labels({str(label) for labels in lists for label in labels})
-    elif task == "classes":
-        warn_of_doubtful_labels({cell for _, cell in filled if isinstance(cell, str)})
-    return found | dict(filled)
+    return found | dict(task.from_cells(filled))
 
 
-def target_cells(body: Table, column: int, task: str) -> list[Any]:
+def target_cells(body: Table, column: int, task: Task) -> list[Any]:
     """A column's texts or, for numbers, its values with NaN for a gap."""
     return (
         body.cells(column)
-        if task != "numeric"
+        if not task.is_quantity
         else finite_numbers(body, column, "the target").tolist()
     )
 
@@ -96,7 +87,7 @@ def read_ids(table: Table, ids: set[str]) -> list[str]:
 
 
 def _by_id(
-    header: Row | None, body: Table, ids: Set[str], id_column: int, label_column: int, task: str
+    header: Row | None, body: Table, ids: Set[str], id_column: int, label_column: int, task: Task
 ) -> list[tuple[str, Any]]:
     width = len(header.cells) if header else int(body.widths.max())
     broken = [code for code, text in enumerate(body.texts) if "\n" in text]
@@ -118,7 +109,7 @@ def _by_id(
                 "this may be a note or a vertex; remove it, or add its separator and label",
             )
         earlier = found[name] = found.get(name) or label
-        if label and label != earlier and task != "multilabel":
+        if label and label != earlier and not task.has_lists:
             first = body.lines[list(zip(names, labels, strict=True)).index((name, earlier))]
             raise body.error(
                 body.row(i),
@@ -130,7 +121,7 @@ def _by_id(
             f"{body.path} shares no id with the graph: it has {listed(found, 3)} and the graph "
             f"has {listed(ids, 3)}; ids are matched as text, so write them the same way"
         )
-    if task == "numeric" and TOTAL.fullmatch(names[-1]) and names[-1] not in ids:
+    if task.is_quantity and TOTAL.fullmatch(names[-1]) and names[-1] not in ids:
         raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
     if strangers := [name for name in found if name not in ids]:
         # A new vertex may be another spelling of one that the file does not list.
@@ -145,7 +136,9 @@ def _by_id(
     return list(zip(names, target_cells(body, label_column, task), strict=True))
 
 
-def _label_column(header: Row | None, body: Table, id_column: int, field: Column, task: str) -> int:
+def _label_column(
+    header: Row | None, body: Table, id_column: int, field: Column, task: Task
+) -> int:
     if field is not None:
         return body.place_of(header, field, "label_field")
     width = len(header.cells) if header else max(int(body.widths.max()), 2)
@@ -154,13 +147,13 @@ def _label_column(header: Row | None, body: Table, id_column: int, field: Column
         choices = [
             i for i in choices if LABEL_NAME.fullmatch(header.keys[i]) and body.column(i).any()
         ]
-        choices = [i for i in choices if task != "classes" or not names_each(body, i)]
+        choices = [i for i in choices if not task.has_classes or not names_each(body, i)]
     if len(choices) != 1:
         raise body.error(
             header or body.row(int(body.widths.argmax())),
             "cannot tell which column is the label; name or number it with label_field=",
         )
-    if task == "classes" and names_each(body, choices[0]):
+    if task.has_classes and names_each(body, choices[0]):
         warn(
             f"nearly every vertex in {body.path} has a class of its own; "
             f"if those are the classes, pass label_field={choices[0] + 1}, "
@@ -183,7 +176,7 @@ def _is_one_column(table: Table, ids: Set[str]) -> bool:
     return table.separator == " " and 2 * len(firsts) <= len(table) and ids.isdisjoint(table.texts)
 
 
-def _by_line(table: Table, ids: Set[str], field: Column, task: str) -> dict[str, str]:
+def _by_line(table: Table, ids: Set[str], field: Column, task: Task) -> dict[str, str]:
     """Line i holds the label of vertex i, for vertices that are numbered from 0 or from 1."""
     labels = (
         [" ".join(table.row(i).cells) for i in range(len(table))]
@@ -199,7 +192,7 @@ def _by_line(table: Table, ids: Set[str], field: Column, task: str) -> dict[str,
     numbers = [
         int(name) for name in ids if name.isdecimal() and len(name) < 19 and name == str(int(name))
     ]
-    if len(numbers) == len(ids) and (task != "classes" or len(set(labels)) < len(labels)):
+    if len(numbers) == len(ids) and (not task.has_classes or len(set(labels)) < len(labels)):
         start = min(min(numbers), 1)
         count = max(numbers) + 1 - start
         if len(labels) < count == lines[-1] - lines[0] + 1:  # a blank line is a blank label

@@ -16,6 +16,8 @@ from fastsrc._files.matrix_market import read_matrix_market
 from fastsrc._files.source import check_length, check_size, parsing, read_bytes, suffix
 from fastsrc._inputs.matrices import as_sparse, checked_array, checked_matrix
 from fastsrc._inputs.texts import key
+from fastsrc._tasks.base import Task
+from fastsrc._tasks.multilabel import Multilabel
 
 SUFFIXES = (".mtx", ".mm", ".npy", ".npz", ".mat")
 
@@ -23,7 +25,7 @@ Arrays = Mapping[str, Any]
 
 
 def read_matrix(
-    path: Path, matrix: str | None, label_field: Any, weighted: bool, task: str
+    path: Path, matrix: str | None, label_field: Any, weighted: bool, task: Task
 ) -> Edges:
     """Ids count from 1 where the format does (Matrix Market, MATLAB), and otherwise from 0."""
     kind = suffix(path)
@@ -61,7 +63,7 @@ def read_matrix(
                 each for each, a in arrays.items() if _label_vector(a, count, task) and each != name
             ]
             remedy = f"use one of {listed(usable)}" if usable else "pass a file as labels="
-            if labels is not None and _label_vector(labels, count, "multilabel"):
+            if labels is not None and _label_vector(labels, count, Multilabel):
                 remedy = 'for several labels a vertex, pass task="multilabel"'
             raise ValueError(
                 f"label_field={label_field!r} is not one label for each of the {count} vertices "
@@ -121,7 +123,7 @@ def _from_list(path: Path, pairs: Any, arrays: Arrays, labels: Any, weighted: bo
     return Edges(path, [str(i) for i in range(count)], pairs[:, 0], pairs[:, 1], weights, None)
 
 
-def _label_vector(array: Any, count: int, task: str) -> list[Any] | None:
+def _label_vector(array: Any, count: int, task: Task) -> list[Any] | None:
     """A vector's values, or the columns of the ones in each row of an indicator matrix."""
     if count not in array.shape or array.ndim > 2 or array.dtype.kind in "cV":
         return None
@@ -136,7 +138,7 @@ def _label_vector(array: Any, count: int, task: str) -> list[Any] | None:
         return None
     marks = sparse.csr_array(array.astype(float))
     marks.eliminate_zeros()
-    if task == "multilabel" and (marks.data == 1).all():
+    if task.has_lists and (marks.data == 1).all():
         return [tuple(row.tolist()) or None for row in np.split(marks.indices, marks.indptr[1:-1])]
     if (marks.data != 1).any() or np.diff(marks.indptr).max() != 1:
         return None

@@ -18,6 +18,8 @@ from fastsrc._files.spellings import unify_numbers, warn_of_lookalikes
 from fastsrc._files.tables import Column
 from fastsrc._files.xml_graphs import read_xml
 from fastsrc._inputs.vertices import Graph
+from fastsrc._tasks.base import Task
+from fastsrc._tasks.classes import Classes
 
 _WITH_ATTRIBUTES = {".gml": read_gml, ".graphml": read_xml, ".gexf": read_xml, ".xml": read_xml}
 _WITHOUT_COLUMNS = (".net", ".paj", ".sif")
@@ -34,7 +36,7 @@ def read_files(
     directed: bool | None,
     matrix: str | None,
     comments: bool | None,
-    task: str = "classes",
+    task: Task = Classes,
     known: Container[str] = (),
 ) -> tuple[Graph, dict[str, Any]]:
     """Do the work of `fastsrc.io.read_graph`; ``known`` are ids that no header would hold."""
@@ -57,7 +59,7 @@ def read_files(
     table = None if labels is None else label_table(labels, comments, task)
     known = known if table is None else set(table[1:].distinct(0))
     edges = _read_edges(path, options, own_field, matrix, comments, known, task)
-    y = edges.labels if task == "classes" else targets_by_id([*edges.labels.items()], task)
+    y = edges.labels if task.has_classes else targets_by_id([*edges.labels.items()], task)
     if table is not None:
         if edges.aliases:
             adopt_key(edges, table, id_field)
@@ -86,7 +88,7 @@ def _read_edges(
     matrix: str | None,
     comments: bool | None,
     known: Container[str],
-    task: str,
+    task: Task,
 ) -> Edges:
     kind, weighted = suffix(path), options.weight is not False
     if kind in matrix_files.SUFFIXES:

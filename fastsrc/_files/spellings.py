@@ -1,14 +1,13 @@
-"""One id or label written in two ways."""
+"""One id written in two ways."""
 
 import unicodedata
-from collections.abc import Collection
 from itertools import filterfalse
 
 import numpy as np
 
-from fastsrc._checks import listed, warn
+from fastsrc._checks import warn
 from fastsrc._files.edges import Edges
-from fastsrc._inputs.texts import GAP_MARKERS, alike, as_whole_number
+from fastsrc._inputs.texts import as_whole_number
 
 
 def unify_numbers(edges: Edges) -> None:
@@ -42,17 +41,3 @@ def _warn_of_pairs(edges: Edges, respelt: dict[str, str]) -> None:
                 "vertices; if they are one, write them alike"
             )
             return
-
-
-def warn_of_doubtful_labels(labels: Collection[str]) -> None:
-    """Warn of a class that probably means none, and of two that are probably one."""
-    if markers := sorted(GAP_MARKERS.intersection(labels)):
-        warn(
-            f"the label {markers[0]!r} counts as a class; "
-            f"if it means none, pass unlabeled={markers[0]!r}"
-        )
-    if twins := alike(labels):
-        warn(
-            f"the labels {listed(twins, 4)} count as different classes; "
-            "if they are not, write them alike"
-        )

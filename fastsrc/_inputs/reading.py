@@ -29,17 +29,37 @@ class Reading(Options):
         check_flag("weighted", self.weighted)
         super().__post_init__()
         of_graphs = "direction", "loops", "hubs", "hops", "feature_weight", "smooth"
-        for name in of_graphs if self.kind != "graph" else ():
+        for name in of_graphs if not self.is_graph else ():
             if getattr(self, name) != getattr(Reading, name):
                 raise ValueError(f'{name} applies only to kind="graph"; omit it for "{self.kind}"')
-        if self.kind == "kernel" and not self.weighted:
+        if self.is_kernel and not self.weighted:
             raise ValueError('weighted=False does not apply to kind="kernel"; omit it')
+
+    @property
+    def is_graph(self) -> bool:
+        return self.kind == "graph"
+
+    @property
+    def is_table(self) -> bool:
+        return self.kind == "features"
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.kind == "kernel"
+
+    def require_rows(self, method: str) -> None:
+        """Refuse a kernel, for a method that reads the rows themselves."""
+        if self.is_kernel:
+            raise ValueError(
+                f'method="{method}" needs the rows, and so needs features or a graph; pass '
+                'kind="graph" or "features", or for kind="kernel" use "lssvm"'
+            )
 
     def check_shape(self, matrix: Rows, name: str) -> None:
         """Require a matrix that this kind can be."""
         if 0 in matrix.shape:
             raise ValueError(f"{name} is empty (shape {matrix.shape}); pass a row per observation")
-        if self.kind != "features" and matrix.shape[0] != matrix.shape[1]:
+        if not self.is_table and matrix.shape[0] != matrix.shape[1]:
             raise ValueError(
                 f'{name} has shape {matrix.shape}, but kind="{self.kind}" needs a square matrix; '
                 'for a table with a row per observation, pass kind="features"'

@@ -1,41 +1,27 @@
 """What every method provides. Only fitting loads Numba, so that ``--help`` answers at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Marks, Matrix, Vector
+from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Vector
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import Classes, Targets
 from fastsrc._memo import Memo
 from fastsrc._methods import evidence
 from fastsrc._methods.costs import Cost, cost_of_comparing_rows
+from fastsrc._methods.folds import Folds
 from fastsrc._options import Options
+from fastsrc._runtime.progress import progress_bar
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.base import Targets, Task
+from fastsrc._tasks.classes import Classes
+from fastsrc._tasks.scores import Decided, Scored
 from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import Training, plain_training
-
-
-class Scored(NamedTuple):
-    """A method's answer, a row per query, before any class is chosen."""
-
-    scores: Matrix
-    status: Marks
-    concentration: Vector | None = None
-    duality_gap: Vector | None = None
-    error_bound: Vector | float = 0.0  # a margin up to this may be due to rounding
-    about: Mapping[str, Any] = {}  # further fields of the result, which describe the fit
-    threshold: Vector | float | None = None  # the score from which one of several labels is given
-
-    @classmethod
-    def from_solve(cls, scores: Matrix, error: float = 0.0) -> "Scored":
-        """Scores from a direct solve, which rounding may have moved by this share of 1 or more."""
-        sizes = np.maximum(scores.max(axis=1, initial=1), -scores.min(axis=1, initial=0))
-        return cls(scores, np.zeros(len(scores), np.int8), error_bound=error * sizes)
 
 
 class Reasons(NamedTuple):
@@ -53,15 +39,15 @@ class Method(Options, ABC):
     _uses_reading: ClassVar[bool] = True  # it works on the rows that the reading options make
     _uses_clusters: ClassVar[bool] = False
     _has_candidates: ClassVar[bool] = False
-    _tasks: ClassVar[Collection[str]] = ("classes",)
+    _needs_classes: ClassVar[bool] = True  # else it serves every task
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
     _steadier: ClassVar[str] = 'use "screen" or "linear" with ridge=0.001 or more'
 
-    def _check_task(self, task: str) -> None:
+    def _check_task(self, task: Task) -> None:
         """Refuse a task that the method, with these options, does not serve."""
-        if task not in self._tasks:
+        if self._needs_classes and not task.has_classes:
             raise ValueError(
-                f'method "{self._name}" predicts only classes; with task="{task}", use '
+                f'method "{self._name}" predicts only classes; with task="{task.task}", use '
                 'method="blend", "lssvm", "linear", "regression" or "spread"'
             )
 
@@ -106,8 +92,6 @@ class Method(Options, ABC):
 
     def _compile(self) -> None:
         """Compile every kernel that the method can reach."""
-        from fastsrc._methods.decision import decide
-
         running = Running(n_jobs=1, progress=False)
         for data in example_graphs():
             request = held_out(data)
@@ -127,13 +111,34 @@ class Fitted(ABC, Generic[Kind]):
         self.memo = Memo()  # what can be made again from those two
         self.calibration: dict[str, Any] = {}  # what holding out its labels has shown
 
-    @abstractmethod
     def prepare(self, running: Running) -> None:
         """Do now the work that all later queries share."""
+        return
 
     @abstractmethod
+    def score_vertices(self, request: Request, running: Running) -> Scored:
+        """Score every class for unlabelled rows, in arrays that the caller may overwrite."""
+
+    def score_new(self, request: Request, running: Running) -> Scored:
+        """The same for rows that came after the fit. `Request.queries` gives them in like form."""
+        return self.score_vertices(request, running)
+
+    def score_held_out(self, request: Request, running: Running) -> Scored:
+        """The same for atoms, each without its own label. By default, ten folds are hidden."""
+        folds = Folds(self.data)
+        with progress_bar(running.progress, len(request.rows)) as advance:
+
+            def score_fold(fold: int, rows: Integers) -> Scored:
+                fitted = self.method._fit(replace(self.data, targets=folds.without(fold)))
+                scored = fitted.score_vertices(Request(rows), running)
+                advance(len(rows))
+                return scored
+
+            return folds.score(request, score_fold)[0]
+
     def score(self, request: Request, running: Running) -> Scored:
-        """Score every class for each query, in arrays that the caller may overwrite."""
+        """Answer any request, by the one of those three that it needs."""
+        return getattr(self, request.call)(request, running)
 
     def for_labels(self) -> Self:
         """The same fit for a caller that keeps only the decisions. Its scores may mean no more."""
@@ -141,7 +146,7 @@ class Fitted(ABC, Generic[Kind]):
 
     def score_with_status(self, request: Request, running: Running) -> Scored:
         """`score`, with the status "no_evidence" where the scores are a guess."""
-        scored, is_graph = self.score(request, running), self.data.reading.kind == "graph"
+        scored, is_graph = self.score(request, running), self.data.reading.is_graph
         if is_graph and (guesses := self.method._guesses(self.data, request)) is not None:
             np.maximum(scored.status, NO_EVIDENCE * guesses, out=scored.status)
         return scored
@@ -172,7 +177,7 @@ class Fitted(ABC, Generic[Kind]):
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
         """Why one of the training data's own rows has the class ``label``."""
-        if not request.held_out:
+        if not request.is_held_out:
             return Reasons(self._influences(request, label, running))
         rest, coef = self._without(request.rows[0]), np.zeros(self.data.n_rows)
         coef[rest.data.atom_rows] = rest._influences(Request(request.rows), label, running)
@@ -188,6 +193,11 @@ class Fitted(ABC, Generic[Kind]):
 
 
 Refit = Callable[[Targets], Fitted[Any]]
+
+
+def decide(data: Training, request: Request, scored: Scored) -> Decided:
+    """The predictions that the task makes of a request's scores."""
+    return data.targets.decide(scored, request.own_classes(data))
 
 
 def example_graphs() -> list[Training]:

@@ -28,13 +28,13 @@ def cost_of_comparing_rows(data: Training) -> Cost:
     """The cost of comparing each row with all the atoms that share a column with it."""
     reading, n, t, cost = data.reading, data.n_rows, len(data.atom_rows), Cost()
     has_attributes = data.observations.attributes is not None and reading.feature_weight > 0
-    if has_attributes or reading.kind == "features":
+    if has_attributes or reading.is_table:
         table = data.features.rows(Table())
         filled = min(density(table) * (1 + 5 * reading.smooth), 1)
         products = n * t * filled * (filled * table.shape[1] + 20)
         # Without edges the rows go through BLAS, which is some twenty times faster.
         cost = Cost(mixed_products=products) if data.own_offsets else Cost(products=products / 20)
-    if reading.kind != "graph":
+    if not reading.is_graph:
         return cost
     edges = as_sparse(data.features.rows(Edges("undirected", loops="add")))
     if reading.hops > 1:

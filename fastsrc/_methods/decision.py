@@ -1,11 +1,11 @@
 """Decide each query's class, and warn of those that cannot be trusted."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastsrc._checks import warn
+from fastsrc._checks import silenced, warn
 from fastsrc._constants import (
     ILL_CONDITIONED,
     NO_EVIDENCE,
@@ -14,20 +14,15 @@ from fastsrc._constants import (
     Marks,
     Vector,
 )
-from fastsrc._methods.base import Fitted, Scored
-from fastsrc._methods.thresholds import threshold_for
+from fastsrc._methods.base import Fitted, decide
+from fastsrc._methods.folds import Folds, in_fixed_order
 from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import Request
-from fastsrc._training.training import Training
+from fastsrc._tasks.multilabel import best_threshold
+from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._training.requests import HeldOutRequest, Request
 
-
-class Decided(NamedTuple):
-    """For each query a class, a row of booleans or a number; and its scores in their final form."""
-
-    predicted: NDArray[Any]
-    margin: Vector
-    scored: Scored
+_ENOUGH_LABELS = 2000  # to choose a threshold by
 
 
 def answer(fitted: Fitted[Any], request: Request, running: Running) -> Decided:
@@ -46,30 +41,32 @@ def with_threshold(
     scored: Scored, fitted: Fitted[Any], request: Request, running: Running
 ) -> Scored:
     """The scores of several labels, with a threshold if the method has not set its own."""
-    if fitted.data.targets.task != "multilabel" or scored.threshold is not None:
+    if not fitted.data.targets.has_lists or scored.threshold is not None:
         return scored
     return scored._replace(threshold=threshold_for(fitted, request, running))
 
 
-def decide(data: Training, request: Request, scored: Scored) -> Decided:
-    """Choose each query's class, and finish its scores, status and concentration."""
-    from fastsrc._kernels.decision import choose_classes, new_decisions
+def threshold_for(fitted: Fitted[Any], request: Request, running: Running) -> Vector | float:
+    """For each query. A held-out one gets that of a fit without its fold, which has not seen it."""
+    if not request.is_held_out:
+        if "threshold" not in fitted.calibration:
+            fitted.calibration["threshold"] = _threshold_of(fitted, running)
+        return fitted.calibration["threshold"]
+    folds, thresholds = Folds(fitted.data), np.empty(len(request.rows))
+    for fold in folds.among(request):
+        rest = fitted.method._fit(replace(fitted.data, targets=folds.without(fold)))
+        thresholds[folds.of_row[request.rows] == fold] = _threshold_of(rest, running)
+    return thresholds
 
-    if data.targets.task == "numeric":
-        return Decided(scored.scores[:, 0].copy(), np.full(len(request.rows), np.inf), scored)
-    if data.targets.task == "multilabel":
-        leads = scored.scores - np.reshape(scored.threshold, (-1, 1))  # type: ignore[arg-type]
-        return Decided(leads >= 0, abs(leads).min(axis=1), scored)
-    rows, share = request.rows, scored.concentration
-    out = new_decisions(data.targets.numbers[rows] if request.held_out else np.full(len(rows), -1))
-    out.status[:] = scored.status
-    out.error_bound[:] = scored.error_bound
-    out.share[:] = 0 if share is None else share
-    scores = np.ascontiguousarray(scored.scores)
-    choose_classes(scores, data.targets.sizes.astype(np.float64), out)
-    concentration = None if share is None else out.share
-    final = scored._replace(scores=scores, status=out.status, concentration=concentration)
-    return Decided(out.predicted, out.margin, final)
+
+def _threshold_of(fitted: Fitted[Any], running: Running) -> float:
+    targets = fitted.data.targets
+    rows = in_fixed_order(targets.is_known)[:_ENOUGH_LABELS]
+    with silenced():  # a lone label cannot be held out
+        scores = fitted.score(
+            (HeldOutRequest if len(rows) > 1 else Request)(rows), running.quiet()
+        ).scores
+    return best_threshold(scores, targets.truth(rows))
 
 
 def _warn_of_status(status: Marks, fitted: Fitted[Any]) -> None:
@@ -86,7 +83,7 @@ def _warn_of_status(status: Marks, fitted: Fitted[Any]) -> None:
     unsupported = counts[NO_EVIDENCE]
     if 10 * unsupported > entries:
         can_read_otherwise = fitted.data.own_offsets and not method._has_candidates
-        selection = "auto" if fitted.data.targets.task == "classes" else "blend"
+        selection = "auto" if fitted.data.targets.has_classes else "blend"
         remedy = (
             f'direction="both", loops="add" or method="{selection}"'
             if can_read_otherwise

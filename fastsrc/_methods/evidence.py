@@ -6,7 +6,7 @@ from fastsrc._constants import Flags, Vector
 from fastsrc._features.base import Transformer
 from fastsrc._features.graph import Edges
 from fastsrc._inputs.matrices import edges_only
-from fastsrc._training.requests import Request
+from fastsrc._training.requests import NewRequest, Request
 from fastsrc._training.training import Training
 
 _NEIGHBOURS = Edges("undirected", False, "drop")
@@ -17,9 +17,9 @@ def shares_a_column(data: Training, transformer: Transformer, request: Request) 
 
     def columns() -> Vector:
         counts = data.targets.is_known @ edges_only(data.features.rows(transformer))
-        return (counts > request.held_out).astype(np.float64)
+        return (counts > request.is_held_out).astype(np.float64)
 
-    shared = data.targets.memo.recall(("columns", transformer, request.held_out), columns)
+    shared = data.targets.memo.recall(("columns", transformer, request.is_held_out), columns)
     return _has_entry(data, transformer, request, shared)
 
 
@@ -33,14 +33,12 @@ def has_labelled_neighbour(data: Training, request: Request) -> Flags:
 
 def is_stranded(data: Training, with_attributes: bool, request: Request) -> Flags:
     """Whether no path leads from each query to another label, or to any attribute."""
-    new = request.new
-    described = data.observations.has_attributes if new is None else new.has_attributes
-    is_described = described[request.rows] if with_attributes else False  # type: ignore[index]
+    is_described = request.has_attributes(data) if with_attributes else False
     if np.all(is_described):
         return np.zeros(len(request.rows), bool)
     key = "evidence", with_attributes
     counts = data.targets.memo.recall(key, lambda: _evidence_within_reach(data, with_attributes))
-    if new is None:
+    if not isinstance(request, NewRequest):
         return counts[request.rows] == data.targets.is_known[request.rows]
     return ~(_has_entry(data, _NEIGHBOURS, request, counts) | is_described)
 

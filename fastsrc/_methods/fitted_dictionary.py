@@ -3,29 +3,34 @@
 import math
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from fastsrc._checks import warn
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output
-from fastsrc._methods.base import Fitted, Reasons, Scored
-from fastsrc._methods.sparse_coding import SparseMethod
+from fastsrc._methods.base import Fitted, Reasons
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.sparse_coding import full_gram
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes
 from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics, lay_out_atoms, lay_out_queries
 from fastsrc._solvers.sparse_coding.driver import code_all, score_all
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
 _MANY_PAIRS = 1e8
 
 
+class CodingMethod(Protocol):
+    """What is read of a `SparseMethod`, whose file must not load the kernels."""
+
+    def _sparsity(self, t: int, m: int) -> int: ...
+
+
 class FittedDictionary(Fitted[Any]):
     """The atoms, laid out for the kernels."""
 
-    method: SparseMethod
     expects_many = False  # queries; if so, the full Gram matrix may pay even for a small request
     has_advised = False
     labels_only = False
@@ -39,12 +44,14 @@ class FittedDictionary(Fitted[Any]):
         fitted.labels_only = True
         return fitted
 
-    def score(self, request: Request, running: Running) -> Scored:
+    def score_vertices(self, request: Request, running: Running) -> Scored:
         out = self._solve(self._limits([self.method], request), request, running)
         return Scored(out.scores, out.status, out.concentration, error_bound=out.error_bound)
 
+    score_held_out = score_vertices  # the kernels leave out a query's own atom
+
     def score_nested(
-        self, variants: Sequence[SparseMethod], request: Request, running: Running
+        self, variants: Sequence[CodingMethod], request: Request, running: Running
     ) -> list[Scored]:
         """The scores of methods that differ in one limit, from one solve for each query."""
         limits = self._limits(variants, request)
@@ -92,9 +99,9 @@ class FittedDictionary(Fitted[Any]):
             return atoms
         return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, stats, running))
 
-    def _limits(self, variants: Sequence[SparseMethod], request: Request) -> Limits:
+    def _limits(self, variants: Sequence[CodingMethod], request: Request) -> Limits:
         # A new vertex would add as many coordinates as holding it out removes.
-        width = self.data.n_features if request.new is None else self.data.rows.shape[1]
+        width = self.data.rows.shape[1] - len(request.own_offsets(self.data))
         limits = Limits(
             s=np.array([each._sparsity(request.n_atoms(self.data), width) for each in variants]),
             eps=np.array([getattr(each, "eps", 0) for each in variants], np.float64),

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._checks import listed
 from fastsrc._constants import NOT_CONVERGED, Vector
-from fastsrc._methods.base import Fitted, Scored
-from fastsrc._methods.svm import SVM
+from fastsrc._methods.base import Fitted
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.batches import InseparableError
@@ -16,12 +16,13 @@ from fastsrc._solvers.kernel_machines.one_against_one import Machines, Task, fit
 from fastsrc._solvers.kernel_machines.refits import HeldOut, hold_out
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors, kernel_and_atoms
 from fastsrc._solvers.kernel_machines.voting import PairVoting
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 
 _STORED = "weights", "offsets", "gaps", "iterations", "unconverged"  # the fields of `Machines`
 
 
-class FittedSVM(Fitted[SVM]):
+class FittedSVM(Fitted[Any]):
     """A machine for every two classes. Their solution is no cache, and stays in a pickle."""
 
     solution: Machines | None = None
@@ -36,12 +37,14 @@ class FittedSVM(Fitted[SVM]):
             self.solution = fit_pairs(self._task(sizes.sum() / np.count_nonzero(sizes)), running)
         return self.solution
 
-    def score(self, request: Request, running: Running) -> Scored:
+    def score_held_out(self, request: Request, running: Running) -> Scored:
         require_room(len(self.data.atom_rows), self.data.targets.count, len(request.rows))
-        if request.held_out:
-            with suppress(InseparableError):  # the classes may overlap only at the vertex held out
-                return self._score_held_out(request, running)
-            return self._score_by_new_fits(request, running)
+        with suppress(InseparableError):  # the classes may overlap only at the vertex held out
+            return self._score_by_refits(request, running)
+        return self._score_by_new_fits(request, running)
+
+    def score_vertices(self, request: Request, running: Running) -> Scored:
+        require_room(len(self.data.atom_rows), self.data.targets.count, len(request.rows))
         machines, voting, count = self.machines(running), self._voting(running), len(request.rows)
         queries, scores = self._points(request), np.empty((count, self.data.targets.count))
 
@@ -79,7 +82,7 @@ class FittedSVM(Fitted[SVM]):
         coef[is_own] = abs(weights[is_own]).sum(axis=1)
         return coef * self._atoms().values(self._points(request))[:, 0]
 
-    def _score_held_out(self, request: Request, running: Running) -> Scored:
+    def _score_by_refits(self, request: Request, running: Running) -> Scored:
         data, own, sizes = self.data, request.own_atoms(self.data), self.data.targets.sizes
         scores = np.empty((len(own), data.targets.count))
         whole = HeldOut(own, scores, np.empty(len(own)), np.empty(len(own), bool))
@@ -102,10 +105,18 @@ class FittedSVM(Fitted[SVM]):
         scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
         return Scored(scores, status, duality_gap=gaps)
 
+    def _class_costs(self, sizes: NDArray[Any], mean_size: float) -> Vector:
+        """C for each class."""
+        if isinstance(self.method.class_weight, str):
+            return float(self.method.C) * (mean_size / np.where(sizes > 0, sizes, 1))
+        given, labels = self.method.class_weight or {}, self.data.targets.names.tolist()
+        # A key may name a class whose only vertex is hidden, but then no class lacks a key.
+        if (unknown := given.keys() - set(labels)) and set(labels) - given.keys():
+            raise ValueError(f"class_weight names {listed(unknown)}; use {listed(labels)}")
+        return float(self.method.C) * np.array([given.get(label, 1.0) for label in labels])
+
     def _atom_costs(self, sizes: NDArray[Any], mean_size: float) -> Vector:
-        costs = self.method._costs(sizes, mean_size, self.data.targets.names)[
-            self.data.targets.labels
-        ]
+        costs = self._class_costs(sizes, mean_size)[self.data.targets.labels]
         return costs if self.data.targets.weights is None else costs * self.data.targets.weights
 
     def _task(self, mean_size: float) -> Task:

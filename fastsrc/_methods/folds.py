@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fastsrc._constants import Flags, Integers
-from fastsrc._inputs.targets import Targets
-from fastsrc._methods.base import Scored
+from fastsrc._tasks.base import Targets
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -59,7 +59,7 @@ class Folds:
         return self.data.targets.hiding(self.of_row == fold)
 
     def score(
-        self, request: Request, score_fold: Callable[[int, Request], Scored]
+        self, request: Request, score_fold: Callable[[int, Integers], Scored]
     ) -> tuple[Scored, list[Any]]:
         """Join the scores of each fold's queries. Also returns each fold's ``about``, or None."""
         count, own = len(request.rows), self.of_row[request.rows]
@@ -73,7 +73,7 @@ class Folds:
         abouts: list[Any] = [None] * N_FOLDS
         error_bound = np.zeros(count)
         for fold in self.among(request):
-            part = score_fold(fold, request._replace(rows=request.rows[own == fold]))
+            part = score_fold(fold, request.rows[own == fold])
             abouts[fold] = part.about
             error_bound[own == fold] = part.error_bound
             fields = {name: v for name, v in fields.items() if getattr(part, name) is not None}

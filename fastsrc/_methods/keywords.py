@@ -8,11 +8,12 @@ from fastsrc._checks import check_choice, listed
 from fastsrc._features.base import Features
 from fastsrc._features.columns import warn_if_erased
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import TASKS
 from fastsrc._methods.base import Method
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks import TASKS
+from fastsrc._tasks.base import Task
 from fastsrc._training.checking import checked_data
 from fastsrc._training.training import Training
 
@@ -29,7 +30,7 @@ class Call(NamedTuple):
     running: Running
     vertices: Any
     features: Any
-    task: str
+    task: Task
 
     def training(self, A: Any, y: Any, name: str = "A") -> Training:
         """The checked data of this call."""
@@ -53,9 +54,11 @@ def split_options(method: Any, keywords: dict[str, Any]) -> Call:
     features, task = rest.pop("features", None), rest.pop("task", "classes")
     check_choice("task", task, TASKS)
     chosen = build_method(method, rest, GENERAL)
-    chosen._check_task(task)
+    chosen._check_task(TASKS[task])
     check_client(chosen, running)
-    return Call(chosen, Reading(**given), given, unlabeled, running, vertices, features, task)
+    return Call(
+        chosen, Reading(**given), given, unlabeled, running, vertices, features, TASKS[task]
+    )
 
 
 def take(keywords: dict[str, Any], kind: type) -> dict[str, Any]:

@@ -31,8 +31,7 @@ class Linear(RidgeMethod):
     ridge: float = option(0, "penalty on the coefficients", check_number)
 
     def _fit(self, data: Training) -> FittedRidge:
-        if data.reading.kind == "kernel":
-            raise ValueError('method="linear" needs features; for kind="kernel" use "lssvm"')
+        data.reading.require_rows(self._name)
         return super()._fit(data)
 
     def _problem(self, fitted: FittedRidge) -> Ridge:

@@ -45,7 +45,7 @@ class LSSVM(KernelMachine, RidgeMethod):
     def _problem(self, fitted: FittedRidge) -> Ridge:
         data = fitted.data
         rows, targets = data.features.rows(data.unit_description), data.targets
-        is_table = data.reading.kind != "kernel" and not data.own_offsets
+        is_table = not data.reading.is_kernel and not data.own_offsets
         if self.kernel == "linear" and is_table and targets.weights is None:
             if rows.shape[1] < len(targets.rows):  # the primal is smaller, and accurate at any C
                 return Primal(rows, targets, None)

@@ -21,6 +21,7 @@ from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.dual import Dual
 from fastsrc._solvers.ridge.primal import Primal, landmarks
 from fastsrc._solvers.ridge.problem import Ridge
+from fastsrc._tasks.base import Task
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -66,17 +67,15 @@ class Regression(RidgeMethod):
     ridge: float = option(1, "penalty on the coefficients", check_positive)
     balanced: bool = option(False, "favour rare classes", check_flag)
 
-    def _check_task(self, task: str) -> None:
-        if self.balanced and task != "classes":
-            raise ValueError(f'balanced does not apply to task="{task}"; omit it')
+    def _check_task(self, task: Task) -> None:
+        if self.balanced and not task.has_classes:
+            raise ValueError(f'balanced does not apply to task="{task.task}"; omit it')
 
     def _fit(self, data: Training) -> FittedRidge:
-        kind = data.reading.kind
-        if kind == "kernel":
-            raise ValueError('method="regression" needs features; for kind="kernel" use "lssvm"')
-        if kind == "features" and (self.depth or self.view not in ("columns", "words")):
+        data.reading.require_rows(self._name)
+        if data.reading.is_table and (self.depth or self.view not in ("columns", "words")):
             raise ValueError('a table has only the views "columns" and "words", at depth 0')
-        is_bare = kind == "graph" and data.observations.attributes is None
+        is_bare = data.reading.is_graph and data.observations.attributes is None
         if is_bare and self.view not in ("columns", *_OF_EDGES):
             raise ValueError(f'view="{self.view}" needs attributes; pass features=')
         return super()._fit(data)
@@ -84,7 +83,7 @@ class Regression(RidgeMethod):
     def _cost(self, data: Training) -> Cost:
         if self.view.endswith("eigenvectors"):  # the solver's own vectors count too
             return Cost(entries=200 * data.n_rows)
-        if self.view != "words" and data.reading.kind == "graph":
+        if self.view != "words" and data.reading.is_graph:
             return Cost()
         kinds = data.features.fitted(column_kinds(data.reading))
         n, width = data.n_rows, len(kinds.counts) + len(kinds.measurements)
@@ -130,7 +129,7 @@ class Regression(RidgeMethod):
         sizes, count = data.targets.sizes, request.n_atoms(data)
         scores += 1
         scores *= count / 2 / np.maximum(sizes, 1)
-        if request.held_out:  # its own class is one short
+        if request.is_held_out:  # its own class is one short
             own = data.targets.numbers[request.rows]
             scores[np.arange(len(own)), own] *= np.maximum(sizes[own], 1) / np.maximum(
                 sizes[own] - 1, 1

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
-from fastsrc._inputs.targets import TASKS
-from fastsrc._methods.base import Fitted, Method, Refit, Scored
+from fastsrc._methods.base import Fitted, Method, Refit
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.problem import Predictor, Ridge, Solution, Subproblems
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -19,7 +19,7 @@ from fastsrc._training.training import Training
 class RidgeMethod(Method):
     """A method that fits the targets by penalised least squares."""
 
-    _tasks = TASKS
+    _needs_classes = False
     _penalty_option: ClassVar[str] = "ridge"
 
     @abstractmethod
@@ -73,22 +73,24 @@ class FittedRidge(Fitted[Any]):
     def prepare(self, running: Running) -> None:
         self._predictor(running)
 
-    def score(self, request: Request, running: Running) -> Scored:
-        data, shared, scores, error = self.data, self.memo.get("shared"), None, 0.0
-        if request.held_out:
-            solution = self._solved(problem := self._problem(), running)
-            scores = problem.held_out(solution, request.own_atoms(data), running)
-            error = solution.error
-        elif shared is not None and request.new is None:
-            scores = shared.scores(data.targets, request.rows, running)
-        if scores is None:
-            transformer, predictor = self._predictor(running)
-            if request.new is None:
-                table = data.features.on_demand(transformer)
-            else:
-                table = data.features.transform(transformer, request.new)
-            scores, error = predictor.scores(table, request.rows, running), predictor.solution.error
-        self.method._adjust(scores, data, request)
+    def score_held_out(self, request: Request, running: Running) -> Scored:
+        solution = self._solved(problem := self._problem(), running)
+        scores = problem.held_out(solution, request.own_atoms(self.data), running)
+        return self._adjusted(scores, solution.error, request)
+
+    def score_vertices(self, request: Request, running: Running) -> Scored:
+        if (shared := self.memo.get("shared")) is not None:
+            if (scores := shared.scores(self.data.targets, request.rows, running)) is not None:
+                return self._adjusted(scores, 0.0, request)
+        return self.score_new(request, running)
+
+    def score_new(self, request: Request, running: Running) -> Scored:
+        transformer, predictor = self._predictor(running)
+        scores = predictor.scores(request.table(self.data, transformer), request.rows, running)
+        return self._adjusted(scores, predictor.solution.error, request)
+
+    def _adjusted(self, scores: Matrix, error: float, request: Request) -> Scored:
+        self.method._adjust(scores, self.data, request)
         return Scored.from_solve(scores, error)
 
     def state(self, running: Running) -> dict[str, Any]:

@@ -10,11 +10,12 @@ import numpy as np
 
 from fastsrc._checks import check_count, listed
 from fastsrc._constants import Flags
-from fastsrc._inputs.targets import Classes
-from fastsrc._methods.base import Method, Scored, example_graphs
+from fastsrc._methods.base import Method, example_graphs
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._options import option
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.classes import Classes
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training, plain_training
 
@@ -63,10 +64,7 @@ class SparseMethod(Method):
         return self
 
     def _fit(self, data: Training) -> "FittedDictionary":
-        if data.reading.kind == "kernel":
-            raise ValueError(
-                f'method="{self._name}" needs the rows themselves; pass kind="graph" or "features"'
-            )
+        data.reading.require_rows(self._name)
         from fastsrc._methods.fitted_dictionary import FittedDictionary
 
         return FittedDictionary(self, data)

@@ -14,13 +14,14 @@ from fastsrc._features.graph import Hubs, Magnitudes, Undirected
 from fastsrc._features.propagation import multiply, precision
 from fastsrc._inputs.matrices import as_sparse, edges_only, gathered
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import TASKS
-from fastsrc._methods.base import Fitted, Method, Scored, example_graphs
+from fastsrc._methods.base import Fitted, Method, example_graphs
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
 from fastsrc._runtime.memory import blocks, require_room_for_scores
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers import spreading
+from fastsrc._tasks.base import Task
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -58,7 +59,7 @@ class Spread(Method):
 
     _name = "spread"
     _uses_reading = False
-    _tasks = TASKS
+    _needs_classes = False
 
     alpha: float = option(
         0.8, "what each further edge keeps of a label", partial(check_share, positive=True)
@@ -72,11 +73,11 @@ class Spread(Method):
         if self.start > self.steps:
             raise ValueError(f"start={self.start} is above steps={self.steps}; lower it")
 
-    def _check_task(self, task: str) -> None:
-        if (task, self.rule) == ("numeric", "log") or (
-            task != "classes" and self.rule == "against"
+    def _check_task(self, task: Task) -> None:
+        if (task.is_quantity and self.rule == "log") or (
+            self.rule == "against" and not task.has_classes
         ):
-            raise ValueError(f'rule="{self.rule}" does not apply to task="{task}"; omit it')
+            raise ValueError(f'rule="{self.rule}" does not apply to task="{task.task}"; omit it')
 
     def _cost(self, data: Training) -> Cost:
         return Cost()
@@ -93,7 +94,7 @@ class Spread(Method):
         multiply(data.features, _symmetric(data), np.ones((data.n_rows, 1), np.float32), Running())
 
     def _fit(self, data: Training) -> "FittedSpread":
-        if data.reading.kind != "graph":
+        if not data.reading.is_graph:
             raise ValueError('method="spread" needs a graph; for a table use "lssvm" or "screen"')
         return FittedSpread(self, data)
 
@@ -104,12 +105,23 @@ class FittedSpread(Fitted[Spread]):
     def prepare(self, running: Running) -> None:
         self.memo.recall("scores", lambda: self._sums(self._all(), running))
 
-    def score(self, request: Request, running: Running) -> Scored:
-        scores = self._arriving(request, running)
-        if request.held_out:
-            self._take_out_own_labels(scores, request.rows, running)
+    def score_vertices(self, request: Request, running: Running) -> Scored:
+        return self._by_rule(self._arriving(request.rows, running), request)
+
+    def score_held_out(self, request: Request, running: Running) -> Scored:
+        sums = self._arriving(request.rows, running)
+        self._take_out_own_labels(sums, request.rows, running)
+        return self._by_rule(sums, request)
+
+    def score_new(self, request: Request, running: Running) -> Scored:
+        """Their edges take the last step."""
+        sent = self.memo.recall("sent", lambda: self._sums(self._all(), running, short_by=1))
+        edges = as_sparse(request.queries(self.data, _symmetric(self.data)))
+        return self._by_rule(gathered(edges, sent), request)
+
+    def _by_rule(self, scores: Matrix, request: Request) -> Scored:
         status = np.where(scores.any(axis=1), OK, NO_EVIDENCE).astype(np.int8)
-        if self.data.targets.task != "classes":
+        if not self.data.targets.has_classes:
             scores = self._means(scores, request)
         elif self.method.rule == "against":
             scores *= -1
@@ -135,13 +147,8 @@ class FittedSpread(Fitted[Spread]):
         graph = self.data.features.rows(_symmetric(self.data))
         return self.memo.recall("step", lambda: self.method.alpha * graph)
 
-    def _arriving(self, request: Request, running: Running) -> Matrix:
-        if request.new is not None:  # its edges take the last step
-            sent = self.memo.recall("sent", lambda: self._sums(self._all(), running, short_by=1))
-            return gathered(as_sparse(request.queries(self.data, _symmetric(self.data))), sent)
-        if "scores" in self.memo:
-            return self.memo["scores"][request.rows]
-        return self._sums(request.rows, running)
+    def _arriving(self, rows: Integers, running: Running) -> Matrix:
+        return self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows, running)
 
     def _all(self) -> Integers:
         require_room_for_scores(self.data.n_rows, self.data.targets.count)
@@ -165,7 +172,7 @@ class FittedSpread(Fitted[Spread]):
         own = spreading.own_targets(data.targets, rows)
         scores[own.row, own.col] -= own.data * returned[rows[own.row]]
         # Where little else arrives, the subtraction's rounding would tell the vertex its label.
-        weights = scores if data.targets.task == "classes" else scores[:, -1:]
+        weights = scores if data.targets.has_classes else scores[:, -1:]
         largest = np.maximum(weights.max(axis=1), -weights.min(axis=1))
         if len(faint := np.flatnonzero(largest < CANCELLATION**3 * abs(returned[rows]))):
             scores[faint] = spreading.from_others(
@@ -178,7 +185,9 @@ class FittedSpread(Fitted[Spread]):
         is_reached = sums[:, -1] > 0
         means = sums[:, :-1] / np.where(is_reached, sums[:, -1], 1)[:, None]
         total = self.memo.recall("total", lambda: targets.values.sum(axis=0))
-        own = targets.values[request.own_atoms(self.data)[~is_reached]] if request.held_out else 0
+        own = (
+            targets.values[request.own_atoms(self.data)[~is_reached]] if request.is_held_out else 0
+        )
         means[~is_reached] = (total - own) / max(request.n_atoms(self.data), 1)
         return means
 
@@ -188,7 +197,7 @@ def _symmetric(data: Training) -> Hubs:
     direction = "out" if data.reading.direction == "both" else data.reading.direction
     edges = edge_description(data.reading, direction)
     # A mean has no use for negative weights.
-    return Hubs(Undirected(edges if data.targets.task == "classes" else Magnitudes(edges)))
+    return Hubs(Undirected(edges if data.targets.has_classes else Magnitudes(edges)))
 
 
 def affordable_steps(data: Training, rows: Integers | None = None) -> int:

@@ -5,11 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastsrc._checks import check_choice, check_count, check_positive, listed
-from fastsrc._constants import Vector
+from fastsrc._checks import check_choice, check_count, check_positive
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.kernel_options import KernelMachine
 from fastsrc._options import option
@@ -77,13 +73,3 @@ class SVM(KernelMachine):
 
     def _compile(self) -> None:
         Method._compile(SVM())  # these options may not suit the example
-
-    def _costs(self, sizes: NDArray[Any], mean_size: float, classes: NDArray[Any]) -> Vector:
-        """C for each class."""
-        if isinstance(self.class_weight, str):
-            return float(self.C) * (mean_size / np.where(sizes > 0, sizes, 1))
-        given, labels = self.class_weight or {}, classes.tolist()
-        # A key may name a class whose only vertex is hidden, but then no class lacks a key.
-        if (unknown := given.keys() - set(labels)) and set(labels) - given.keys():
-            raise ValueError(f"class_weight names {listed(unknown)}; use {listed(labels)}")
-        return float(self.C) * np.array([given.get(label, 1.0) for label in labels])

@@ -16,16 +16,16 @@ from fastsrc._features.graph import NeighboursMean
 from fastsrc._features.propagation import NeighboursMaximum, multiply
 from fastsrc._inputs.matrices import as_dense, as_sparse, gathered
 from fastsrc._inputs.reading import Reading
-from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._methods.folds import N_FOLDS, Folds, places_in_class
 from fastsrc._methods.regression import Regression
 from fastsrc._options import option
 from fastsrc._runtime.memory import require_memory
-from fastsrc._runtime.progress import progress_bar
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.boosting import Booster
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -63,7 +63,7 @@ class Trees(Method):
     learning_rate: float = option(0.15, "the share of each tree that is kept", check_positive)
 
     def _cost(self, data: Training) -> Cost:
-        count, is_graph, columns = data.targets.count, data.reading.kind == "graph", 0
+        count, is_graph, columns = data.targets.count, data.reading.is_graph, 0
         if not is_graph or data.observations.attributes is not None:
             kinds = data.features.fitted(column_kinds(data.reading))
             columns = len(kinds.measurements) + len(kinds.counts)
@@ -80,8 +80,7 @@ class Trees(Method):
         return is_stranded(data, data.observations.attributes is not None, request)
 
     def _fit(self, data: Training) -> "FittedTrees":
-        if data.reading.kind == "kernel":
-            raise ValueError('method="trees" needs features; for kind="kernel" use "lssvm"')
+        data.reading.require_rows(self._name)
         return FittedTrees(self, data)
 
     def _compile(self) -> None:
@@ -99,9 +98,7 @@ class FittedTrees(Fitted[Trees]):
             options = self.method.rounds, self.method.leaves, self.method.learning_rate
             self.booster = Booster.fit(self._of_atoms(), self.data.targets.labels, *options)
 
-    def score(self, request: Request, running: Running) -> Scored:
-        if request.held_out:
-            return self._score_by_folds(request, running)
+    def score_vertices(self, request: Request, running: Running) -> Scored:
         scores = np.zeros((len(request.rows), self.data.targets.count))
         self.prepare(running)
         if self.booster is not None and len(scores):
@@ -121,17 +118,6 @@ class FittedTrees(Fitted[Trees]):
                 state["trees"], np.flatnonzero(self.data.targets.sizes)
             )
 
-    def _score_by_folds(self, request: Request, running: Running) -> Scored:
-        folds = Folds(self.data)
-        with progress_bar(running.progress, len(request.rows)) as advance:
-
-            def score_fold(fold: int, queries: Request) -> Scored:
-                scored = self._without(queries.rows[0]).score(Request(queries.rows), running)
-                advance(len(queries.rows))
-                return scored
-
-            return folds.score(request, score_fold)[0]
-
     def _without(self, row: int) -> "FittedTrees":
         folds = Folds(self.data)
         return FittedTrees(self.method, self.data.hiding(folds.of_row == folds.of_row[row]))
@@ -149,14 +135,14 @@ class FittedTrees(Fitted[Trees]):
             return self.stored_rows
         reading, features = self.data.reading, self.data.features
         own = view("columns", 0, reading, features)
-        if reading.kind != "graph" or features.observations.attributes is None:
+        if not reading.is_graph or features.observations.attributes is None:
             return own
         around = view("columns", 2, reading, features)
         return SideBySide((around, NeighboursMaximum(own, neighbours(reading))))
 
     def _of_queries(self, request: Request) -> NDArray[Any]:
         rows = as_dense(request.queries(self.data, self._transformer()))
-        if self.data.reading.kind == "graph":
+        if self.data.reading.is_graph:
             reached = self.memo.recall("reached", lambda: self._reached(self.data.targets.numbers))
             rows = np.hstack([rows, self._labels_around(reached, request)])
         return rows.astype(np.float32)
@@ -165,7 +151,7 @@ class FittedTrees(Fitted[Trees]):
         """An atom sees the labels of the other folds only, so that none of its own comes back."""
         data, targets = self.data, self.data.targets
         rows = as_dense(data.features.on_demand(self._transformer())[targets.rows])
-        if data.reading.kind != "graph":
+        if not data.reading.is_graph:
             return rows.astype(np.float32)
         what = f"boosting on {data.n_rows:,} vertices in {targets.count:,} classes"
         require_memory(40 * data.n_rows * targets.count, what, 'use method="screen"')

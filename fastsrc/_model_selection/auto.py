@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsrc._constants import NO_EVIDENCE, TIE, Integers, Vector
-from fastsrc._inputs.targets import Targets
-from fastsrc._methods.base import Fitted, Reasons, Scored
-from fastsrc._methods.decision import decide
+from fastsrc._methods.base import Fitted, Reasons, decide
 from fastsrc._methods.evidence import has_labelled_neighbour
 from fastsrc._model_selection.defaults import auto_members
 from fastsrc._model_selection.fits import MemberFits
@@ -19,6 +17,8 @@ from fastsrc._model_selection.validation import Validation
 from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.progress import Advance
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.base import Targets
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -102,7 +102,7 @@ class _Choice(NamedTuple):
     def score(self, request: Request, running: Running) -> Scored:
         about = {"chosen": dict(self.member.keywords), "candidate_errors": self.errors.copy()}
         scored, data = self.winner.score_with_status(request, running), self.winner.data
-        if data.reading.kind == "graph":  # a sparse winner sees no class ahead for some of these
+        if data.reading.is_graph:  # a sparse winner sees no class ahead for some of these
             is_adjacent = has_labelled_neighbour(data, request)
             scored.status[is_adjacent & (scored.status == NO_EVIDENCE)] = TIE
         return scored._replace(about=about)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import warn
-from fastsrc._inputs.targets import TASKS, Targets
 from fastsrc._model_selection.defaults import blend_members
 from fastsrc._model_selection.fits import MemberFits
 from fastsrc._model_selection.members import Member
@@ -16,6 +15,7 @@ from fastsrc._model_selection.selection import FittedSelection, Selection
 from fastsrc._model_selection.weighing import weigh
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.progress import Advance
+from fastsrc._tasks.base import Columns, Targets, Task
 from fastsrc._training.training import Training
 
 _WORKING_TABLES = 6  # that fitting the weights takes, of the scores' size
@@ -49,13 +49,15 @@ class Blend(Selection):
     """
 
     _name = "blend"
-    _tasks = TASKS
+    _needs_classes = False
     _gives_probabilities = True
     _remedy = "a member hit its cap on steps, so leave it out of the candidates"
 
-    def _check_task(self, task: str) -> None:
-        if task != "classes" and self.metric != "error":
-            raise ValueError(f'metric="{self.metric}" does not apply to task="{task}"; omit it')
+    def _check_task(self, task: Task) -> None:
+        if not task.has_classes and self.metric != "error":
+            raise ValueError(
+                f'metric="{self.metric}" does not apply to task="{task.task}"; omit it'
+            )
         for candidate in self.candidates or ():
             Member(candidate).method._check_task(task)
 
@@ -63,7 +65,7 @@ class Blend(Selection):
         return blend_members(data)
 
     def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> Mixture:
-        if targets.task != "classes":
+        if isinstance(targets, Columns):
             return mix(fits, targets, advance)
         validation = self._validation(targets, tables := 2 * len(fits.members) + _WORKING_TABLES)
         shape = len(validation.rows), int(np.count_nonzero(targets.sizes))
@@ -88,7 +90,7 @@ class Blend(Selection):
             number: members[number].fit_from(data, fit) for number, fit in state["fits"].items()
         }
         for fitted in used.values():
-            fitted.may_round = data.targets.task == "classes"
+            fitted.may_round = data.targets.has_classes
         return Mixture(data, members, data.targets, used=used, **{k: state[k] for k in STORED})
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:

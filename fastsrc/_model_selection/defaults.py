@@ -1,12 +1,11 @@
-"""The default candidates of "auto" and "blend". No label's value has a say in them."""
+"""The default members of "auto" and "blend": tables by name, with the conditions for each."""
 
 from math import inf
+from typing import NamedTuple
 
-from fastsrc._features.descriptions import column_kinds, has_every_column
-from fastsrc._features.graph import Edges, is_symmetric
-from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.spread import affordable_steps
+from fastsrc._model_selection.conditions import Conditions, readings
 from fastsrc._model_selection.members import Candidate, Member
 from fastsrc._options import names_of
 from fastsrc._training.training import Training
@@ -16,16 +15,18 @@ _AUTO_BUDGET = Cost(kernel_rows=5000, entries=2e7, products=inf, mixed_products=
 _BLEND_BUDGET = Cost(kernel_rows=3000, entries=2e7, products=2e9, mixed_products=1e9)
 _TREE_CELLS, _TREE_CELLS_PER_ROW = 3e6, 60
 _FEWEST_FOR_TREES = 200  # labels
+_MOST_KERNEL_ROWS = 6000  # for two members of a least-squares mix, which has few
 
-# Wider tables get the members for words, and narrower ones those for columns. Between, a table
-# gets both, so that one more column never swaps them.
-_FEWEST_WORDS, _MOST_INDICATORS = 20, 300
 
-_DENSE, _COMPLETE = 0.3, 0.9  # shares of all the possible edges
-# A larger graph gets only the members whose cost for each vertex is small.
-_LARGE = 50_000
-# Spreading far is left out where the labels are many, and many are within two edges of a vertex.
-_MANY_LABELS, _ENOUGH_NEAR = 3000, 20
+class Entry(NamedTuple):
+    """A default member."""
+
+    candidate: Candidate
+    when: str = "always"  # the `Conditions` that must all hold
+    in_every_reading: bool = False  # of a directed or weighted graph, and not only the first
+
+
+Table = dict[str, Entry]
 
 _RIDGE = {"method": "screen", "ridge": 1}
 _NEAREST = {**_RIDGE, "s": 30, "rule": "residual"}
@@ -33,105 +34,118 @@ _JOINED = {**_NEAREST, "loops": "add", "smooth": 1}  # edges and attributes at o
 _RBF = {"method": "lssvm", "gamma": 1, "C": 2}
 _LINEAR = {"method": "lssvm", "kernel": "linear"}
 _DAMPED = {"loops": "add", "hubs": "damp"}
-_FAR_WITH_LOOPS = {**_LINEAR, **_DAMPED, "hops": 4}
 _SPREAD, _FIT = {"method": "spread"}, {"method": "regression"}
+_EIGENVECTORS, _DEGREES = {**_FIT, "view": "eigenvectors"}, {**_FIT, "view": "degrees", "gamma": 1}
+_ONE_STEP, _TWO_STEPS = {**_SPREAD, "steps": 1}, {**_SPREAD, "steps": 2}
+
+
+def _screen(s: int) -> Candidate:
+    return {"method": "screen", "s": s, "loops": "add"}
+
 
 # A tie goes to the first. Adding loops suits graphs whose edges stay within classes, and keeping
 # them off suits those whose edges cross; longer walks reach further where labels are few.
-_AUTO_ON_GRAPHS: list[Candidate] = [
-    {**_RBF, "loops": "add", "hops": 2},
-    {**_RIDGE, "loops": "add", "rule": "residual"},
-    {**_RIDGE},
-    {**_RBF, **_DAMPED, "hops": 2},
-    {**_LINEAR, "C": 0.3, "hubs": "damp", "hops": 2},
-    {**_NEAREST, "loops": "add", "hops": 2},
-    {**_NEAREST, **_DAMPED, "hops": 4},
-]
-_BLEND_ON_GRAPHS: list[Candidate] = [
-    {**_RIDGE, "s": 100, "loops": "add", "rule": "residual"},
-    {**_RIDGE, "s": 100},
-    {**_RBF},
-    {**_LINEAR, **_DAMPED},
-    {**_LINEAR, **_DAMPED, "C": 30},
-    {**_RBF, **_DAMPED, "C": 10, "hops": 2},
-    _FAR_WITH_LOOPS,
-    {**_LINEAR, "hubs": "damp", "hops": 4},
-    {**_SPREAD, "steps": 1},
-    {**_SPREAD, "steps": 1, "rule": "share"},
-    {**_SPREAD, "steps": 1, "rule": "against"},
-    {**_SPREAD, "steps": 2, "rule": "against"},
-    {**_SPREAD, "steps": 2, "rule": "log"},
-    {**_SPREAD, "steps": 2, "start": 2},
-    {**_SPREAD, "steps": 2, "start": 2, "rule": "log"},
-    {**_SPREAD, "steps": 10, "rule": "log"},
-    {**_SPREAD, "alpha": 1, "steps": 30, "rule": "share"},
-]
-# On a graph of similarities the rows differ little, and classes at very unlike distances get scores
-# of very unlike sizes. The votes of the nearest rows do not.
-_ON_SIMILARITIES: list[Candidate] = [
-    {"method": "screen", "s": 1, "loops": "add"},
-    {"method": "screen", "s": 3, "loops": "add", "ridge": 1},
-    {"method": "screen", "s": 10, "loops": "add", "ridge": 1e-3},
-    {"method": "screen", "s": 1},
-    {**_LINEAR, "C": 1e4, "loops": "add"},
-]
-_ON_COLUMNS: list[Candidate] = [
-    {**_FIT, "gamma": 1},
-    {**_FIT, "depth": 1, "gamma": 0.3, "ridge": 0.3},
-    {**_FIT, "depth": 2, "gamma": 1, "ridge": 0.3},
-    {**_FIT, "depth": 5},
-]
-# Divided by the classes' shares, a ridge's scores are a discriminant's, and so add up as logits do.
-_ON_MANY_COLUMNS: list[Candidate] = [{**_FIT, "depth": depth, "balanced": True} for depth in (0, 2)]
-_ON_WORDS: list[Candidate] = [
-    *({**_FIT, "view": "words", "depth": depth} for depth in (0, 1, 4)),
-    *({**_FIT, "view": "main topics", "depth": depth} for depth in (0, 2, 4)),
-    {**_FIT, "view": "topics"},
-    {**_FIT, "view": "topics", "depth": 3, "gamma": 1},
-]
-# For numbers and for several labels. Where the labels are many, only the first two kernels run.
-_EIGENVECTORS, _MOST_KERNEL_ROWS = {**_FIT, "view": "eigenvectors"}, 6000
-_MIX_ON_GRAPHS: list[Candidate] = [
-    {**_RBF, "C": 10},
-    {**_LINEAR, **_DAMPED, "C": 0.5},
-    {**_RBF, "C": 1, "loops": "add"},
-    {**_RBF, **_DAMPED, "hops": 2},
-    {**_RBF, "C": 10, "hops": 2},
-    {**_EIGENVECTORS, "ridge": 3},
-    {**_EIGENVECTORS, "gamma": 0.5},
-    {**_FIT, "view": "main eigenvectors"},
-    {**_FIT, "view": "degrees", "gamma": 1},
-    {**_SPREAD, "steps": 1},
-    {**_SPREAD, "steps": 2},
-    {**_SPREAD, "steps": 2, "start": 2},
-]
-_ON_KERNELS: list[Candidate] = [{"method": "lssvm", "C": C} for C in (1, 10, 100, 0.1)]
-_AUTO_ON_TABLES: list[Candidate] = [
-    *_ON_KERNELS,
-    _NEAREST,
-    {"method": "screen", "s": 100, "ridge": 0.01},
-]
-_BLEND_ON_TABLES: list[Candidate] = [
-    {"method": "lssvm", "C": 10},
-    _NEAREST,
-    *({**_FIT, "gamma": gamma, "ridge": 0.1} for gamma in (0.3, 1, 3)),
-    {**_FIT},
-]
+_AUTO_ON_GRAPHS = {
+    "RBF on walks": {**_RBF, "loops": "add", "hops": 2},
+    "screening with loops": {**_RIDGE, "loops": "add", "rule": "residual"},
+    "screening": _RIDGE,
+    "RBF on damped walks": {**_RBF, **_DAMPED, "hops": 2},
+    "linear on damped walks": {**_LINEAR, "C": 0.3, "hubs": "damp", "hops": 2},
+    "nearest walks": {**_NEAREST, "loops": "add", "hops": 2},
+    "nearest long walks": {**_NEAREST, **_DAMPED, "hops": 4},
+}
+_BLEND_ON_GRAPHS: Table = {
+    "screening with loops": Entry(
+        {**_RIDGE, "s": 100, "loops": "add", "rule": "residual"}, "edges_pay", True
+    ),
+    "screening": Entry({**_RIDGE, "s": 100}, "edges_pay", True),
+    "RBF": Entry(_RBF, "edges_pay", True),
+    "linear": Entry({**_LINEAR, **_DAMPED}, "edges_pay", True),
+    "close linear": Entry({**_LINEAR, **_DAMPED, "C": 30}, "edges_pay"),
+    "RBF on walks": Entry({**_RBF, **_DAMPED, "C": 10, "hops": 2}, "edges_pay"),
+    "long walks with loops": Entry({**_LINEAR, **_DAMPED, "hops": 4}, "edges_pay incomplete"),
+    "long walks": Entry({**_LINEAR, "hubs": "damp", "hops": 4}, "edges_pay"),
+    "neighbours": Entry(_ONE_STEP),
+    "neighbours' shares": Entry({**_ONE_STEP, "rule": "share"}),
+    "against neighbours": Entry({**_ONE_STEP, "rule": "against"}),
+    "against two steps": Entry({**_TWO_STEPS, "rule": "against"}),
+    "log of two steps": Entry({**_TWO_STEPS, "rule": "log"}),
+    "second neighbours": Entry({**_TWO_STEPS, "start": 2}),
+    "log of second neighbours": Entry({**_TWO_STEPS, "start": 2, "rule": "log"}),
+    "ten steps": Entry({**_SPREAD, "steps": 10, "rule": "log"}, "incomplete labels_are_far"),
+    "thirty steps": Entry(
+        {**_SPREAD, "alpha": 1, "steps": 30, "rule": "share"}, "incomplete labels_are_far"
+    ),
+    # On a graph of similarities the rows differ little, and classes at very unlike distances get
+    # scores of very unlike sizes. The votes of the nearest rows do not.
+    "nearest with loops": Entry(_screen(1), "dense edges_pay"),
+    "three nearest": Entry({**_screen(3), "ridge": 1}, "dense edges_pay"),
+    "ten nearest": Entry({**_screen(10), "ridge": 1e-3}, "dense edges_pay"),
+    "nearest": Entry({"method": "screen", "s": 1}, "dense edges_pay"),
+    "exact linear": Entry({**_LINEAR, "C": 1e4, "loops": "add"}, "dense edges_pay"),
+}
+_MIX_ON_GRAPHS: Table = {  # for numbers and for several labels
+    "RBF": Entry({**_RBF, "C": 10}, in_every_reading=True),
+    "linear": Entry({**_LINEAR, **_DAMPED, "C": 0.5}, in_every_reading=True),
+    "RBF with loops": Entry({**_RBF, "C": 1, "loops": "add"}),
+    "RBF on damped walks": Entry({**_RBF, **_DAMPED, "hops": 2}),
+    "RBF on walks": Entry({**_RBF, "C": 10, "hops": 2}),
+    "eigenvectors": Entry({**_EIGENVECTORS, "ridge": 3}),
+    "RBF on eigenvectors": Entry({**_EIGENVECTORS, "gamma": 0.5}),
+    "main eigenvectors": Entry({**_FIT, "view": "main eigenvectors"}),
+    "degrees": Entry(_DEGREES),
+    "neighbours": Entry(_ONE_STEP),
+    "two steps": Entry(_TWO_STEPS),
+    "second neighbours": Entry({**_TWO_STEPS, "start": 2}),
+    "exact linear": Entry({**_LINEAR, "C": 1e4, "loops": "add"}, "dense"),
+}
+_ON_ATTRIBUTES: Table = {
+    "RBF": Entry({**_FIT, "gamma": 1}, "small columns"),
+    "RBF at depth 1": Entry({**_FIT, "depth": 1, "gamma": 0.3, "ridge": 0.3}, "small columns"),
+    "RBF at depth 2": Entry({**_FIT, "depth": 2, "gamma": 1, "ridge": 0.3}, "small columns"),
+    "linear at depth 5": Entry({**_FIT, "depth": 5}, "small columns"),
+    # Divided by the classes' shares, a ridge's scores are a discriminant's, and add up as logits.
+    "discriminant": Entry({**_FIT, "depth": 0, "balanced": True}, "softmax columns"),
+    "discriminant at depth 2": Entry(
+        {**_FIT, "depth": 2, "balanced": True}, "softmax large columns"
+    ),
+    "linear": Entry(_FIT, "no_softmax large columns"),
+    "linear at depth 2": Entry({**_FIT, "depth": 2}, "no_softmax large columns"),
+    **{
+        f"{view} at depth {depth}": Entry({**_FIT, "view": view, "depth": depth}, "words")
+        for view, depths in (("words", (0, 1, 4)), ("main topics", (0, 2, 4)))
+        for depth in depths
+    },
+    "topics": Entry({**_FIT, "view": "topics"}, "words"),
+    "RBF on topics": Entry({**_FIT, "view": "topics", "depth": 3, "gamma": 1}, "words"),
+}
+_ON_KERNELS: Table = {f"C={C}": Entry({"method": "lssvm", "C": C}) for C in (1, 10, 100, 0.1)}
+_AUTO_ON_TABLES: Table = _ON_KERNELS | {
+    "nearest": Entry(_NEAREST),
+    "screening": Entry({"method": "screen", "s": 100, "ridge": 0.01}),
+}
+_BLEND_ON_TABLES: Table = {
+    "RBF": Entry({"method": "lssvm", "C": 10}),
+    "nearest": Entry(_NEAREST, "classes"),
+    **{
+        f"landmarks, γ={gamma}": Entry({**_FIT, "gamma": gamma, "ridge": 0.1}, "dense_columns")
+        for gamma in (0.3, 1, 3)
+    },
+    "linear": Entry(_FIT, "dense_columns"),
+    "words": Entry({**_FIT, "view": "words"}, "words"),
+}
 
 
 def auto_members(data: Training, balanced: bool) -> list[Member]:
     """The list for this data, with the caller's reading options bound and without repeats."""
-    if data.reading.kind == "graph":
-        variants = _variants(data)
-        listing = [each | variant for variant in variants for each in _AUTO_ON_GRAPHS]
-        listing += [
-            {"method": "screen"},
-            {**_SPREAD, "steps": affordable_steps(data)} | variants[0],
-        ]
-        listing = _with_attributes(listing, data, False)
+    conditions = Conditions(data, weighs_classes=False)
+    if data.reading.is_graph:
+        listing = [each | way for way in readings(data) for each in _AUTO_ON_GRAPHS.values()]
+        spread = {**_SPREAD, "steps": affordable_steps(data)} | readings(data)[0]
+        listing = _with_attributes([*listing, {"method": "screen"}, spread], conditions)
     else:
-        listing = _ON_KERNELS if data.reading.kind == "kernel" else _AUTO_ON_TABLES
-        listing = listing + [{**_FIT, "gamma": 1}] * (balanced and data.reading.kind == "features")
+        listing = _suited(_ON_KERNELS if data.reading.is_kernel else _AUTO_ON_TABLES, conditions)
+        listing += [{**_FIT, "gamma": 1}] * (balanced and data.reading.is_table)
     if balanced:
         can_balance = (c for c in listing if "balanced" in names_of(type(Member(c).method)))
         listing = listing + [each | {"balanced": True} for each in can_balance]
@@ -140,47 +154,26 @@ def auto_members(data: Training, balanced: bool) -> list[Member]:
 
 def blend_members(data: Training) -> list[Member]:
     """The same for a blend."""
-    is_classes = data.targets.task == "classes"
-    if data.reading.kind == "graph" and not is_classes:
-        return _mix_members(data)
-    if data.reading.kind == "graph":
-        first, *others = _variants(data)
-        filled, listing = density(data.observations.matrix), _BLEND_ON_GRAPHS
-        if filled > _COMPLETE:  # one edge reaches every vertex, and going far blurs the classes
-            listing = [each for each in listing if _steps(each) <= 2 and each != _FAR_WITH_LOOPS]
-        listing = [each | first for each in listing + _ON_SIMILARITIES * (filled > _DENSE)]
-        listing += [each | variant for variant in others for each in _BLEND_ON_GRAPHS[:4]]
-        listing = [each for each in listing if _earns_its_time(Member(each), data)]
-        listing = _with_attributes([*listing, {**_FIT, "view": "degrees", "gamma": 1}], data, True)
-    elif data.reading.kind == "kernel":
-        listing = _ON_KERNELS
+    conditions = Conditions(data, weighs_classes=data.targets.has_classes)
+    if data.reading.is_graph and not conditions.classes:
+        return _mix_members(data, conditions)
+    if data.reading.is_graph:
+        listing = _with_attributes([*_on_graph(_BLEND_ON_GRAPHS, conditions), _DEGREES], conditions)
     else:
-        suits_columns, suits_words = _families(data)
-        is_dense = suits_columns or density(data.rows) > 0.1
-        listing = (
-            _BLEND_ON_TABLES[: None if is_dense else 2] + [{**_FIT, "view": "words"}] * suits_words
-        )
-        listing = [each for each in listing if is_classes or each != _NEAREST]
-    if (
-        is_classes
-        and data.reading.kind != "kernel"
-        and len(data.atom_rows) >= _FEWEST_FOR_TREES
-        and "feature_weight" not in data.given
-    ):
-        listing = [*listing, {"method": "trees"}]
+        listing = _suited(_ON_KERNELS if data.reading.is_kernel else _BLEND_ON_TABLES, conditions)
+    suits_trees = conditions.classes and len(data.atom_rows) >= _FEWEST_FOR_TREES
+    if suits_trees and not data.reading.is_kernel and "feature_weight" not in data.given:
+        listing.append({"method": "trees"})
     budget = _BLEND_BUDGET._replace(tree_cells=max(_TREE_CELLS, _TREE_CELLS_PER_ROW * data.n_rows))
     return _affordable(listing, data, budget)
 
 
-def _mix_members(data: Training) -> list[Member]:
-    first, *others = _variants(data)
-    listing = _MIX_ON_GRAPHS + _ON_SIMILARITIES[-1:] * (density(data.observations.matrix) > _DENSE)
-    if len(data.atom_rows) < _MANY_LABELS:
-        listing += [{**_SPREAD, "steps": affordable_steps(data)}]
-    listing = [each | first for each in listing]
-    listing += [each | variant for variant in others for each in _MIX_ON_GRAPHS[:2]]
+def _mix_members(data: Training, conditions: Conditions) -> list[Member]:
+    table = dict(_MIX_ON_GRAPHS)
+    if conditions.few_labels:
+        table["far"] = Entry({**_SPREAD, "steps": affordable_steps(data)})
     joined = {**_RBF, "C": 10, "feature_weight": 0.3, "smooth": 1}
-    listing = _with_attributes(listing, data, False, joined)
+    listing = _with_attributes(_on_graph(table, conditions), conditions, joined)
     if data.observations.attributes is not None and data.given.get("feature_weight") not in (0, 1):
         # Where a vertex's place and its attributes add up, each is noise to a fit of the other.
         listing += [{**_FIT, "view": "columns and eigenvectors", "ridge": 0.3}]
@@ -190,56 +183,29 @@ def _mix_members(data: Training) -> list[Member]:
     return [each for each in members if each in kept or each not in costly] or members
 
 
-def _steps(candidate: Candidate) -> int:
-    return candidate.get("steps", 1)
+def _suited(table: Table, conditions: Conditions) -> list[Candidate]:
+    return [entry.candidate for entry in table.values() if conditions.hold(entry.when)]
 
 
-def _earns_its_time(member: Member, data: Training) -> bool:
-    if member.method._uses_reading:  # attributes say much of what comparing the edges would
-        return data.n_rows <= _LARGE or data.observations.attributes is None
-    if _steps(member.keywords) <= 2:
-        return True
-    entries = data.features.rows(Edges()).nnz  # type: ignore[union-attr]
-    labels_near = (entries / data.n_rows) ** 2 * len(data.atom_rows) / data.n_rows
-    return len(data.atom_rows) < _MANY_LABELS or labels_near < _ENOUGH_NEAR
-
-
-def _variants(data: Training) -> list[Candidate]:
-    """The readings that differ for this graph."""
-    adjacency = as_sparse(data.observations.matrix)
-    is_directed = not is_symmetric(data.features)
-    is_weighted = adjacency.nnz > 0 and adjacency.data.min() != adjacency.data.max()
-    directions: list[Candidate] = (
-        [{"direction": "undirected"}, {"direction": "both"}] if is_directed else [{}]
-    )
-    weightings: list[Candidate] = [{}, {"weighted": False}] if is_weighted else [{}]
-    return [direction | weighting for direction in directions for weighting in weightings]
-
-
-def _families(data: Training) -> tuple[bool, bool]:
-    """Whether the table suits the members for columns, and those for words."""
-    kinds = data.features.fitted(column_kinds(data.reading))
-    counts, measurements = len(kinds.counts), len(kinds.measurements)
-    return measurements > 0 or counts <= _MOST_INDICATORS, counts + measurements > _FEWEST_WORDS
+def _on_graph(table: Table, conditions: Conditions) -> list[Candidate]:
+    first, *others = readings(conditions.data)
+    repeated = _suited({k: v for k, v in table.items() if v.in_every_reading}, conditions)
+    listing = [each | first for each in _suited(table, conditions)]
+    return listing + [each | other for other in others for each in repeated]
 
 
 def _with_attributes(
-    on_graph: list[Candidate], data: Training, is_blend: bool, joined: Candidate = _JOINED
+    on_graph: list[Candidate], conditions: Conditions, joined: Candidate = _JOINED
 ) -> list[Candidate]:
-    table, weight = data.observations.attributes, data.given.get("feature_weight")
-    if table is None or weight == 0:
+    weight = conditions.data.given.get("feature_weight")
+    if conditions.data.observations.attributes is None or weight == 0:
         return on_graph
     listing = [each | {"feature_weight": 0} for each in on_graph]
-    suits_columns, suits_words = _families(data)
-    on_columns = _ON_COLUMNS + _ON_MANY_COLUMNS[:is_blend]
-    if data.n_rows > _LARGE:
-        suits_words &= not has_every_column(data.features.fitted(column_kinds(data.reading)))
-        on_columns = _ON_MANY_COLUMNS if is_blend else [{**_FIT}, {**_FIT, "depth": 2}]
-    on_table = on_columns * suits_columns + _ON_WORDS * suits_words
+    on_table = _suited(_ON_ATTRIBUTES, conditions)
     if weight == 1:  # the caller wants no part of the graph
         listing = [each for each in listing if Member(each).method._uses_reading]
-        on_table = [each for each in on_table if "depth" not in each or each["depth"] == 0]
-    return [*on_table, *[joined] * (data.n_rows <= _LARGE), *listing]
+        on_table = [each for each in on_table if not each.get("depth")]
+    return [*on_table, *[joined] * conditions.small, *listing]
 
 
 def _affordable(listing: list[Candidate], data: Training, budget: Cost) -> list[Member]:

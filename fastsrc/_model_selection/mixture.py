@@ -4,17 +4,16 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from fastsrc._checks import silenced
 from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Matrix, Vector
-from fastsrc._inputs.targets import Targets
-from fastsrc._methods.base import Fitted, Reasons, Scored
+from fastsrc._methods.base import Fitted, Reasons
 from fastsrc._methods.evidence import has_labelled_neighbour, is_stranded
 from fastsrc._model_selection.members import Member
-from fastsrc._model_selection.stacking import softmax
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.base import Targets
+from fastsrc._tasks.scores import Scored
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -40,18 +39,19 @@ class Mixture(NamedTuple):
                 member.prepare(running.quiet())
 
     def score(self, request: Request, running: Running) -> Scored:
-        count = len(request.rows)
+        # The members have never seen the labels of the queries that are held out.
+        count, asked = len(request.rows), Request(request.rows) if request.is_held_out else request
         logits, bound = np.tile(self.offsets, (count, 1)), np.zeros(count)
         has_evidence, is_stuck = np.zeros((2, count), bool)
         for number, member in self.used.items():
             score = member.score if has_evidence.all() else member.score_with_status
-            scored = score(request._replace(held_out=False), running.quiet())
+            scored = score(asked, running.quiet())
             _add(logits, self.weights[number], scored.scores, running)
             bound += self.weights[number] * scored.error_bound
             has_evidence |= scored.status != NO_EVIDENCE
             is_stuck |= scored.status == NOT_CONVERGED
             del scored  # before the next member's table is made
-        if self.data.reading.kind != "graph":
+        if not self.data.reading.is_graph:
             has_evidence[:] = True
         elif not has_evidence.all():
             data = replace(self.data, targets=self.targets)
@@ -62,11 +62,8 @@ class Mixture(NamedTuple):
         logits[~has_evidence] = self.guess
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
         about = {"weights": self.weights.copy()}
-        if self.targets.task == "classes":
-            chunks = blocks(count, 8 * logits.shape[1])
-            running.quiet().run(lambda rows: softmax(logits[rows]), chunks)
-        elif self.targets.task == "multilabel":
-            expit(logits if self.slopes is None else logits * self.slopes, out=logits)
+        chunks = blocks(count, 8 * logits.shape[1])
+        running.quiet().run(lambda rows: self.targets.link(logits[rows], self.slopes), chunks)
         return Scored(logits, status, error_bound=bound, about=about, threshold=self.threshold)
 
     def state(self, running: Running) -> dict[str, Any]:

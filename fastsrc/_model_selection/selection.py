@@ -8,8 +8,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from fastsrc._inputs.targets import Targets
-from fastsrc._methods.base import Fitted, Method, Reasons, Scored, example_graphs
+from fastsrc._methods.base import Fitted, Method, Reasons, example_graphs
 from fastsrc._methods.folds import Folds
 from fastsrc._model_selection.fits import MemberFits
 from fastsrc._model_selection.members import OF_THE_CALL, Member
@@ -18,7 +17,9 @@ from fastsrc._options import option
 from fastsrc._runtime.memory import PASSING_SCORES
 from fastsrc._runtime.progress import Advance, progress_bar
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import Request
+from fastsrc._tasks.base import Targets
+from fastsrc._tasks.scores import Scored
+from fastsrc._training.requests import HeldOutRequest, Request
 from fastsrc._training.training import Training
 
 # A sample of the labels has this many for each class, within these limits. More change little.
@@ -105,7 +106,7 @@ def _score_fold(method: Selection, request: Request, fits: MemberFits, fold: int
     folds, fits = Folds(fits.data), fits.locally()
     rule = method._learn(fits, folds.without(fold), lambda _: None)
     queries = request.rows[folds.of_row[request.rows] == fold]
-    return rule.score(request._replace(rows=queries), fits.running)
+    return rule.score(HeldOutRequest(queries), fits.running)
 
 
 class FittedSelection(Fitted[Any]):
@@ -120,9 +121,10 @@ class FittedSelection(Fitted[Any]):
     def prepare(self, running: Running) -> None:
         self._on_all(running).prepare(running)
 
-    def score(self, request: Request, running: Running) -> Scored:
-        if not request.held_out:
-            return self._on_all(running).score(request, running)
+    def score_vertices(self, request: Request, running: Running) -> Scored:
+        return self._on_all(running).score(request, running)
+
+    def score_held_out(self, request: Request, running: Running) -> Scored:
         folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
         numbers = folds.among(request)
         with progress_bar(running.progress, len(numbers)) as advance:
@@ -144,7 +146,7 @@ class FittedSelection(Fitted[Any]):
         self.rule = self.method._restored(self.members, self.data, state)
 
     def reasons(self, request: Request, label: int, running: Running) -> Reasons:
-        if not request.held_out:
+        if not request.is_held_out:
             return self._on_all(running).reasons(request, label, running)
         folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
         rule = self.method._learn(fits, folds.without(folds.among(request)[0]), lambda _: None)

@@ -5,22 +5,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._constants import Integers, Vector
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.classes import softmax
 
 # The penalties, for members scaled to scores of unit spread. With few labels they keep the weights
 # near the prior's, which add up to PRIOR_TOTAL, and the offsets near 0.
 PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 2.0, 3.0
 _LEAST_SHRUNK = 0.1  # so that the members still rank the classes
-
-
-def softmax(logits: Matrix) -> Matrix:
-    """Each row's probabilities, in place."""
-    logits -= logits.max(axis=1, keepdims=True)
-    np.exp(logits, out=logits)
-    logits /= logits.sum(axis=1, keepdims=True)
-    return logits
 
 
 def stack(

@@ -7,9 +7,9 @@ large a share of every class.
 
 import numpy as np
 
-from fastsrc._inputs.targets import Targets
 from fastsrc._memo import Memo
 from fastsrc._methods.folds import places_in_class
+from fastsrc._tasks.base import Targets
 
 _MOST_FOLDS = 5
 

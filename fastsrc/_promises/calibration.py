@@ -6,14 +6,15 @@ import numpy as np
 
 from fastsrc._checks import silenced
 from fastsrc._constants import OK, TIE, Flags, Vector
-from fastsrc._methods.base import Fitted
-from fastsrc._methods.decision import Decided, decide, with_threshold
+from fastsrc._methods.base import Fitted, decide
+from fastsrc._methods.decision import with_threshold
 from fastsrc._methods.folds import fold_by_fold
-from fastsrc._promises import sets
 from fastsrc._runtime.scheduler import Running
-from fastsrc._training.requests import Request
+from fastsrc._tasks.scores import Decided
+from fastsrc._training.requests import HeldOutRequest, Request
 
 ENOUGH_LABELS = 2000  # more would move a coverage by under a point
+SPARE = 20  # times the fewest labels that could show a promise
 
 
 class HeldOut(NamedTuple):
@@ -43,11 +44,11 @@ def _measured(fitted: Fitted[Any], count: int, running: Running) -> HeldOut:
     if not count:
         return HeldOut(np.empty(0), np.empty(0), np.empty(0, bool))
     targets = fitted.data.targets
-    request = Request(fold_by_fold(targets)[:count], held_out=True)
+    request = HeldOutRequest(fold_by_fold(targets)[:count])
     truth = targets.truth(request.rows)
     with silenced():
         scored = fitted.score_to_calibrate(request, running)
         scored = with_threshold(scored, fitted, Request(request.rows), running)
     decided = decide(fitted.data, request, scored)
     is_wrong = (decided.predicted != truth).reshape(count, -1).any(axis=1)
-    return HeldOut(sets.misfits(targets.task, decided, truth), certainty(decided), is_wrong)
+    return HeldOut(targets.misfits(truth, decided), certainty(decided), is_wrong)

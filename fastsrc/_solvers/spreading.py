@@ -13,10 +13,10 @@ from fastsrc._features.adjacency import walk_reach
 from fastsrc._features.base import Transformer
 from fastsrc._features.propagation import multiply
 from fastsrc._inputs.matrices import Rows, as_dense
-from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.memory import blocks, runs
 from fastsrc._runtime.scheduler import Running
 from fastsrc._runtime.threads import stop_if_cancelled
+from fastsrc._tasks.base import Targets
 from fastsrc._training.training import Training
 
 _BLOCK_ENTRIES = 2**21

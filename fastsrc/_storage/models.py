@@ -7,12 +7,12 @@ from fastsrc._checks import silenced
 from fastsrc._features.base import Features, Transformer
 from fastsrc._inputs.matrices import checked_matrix
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.targets import TASKS
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._runtime.scheduler import Running
 from fastsrc._storage.archive import open_archive, write_archive
 from fastsrc._storage.records import RECORDS
 from fastsrc._storage.values import Packer, Unpacker, attribute_names
+from fastsrc._tasks import TASKS
 from fastsrc._training.training import Training
 
 

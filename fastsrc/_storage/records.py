@@ -13,7 +13,8 @@ from fastsrc._methods.keywords import class_named
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
 from fastsrc._promises.calibration import HeldOut
-from fastsrc._promises.typicality import Closeness, Concentration, Nearness, Reach
+from fastsrc._promises.measures import Closeness, Concentration, Reach
+from fastsrc._promises.novelty import Nearness
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 from fastsrc._storage.values import Record
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._checks import listed, warn
@@ -35,10 +34,8 @@ from fastsrc._training.requests import Request, all_of
 from fastsrc._training.training import Training
 
 
-def arrivals(
-    data: Training, links: Any, features: Any, incoming: Any
-) -> tuple[Request, NDArray[Any]]:
-    """The new vertices, and their ids."""
+def arrivals(data: Training, links: Any, features: Any, incoming: Any) -> Request:
+    """The new vertices."""
     given, old = data.observations, data.observations.ids
     table = _checked_table(features := from_tensor(features), given)
     if isinstance(links, Graph):
@@ -59,8 +56,7 @@ def arrivals(
     elif back is None:
         back = sparse.csr_array(out.shape)
     attributes = () if features is None else _attributes(features, table, new, given)
-    request = all_of(NewRows(out, back, *attributes))
-    return request, new.of(request.rows)
+    return all_of(NewRows(out, back, *attributes), new.of(np.arange(new.count)))
 
 
 def _checked_table(features: Any, given: Observations) -> Attributes | None:

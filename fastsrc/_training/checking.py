@@ -15,14 +15,14 @@ from fastsrc._features.base import sample_of
 from fastsrc._features.columns import has_heavy_tails
 from fastsrc._features.encoding import Encoder, has_values
 from fastsrc._inputs.containers import looked_up, matrix_in, names_in
-from fastsrc._inputs.labels import checked_targets
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density, from_tensor
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
 from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id, vertex_rows
-from fastsrc._inputs.targets import Targets
 from fastsrc._inputs.texts import ID_NAME, key
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
+from fastsrc._tasks.base import Targets, Task
+from fastsrc._tasks.classes import Classes
 from fastsrc._training import leaks
 
 _DENSE = 0.1
@@ -37,11 +37,11 @@ def checked_data(
     unlabeled: Any,
     name: str = "A",
     features: Any = None,
-    task: str = "classes",
+    task: Task = Classes,
 ) -> tuple[Observations, Targets]:
     """Check a caller's matrix, labels and attributes; ``name`` is what errors call the matrix."""
     is_frame = is_instance(A, "pandas", "DataFrame")
-    if features is not None and reading.kind != "graph":
+    if features is not None and not reading.is_graph:
         raise ValueError(f'features applies only to kind="graph"; join them to {name} instead')
     if features is None and (
         reading.smooth or reading.feature_weight not in (0, Reading.feature_weight)
@@ -54,8 +54,8 @@ def checked_data(
         "features": None if names_in(features) else features,
     }
     y, features = looked_up(A, name, y, features)
-    targets_of = partial(checked_targets, y, unlabeled=unlabeled, task=task)
-    if reading.kind == "features" and ((is_frame and A.size) or isinstance(A, Attributes)):
+    targets_of = partial(task.read, y, unlabeled=unlabeled)
+    if reading.is_table and ((is_frame and A.size) or isinstance(A, Attributes)):
         return _table_alone(A, targets_of, name)
     matrix, ids = matrix_and_ids(matrix_in(A, name, reading.kind), name, reading.kind)
     reading.check_shape(matrix, name)

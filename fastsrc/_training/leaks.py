@@ -9,15 +9,16 @@ from scipy import sparse
 from fastsrc._checks import listed, warn
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse
+from fastsrc._tasks.base import Columns, Targets
 
 _FEWEST_LABELS = 20
 _CHANCE = 1e-3  # that any column of a table matches the labels so well by luck
 _FEWEST_IN_CLASS = 5  # for a refusal; a rare word may rightly match a smaller class
 
 
-def is_target(values: Vector, targets: Any, n_columns: int) -> bool:
+def is_target(values: Vector, targets: Targets, n_columns: int) -> bool:
     """Whether a column of the labelled rows is their class, their number or one of their labels."""
-    if targets.task == "classes":
+    if not isinstance(targets, Columns):
         return _is_copy(values, targets.labels, n_columns)
     is_filled = ~np.isnan(values)
     return _equal_column(values[is_filled, None], targets.values[is_filled]) is not None
@@ -52,9 +53,9 @@ def report_copy(name: Any, origin: str, refuse: bool) -> None:
     warn(message)
 
 
-def copied_column(table: Rows, targets: Any, atoms: Integers) -> int | None:
+def copied_column(table: Rows, targets: Targets, atoms: Integers) -> int | None:
     """A column of some atoms' rows that `is_target`, if there is one."""
-    if targets.task != "classes":
+    if isinstance(targets, Columns):
         return _equal_column(table, targets.values[atoms])
     labels = targets.labels[atoms]
     firsts = np.unique(labels, return_index=True)[1]

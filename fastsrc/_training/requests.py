@@ -1,8 +1,9 @@
 """What a fitted method is asked to score."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,33 +19,99 @@ from fastsrc._training.shift import warn_of_shift
 from fastsrc._training.training import Training
 
 
-class Request(NamedTuple):
-    """Some of the ``new`` rows or, without any, of the training data's. Each is a *query*."""
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Rows of the training data that have no label. Each is a *query*."""
+
+    call: ClassVar[str] = "score_vertices"  # the method of `Fitted` that answers it
+    is_held_out: ClassVar[bool] = False
 
     rows: Integers
-    held_out: bool = False  # each is an atom, to be left out
-    new: NewRows | None = None
+
+    def table(self, data: Training, transformer: Transformer) -> Rows:
+        """The table that ``rows`` counts in, in the form that this gives the training data."""
+        return data.features.on_demand(transformer)
 
     def queries(self, data: Training, transformer: Transformer) -> Rows:
-        """The queries, in the form that this gives the training data."""
-        if self.new is None:
-            return select(data.features.on_demand(transformer), self.rows)
-        return select(data.features.transform(transformer, self.new), self.rows)
+        """Its rows of that table."""
+        return select(self.table(data, transformer), self.rows)
+
+    def ids(self, data: Training) -> NDArray[Any]:
+        """The caller's names for the queries."""
+        return data.observations.ids.of(self.rows)
+
+    def has_attributes(self, data: Training) -> Flags:
+        """For each query, where the data have attributes."""
+        return data.observations.has_attributes[self.rows]  # type: ignore[index]
+
+    def own_offsets(self, data: Training) -> tuple[int, ...]:
+        """Query i has the columns ``rows[i]`` plus each of these for itself."""
+        return data.own_offsets
 
     def own_atoms(self, data: Training) -> Integers:
         """For each query, the atom that is left out, or -1."""
-        if self.held_out:
-            return np.searchsorted(data.atom_rows, self.rows)
+        return np.full(len(self.rows), -1)
+
+    def own_classes(self, data: Training) -> Integers:
+        """For each query, the class of that atom, or -1."""
         return np.full(len(self.rows), -1)
 
     def n_atoms(self, data: Training) -> int:
         """The atoms that one query can use."""
-        return len(data.atom_rows) - self.held_out
+        return len(data.atom_rows) - self.is_held_out
+
+    def n_like(self, data: Training) -> int | None:
+        """How many such queries there could be, or None if there is no end to them."""
+        return data.n_rows - len(data.atom_rows)
+
+    def warn_of_shift(self, data: Training) -> None:
+        """Warn if such queries differ plainly from the labelled rows."""
+        warn_of_shift(data)
 
 
-def all_of(new: NewRows) -> Request:
+class HeldOutRequest(Request):
+    """Atoms, each to be predicted without its own label."""
+
+    call, is_held_out = "score_held_out", True
+
+    def own_atoms(self, data: Training) -> Integers:
+        return np.searchsorted(data.atom_rows, self.rows)
+
+    def own_classes(self, data: Training) -> Integers:
+        return data.targets.numbers[self.rows]
+
+
+@dataclass(frozen=True, eq=False)
+class NewRequest(Request):
+    """Rows that came after the fit."""
+
+    call = "score_new"
+
+    new: NewRows
+    names: NDArray[Any] | None = None
+
+    def table(self, data: Training, transformer: Transformer) -> Rows:
+        return data.features.transform(transformer, self.new)
+
+    def ids(self, data: Training) -> NDArray[Any]:
+        return self.rows if self.names is None else self.names
+
+    def has_attributes(self, data: Training) -> Flags:
+        return self.new.has_attributes[self.rows]  # type: ignore[index]
+
+    def own_offsets(self, data: Training) -> tuple[int, ...]:
+        return ()
+
+    def n_like(self, data: Training) -> None:
+        return None
+
+    def warn_of_shift(self, data: Training) -> None:
+        """The data's unlabelled rows say nothing of these."""
+
+
+def all_of(new: NewRows, names: NDArray[Any] | None = None) -> NewRequest:
     """Every one of some checked rows."""
-    return Request(np.arange(new.matrix.shape[0]), new=new)
+    return NewRequest(np.arange(new.matrix.shape[0]), new, names)
 
 
 def held_out(data: Training, vertices: Any = None) -> Request:
@@ -55,7 +122,7 @@ def held_out(data: Training, vertices: Any = None) -> Request:
         raise ValueError("vertices is empty; name at least one labelled vertex, or omit it")
     if len(data.atom_rows) < 2:
         raise ValueError("holding out the only labelled vertex leaves no atoms; label at least two")
-    return Request(rows, held_out=True)
+    return HeldOutRequest(rows)
 
 
 class Trial(NamedTuple):
@@ -102,8 +169,8 @@ def unlabelled(data: Training, vertices: Any = None) -> Request:
     return Request(_named_rows(vertices, ids, ~data.targets.is_known, "with a label; use loo"))
 
 
-def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, NDArray[Any]]:
-    """The rows of a caller's table, or those named; and their ids."""
+def new_rows(data: Training, Q: Any, vertices: Any = None) -> Request:
+    """The rows of a caller's table, or those named."""
     encoder, columns = data.observations.encoder, data.observations.columns
     if columns is not None and is_instance(Q, "pandas", "DataFrame"):
         Q = _with_columns(Q, columns)
@@ -115,7 +182,7 @@ def new_rows(data: Training, Q: Any, vertices: Any = None) -> tuple[Request, NDA
         table, ids = matrix_and_ids(Q, "Q", "features")
     check_same_width(data.observations.matrix, table)
     rows = _named_rows(vertices, ids, np.ones(ids.count, bool), "")
-    return all_of(NewRows(select(table, rows))), ids.of(rows)
+    return all_of(NewRows(select(table, rows)), ids.of(rows))
 
 
 def _named_rows(

@@ -12,8 +12,8 @@ from fastsrc._features.descriptions import description
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import Targets
 from fastsrc._inputs.vertices import Ids
+from fastsrc._tasks.base import Targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Training:
     def own_offsets(self) -> tuple[int, ...]:
         """Vertex i's own columns of `rows` are i plus each of these. A table has none."""
         has_attributes = self.observations.attributes is not None
-        if self.reading.kind != "graph" or (has_attributes and self.reading.feature_weight == 1):
+        if not self.reading.is_graph or (has_attributes and self.reading.feature_weight == 1):
             return ()
         return (0, self.n_rows) if self.reading.direction == "both" else (0,)
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fastsrc
 from fastsrc._features import base, propagation
 from fastsrc._features.graph import Edges
-from fastsrc._model_selection import defaults, fits, weighing
+from fastsrc._model_selection import conditions, fits, weighing
 from fastsrc._runtime import scheduler
 from fastsrc._solvers.ridge import dual
 from tests.datasets import load_graph, sparse_blockmodel
@@ -36,7 +36,7 @@ def test_the_product_on_any_number_of_threads(seed, dtype, monkeypatch):
 
 
 def test_float32_and_blocks_change_no_label(monkeypatch):
-    monkeypatch.setattr(defaults, "_LARGE", 1000)
+    monkeypatch.setattr(conditions, "_LARGE", 1000)
     expected = fastsrc.predict_vertices(A, KNOWN, "blend", features=X, n_jobs=1)
     assert_same(fastsrc.predict_vertices(A, KNOWN, "blend", features=X, n_jobs=3), expected, atol=0)
     exact = fastsrc.predict_vertices(A, KNOWN, "spread")

@@ -24,6 +24,12 @@ def test_in_a_curve():
     assert curve.errors[1] == fastsrc.loo_error(A, Y, "centroid") < 0.1 < curve.errors[0]
 
 
+def test_on_new_rows_and_held_out():
+    X, y = np.array([[0], [1], [8], [9], [4.4]]), list("aabbb")
+    assert fastsrc.predict(X, y, [[7], [2]], "centroid").predicted.tolist() == ["b", "a"]
+    assert fastsrc.loo(X, y, "centroid", kind="features").predicted.tolist() == list("aabba")
+
+
 def test_in_a_blend():
     candidates = [{"s": 1}, {"method": "centroid"}]
     result = fastsrc.evaluate(A, Y, "blend", candidates=candidates, test=range(40))

@@ -6,9 +6,10 @@ import numpy as np
 
 from fastsrc._checks import check_number
 from fastsrc._inputs.matrices import as_dense
-from fastsrc._methods.base import Fitted, Method, Scored
+from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
+from fastsrc._tasks.scores import Scored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +26,10 @@ class Centroid(Method):
 
 
 class FittedCentroid(Fitted):
-    def prepare(self, running):
-        pass
-
-    def score(self, request, running):
-        rows, targets = as_dense(self.data.rows), self.data.targets
-        scores = np.empty((len(request.rows), targets.count))
-        for entry, row in enumerate(request.rows):
-            members = targets.numbers == np.arange(targets.count)[:, None]
-            members[:, row] = False
-            means = members @ rows / (members.sum(axis=1) + self.method.shrinkage + 1e-9)[:, None]
-            scores[entry] = -((means - rows[row]) ** 2).sum(axis=1)
-        return Scored.from_solve(scores)
+    def score_vertices(self, request, running):
+        data = self.data
+        members = data.targets.numbers == np.arange(data.targets.count)[:, None]
+        sizes = members.sum(axis=1) + self.method.shrinkage + 1e-9
+        means = members @ as_dense(data.rows) / sizes[:, None]
+        queries = as_dense(request.queries(data, data.description))
+        return Scored.from_solve(-((queries[:, None] - means) ** 2).sum(axis=2))

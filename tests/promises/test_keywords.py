@@ -5,8 +5,8 @@ import pytest
 
 import fastsrc
 from fastsrc._methods.names import METHODS
-from fastsrc._promises.abstention import least_margin
-from fastsrc._training.shift import auc
+from fastsrc._promises.max_error import least_margin
+from fastsrc._tasks.figures import auc
 from tests.datasets import planted
 from tests.helpers import ignore_advice
 

@@ -9,10 +9,10 @@ import pytest
 
 import fastsrc
 from fastsrc._evaluation import curves
-from fastsrc._inputs.targets import Classes
 from fastsrc._model_selection import selection
 from fastsrc._runtime import container, memory, scheduler
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
+from fastsrc._tasks.classes import Classes
 from tests.datasets import sparse_blockmodel
 from tests.helpers import ignore_advice, traced
 

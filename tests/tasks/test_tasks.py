@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 
 import fastsrc
 from fastsrc._methods.names import METHODS
-from fastsrc._methods.thresholds import best_threshold
+from fastsrc._tasks.multilabel import best_threshold
 from tests.datasets import load_targets, planted, sample
 from tests.helpers import assert_same, awkward_graph, ignore_advice, random_reading, seeds
 

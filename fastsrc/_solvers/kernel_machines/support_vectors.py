@@ -47,7 +47,7 @@ def kernel_and_atoms(data: Training, method: Any) -> SupportVectors:
     options = method.kernel, method.gamma, method.degree, method.coef0
 
     def fit() -> Kernel:
-        if data.reading.kind != "kernel":
+        if not data.reading.is_kernel:
             return fitted_kernel(rows, *options, weights)
         check_given(rows)
         return Kernel("given")

@@ -15,13 +15,13 @@ from scipy.linalg import lapack
 from fastsrc._checks import warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows
-from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
 from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
+from fastsrc._tasks.base import Targets
 
 _EPS = float(np.finfo(float).eps)
 _CHOLESKY_ERROR = 1e-8  # the largest bound on rounding error at which Cholesky is trusted

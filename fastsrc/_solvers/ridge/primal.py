@@ -8,7 +8,6 @@ import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, select
-from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.blas import on_one_blas_thread, product
 from fastsrc._runtime.memory import blocks, require_memory
 from fastsrc._runtime.scheduler import Running
@@ -17,6 +16,7 @@ from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
 from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
 from fastsrc._solvers.ridge.svd import Decomposed
+from fastsrc._tasks.base import Targets
 
 _LANDMARKS, _LANDMARKS_PER_COLUMN = 700, 50
 _SHARES, _BLOCK_ROWS = 16, 1024

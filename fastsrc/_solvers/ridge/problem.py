@@ -10,11 +10,11 @@ import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, select
-from fastsrc._inputs.targets import Targets
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
+from fastsrc._tasks.base import Targets
 
 
 class Solution(NamedTuple):

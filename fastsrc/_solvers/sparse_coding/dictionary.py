@@ -85,7 +85,7 @@ def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
 
 def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
     """All the queries of a request, in the form of the atoms."""
-    if request.held_out:
+    if request.is_held_out:
         own_atoms = request.own_atoms(data)
         held_out, norms = own_coordinates(data, request), np.ones(len(own_atoms))
         return Queries(atoms.rows, own_atoms, own_atoms, held_out, norms, _NO_MATRIX)
@@ -114,7 +114,7 @@ _FEW = _nothing_held_out(0), _nothing_held_out(1)  # no kernel writes to them
 def own_coordinates(data: Training, request: Request) -> Integers:
     """Queries × 2: the coordinates to remove, or -1. A new vertex has none."""
     coordinates = np.full((len(request.rows), 2), -1)
-    for half, offset in enumerate(data.own_offsets if request.new is None else ()):
+    for half, offset in enumerate(request.own_offsets(data)):
         coordinates[:, half] = request.rows + offset
     return coordinates
 

@@ -6,15 +6,58 @@ chance of a false promise is shared only among the starting points.
 """
 
 import math
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import bdtr, betaln, gammaln
 
 from fastsrc._checks import warn
 from fastsrc._constants import Flags, Vector
+from fastsrc._methods.base import Fitted
+from fastsrc._promises.base import Promise, Said, check_rate
+from fastsrc._promises.calibration import SPARE, certainty, held_out
+from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.scores import Decided
+from fastsrc._training.requests import Request
 
 _CHANCE = 0.1  # of a draw of the labels for which the promise fails
 _MOST_STARTS = 4
+
+
+class MaxError(Promise):
+    """Which entries are sure enough to be answered."""
+
+    keyword, fields = "max_error", ("answered", "least_margin")
+    flag: ClassVar = {
+        "type": float,
+        "metavar": "SHARE",
+        "help": "answer only up to this rate of error",
+    }
+
+    def is_asked(self, value: Any) -> bool:
+        if value is not None:
+            check_rate(self.keyword, value, 0.05, may_be_zero=True)
+        return value is not None
+
+    def check(self, fitted: Fitted[Any]) -> None:
+        fitted.data.targets.require_classes(self.keyword, "pass confidence=")
+
+    def keep(
+        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+    ) -> dict[str, Any]:
+        if value:
+            request.warn_of_shift(fitted.data)
+        known = held_out(fitted, running, SPARE * labels_for_answers(value) if value else 0)
+        # Counting all that could be asked for gives a vertex one answer, whatever is asked.
+        least = least_margin(known.certainty, known.is_wrong, value, request.n_like(fitted.data))
+        if least is None:
+            return {"least_margin": np.inf, "answered": np.zeros(len(request.rows), bool)}
+        return {"least_margin": least, "answered": certainty(decided) >= least}
+
+    def summary(self, result: Any) -> Said:
+        count, least = int(result.answered.sum()), result.least_margin
+        line = f"Answered {count}, from a margin of {least:.3g}." if count else "Answered none."
+        return [line], {"threshold": least, "answered": count}
 
 
 def labels_for_answers(max_error: float, chance: float = _CHANCE) -> float:

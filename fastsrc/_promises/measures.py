@@ -1,7 +1,7 @@
-"""How much labelled evidence is near a query, as a p-value among the labelled vertices'."""
+"""Measures of how much labelled evidence is near a query."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +11,16 @@ from fastsrc._features.base import Table, Transformer
 from fastsrc._features.descriptions import neighbours, view
 from fastsrc._inputs.matrices import as_sparse
 from fastsrc._inputs.reading import Reading
-from fastsrc._inputs.targets import Classes
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.folds import fold_by_fold
 from fastsrc._methods.sparse_coding import SparseMethod
 from fastsrc._methods.spread import Spread, affordable_steps
-from fastsrc._promises.calibration import ENOUGH_LABELS
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Running
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, fitted_kernel
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
+from fastsrc._tasks.classes import Classes
 from fastsrc._training.requests import Request
-from fastsrc._training.shift import auc
 from fastsrc._training.training import Training
 
 _GROUPS = 8  # the classes are hidden in so many groups, to find the measure that notices
@@ -42,7 +40,7 @@ class Reach:
         sums = spread.score(request, running).scores
         edges = as_sparse(request.queries(data, neighbours(data.reading)))
         total = sums.sum(axis=1)
-        own = sums[np.arange(len(sums)), _groups(data, request.rows)] if request.held_out else 0
+        own = sums[np.arange(len(sums)), _groups(data, request.rows)] if request.is_held_out else 0
         roots = np.sqrt(abs(edges).sum(axis=1))
         return np.column_stack([total, total - own]) / np.where(roots > 0, roots, np.inf)[:, None]
 
@@ -65,7 +63,7 @@ class Closeness:
         def measure(chunk: slice) -> Matrix:
             points = atoms.kernel.points(queries[chunk].astype(np.float64))
             distances = points.squares[:, None] + atoms.points.squares - 2 * atoms.values(points).T
-            if not request.held_out:
+            if not request.is_held_out:
                 return nearest(distances)[:, None]
             own = request.rows[chunk, None]
             others = np.where(own == rows, np.inf, distances)
@@ -76,7 +74,7 @@ class Closeness:
 
     def _atoms(self, data: Training) -> tuple[Integers, SupportVectors]:
         rows = fold_by_fold(data.targets)[:_MOST_ATOMS]
-        if data.reading.kind == "kernel":
+        if data.reading.is_kernel:
             return rows, SupportVectors(kernel := Kernel("given"), kernel.points(data.rows, rows))
         table = Request(rows).queries(data, self.rows).astype(np.float64)
         kernel = fitted_kernel(table, "linear", 1, 1, 0)
@@ -94,7 +92,7 @@ class Concentration:
             shares = np.empty((len(request.rows), 2))
             shares.T[:] = fitted.score(request, running).concentration
             groups = _groups(data, np.arange(data.n_rows))
-            for group in np.unique(groups[request.rows]) if request.held_out else ():
+            for group in np.unique(groups[request.rows]) if request.is_held_out else ():
                 rest, is_own = data.hiding(groups == group), groups[request.rows] == group
                 if len(rest.atom_rows):
                     scored = fitted.method._fit(rest).score(Request(request.rows[is_own]), running)
@@ -105,45 +103,20 @@ class Concentration:
 Measure = Reach | Closeness | Concentration
 
 
-class Nearness(NamedTuple):
-    """A measure, and its sorted values for labelled vertices that were each held out."""
-
-    measure: Measure
-    values: Vector
-
-
-def typicality(fitted: Fitted[Any], request: Request, running: Running) -> Vector:
-    """The share of the labelled vertices, and the query itself, that have no more evidence near."""
-    measure, values = nearness(fitted, running)
-    own = measure.of(fitted, request, running.quiet().locally())[:, 0]
-    # Rounding must not set a query below a labelled vertex that is its equal.
-    own += 1e-9 * (abs(own) + np.abs(values).mean()) if len(values) else 0
-    return (values.searchsorted(own, "right") + 1) / (len(values) + 1)
+def measures_for(fitted: Fitted[Any], rows: Integers) -> list[Measure]:
+    """Those that suit a model, and are cheap enough for these labelled rows."""
+    # Of two classes, the one that is left would explain a stranger alone.
+    is_sparse = isinstance(fitted.method, SparseMethod)
+    has_codes = is_sparse and len(np.unique(fitted.data.targets.labels)) > 2
+    return [*_of_data(fitted.data, rows), *[Concentration()] * has_codes]
 
 
-def nearness(fitted: Fitted[Any], running: Running) -> Nearness:
-    """Of the measures that suit the data, the one that best tells a hidden class."""
-    if "nearness" not in fitted.calibration:
-        data, running = fitted.data, running.quiet().locally()
-        rows = fold_by_fold(data.targets)[:ENOUGH_LABELS]
-        measures = _measures(data, rows)
-        # Whatever one class is left explains a stranger alone.
-        if isinstance(fitted.method, SparseMethod) and len(np.unique(data.targets.labels)) > 2:
-            measures.append(Concentration())
-        pairs = [each.of(fitted, Request(rows, held_out=True), running) for each in measures]
-        is_known = np.arange(2 * len(rows)) < len(rows)
-        best = int(np.argmax([auc(each.T.ravel(), is_known) for each in pairs]))
-        values = np.sort(pairs[best][: len(rows) * (len(rows) > 1), 0])
-        fitted.calibration["nearness"] = Nearness(measures[best], values)
-    return fitted.calibration["nearness"]
-
-
-def _measures(data: Training, rows: Integers) -> list[Measure]:
+def _of_data(data: Training, rows: Integers) -> list[Measure]:
     reading, features = data.reading, data.features
-    if reading.kind == "kernel":
+    if reading.is_kernel:
         return [Closeness(data.description)]
     measures: list[Measure] = []
-    if reading.kind == "graph":
+    if reading.is_graph:
         measures.append(Reach(Spread(steps=affordable_steps(_in_groups(data), rows))))
         if data.observations.attributes is None or reading.feature_weight == 0:
             return measures

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._constants import Flags, Integers
-from fastsrc._display.tables import data_frame, natural_order, text_table
+from fastsrc._display.tables import Tabular, natural_order, text_table
 
 _SHOWN = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ByClass:
+class ByClass(Tabular):
     """What the reports of classes and of several labels share."""
 
     classes: NDArray[Any]
@@ -24,18 +24,6 @@ class ByClass:
     error: float
     micro_f1: float = np.nan
     macro_f1: float = np.nan
-
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row per class.
-
-        Examples
-        --------
-        >>> import fastsrc
-        >>> fastsrc.loo([[1, 1], [1, 1]], ["a", "a"]).report().to_frame()
-          class  precision  recall   f1  support
-        0     a        1.0     1.0  1.0        2
-        """
-        return data_frame(self._columns())
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         names = "precision", "recall", "f1", "support"
@@ -99,6 +87,9 @@ class Report(ByClass):
     balanced_error: float
     baseline_error: float
 
+    def _headline(self) -> str:
+        return f"error {self.error:.2%}"
+
     def _footer(self) -> str:
         return (
             f"Error {self.error:.2%}, balanced error {self.balanced_error:.2%}; "
@@ -131,7 +122,7 @@ def report_of(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Suspects:
+class Suspects(Tabular):
     """Every entry, with those whose labels are most likely to be wrong first.
 
     Attributes
@@ -160,17 +151,6 @@ class Suspects:
     likelier: NDArray[Any]
     strength: NDArray[np.float64]
     n_mistakes: int
-
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row per vertex.
-
-        Examples
-        --------
-        >>> import fastsrc
-        >>> list(fastsrc.loo([[1, 1], [1, 1]], ["a", "b"]).suspects().to_frame())
-        ['vertex', 'given', 'likelier', 'strength']
-        """
-        return data_frame(self._columns())
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         names = "given", "likelier", "strength"

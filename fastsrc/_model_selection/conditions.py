@@ -1,0 +1,78 @@
+"""What decides whether a default member suits the data. No label's value has a say."""
+
+from functools import cached_property
+
+from fastsrc._features.columns import ColumnKinds
+from fastsrc._features.descriptions import column_kinds, has_every_column
+from fastsrc._features.graph import Edges, is_symmetric
+from fastsrc._inputs.matrices import as_sparse, density
+from fastsrc._model_selection.members import Candidate
+from fastsrc._training.training import Training
+
+# Wider tables get the members for words, and narrower ones those for columns. Between, a table
+# gets both, so that one more column never swaps them.
+_FEWEST_WORDS, _MOST_INDICATORS = 20, 300
+
+_DENSE, _COMPLETE = 0.3, 0.9  # shares of all the possible edges
+# A larger graph gets only the members whose cost for each vertex is small.
+_LARGE = 50_000
+# Spreading far is left out where the labels are many, and many are within two edges of a vertex.
+_MANY_LABELS, _ENOUGH_NEAR = 3000, 20
+
+
+class Conditions:
+    """Each is an attribute, which an entry of a table of members may name."""
+
+    always = True
+
+    def __init__(self, data: Training, weighs_classes: bool) -> None:
+        self.data, self.filled = data, density(data.observations.matrix)
+        self.classes, self.large = data.targets.has_classes, data.n_rows > _LARGE
+        self.small, self.dense = not self.large, self.filled > _DENSE
+        self.few_labels = len(data.atom_rows) < _MANY_LABELS
+        # One edge reaches every vertex of a complete graph, and going far blurs the classes.
+        self.incomplete = self.filled <= _COMPLETE
+        # Attributes say much of what comparing the edges would.
+        self.edges_pay = self.small or data.observations.attributes is None
+        self.softmax, self.no_softmax = weighs_classes, not weighs_classes
+
+    def hold(self, names: str) -> bool:
+        """Whether all of these do."""
+        return all(getattr(self, name) for name in names.split())
+
+    @property
+    def labels_are_far(self) -> bool:
+        if self.few_labels:
+            return True
+        degree = self.data.features.rows(Edges()).nnz / self.data.n_rows  # type: ignore[union-attr]
+        return degree**2 * len(self.data.atom_rows) / self.data.n_rows < _ENOUGH_NEAR
+
+    @property
+    def columns(self) -> bool:
+        return len(self._kinds.measurements) > 0 or len(self._kinds.counts) <= _MOST_INDICATORS
+
+    @property
+    def dense_columns(self) -> bool:
+        return self.columns or density(self.data.rows) > 0.1
+
+    @property
+    def words(self) -> bool:
+        is_wide = len(self._kinds.counts) + len(self._kinds.measurements) > _FEWEST_WORDS
+        is_costly = self.data.reading.is_graph and self.large
+        return is_wide and not (is_costly and has_every_column(self._kinds))
+
+    @cached_property
+    def _kinds(self) -> ColumnKinds:
+        return self.data.features.fitted(column_kinds(self.data.reading))
+
+
+def readings(data: Training) -> list[Candidate]:
+    """The readings that differ for this graph."""
+    adjacency = as_sparse(data.observations.matrix)
+    is_directed = not is_symmetric(data.features)
+    is_weighted = adjacency.nnz > 0 and adjacency.data.min() != adjacency.data.max()
+    directions: list[Candidate] = (
+        [{"direction": "undirected"}, {"direction": "both"}] if is_directed else [{}]
+    )
+    weightings: list[Candidate] = [{}, {"weighted": False}] if is_weighted else [{}]
+    return [direction | weighting for direction in directions for weighting in weightings]

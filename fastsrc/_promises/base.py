@@ -1,0 +1,59 @@
+"""What a promise provides."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from fastsrc._checks import check_number
+from fastsrc._methods.base import Fitted
+from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.scores import Decided
+from fastsrc._training.requests import Request
+
+Said = tuple[list[str], dict[str, Any]]  # by a command: its lines, and its figures for JSON
+
+
+class Promise(ABC):
+    """Something that a caller may ask for beside the predictions."""
+
+    keyword: ClassVar[str]
+    fields: ClassVar[tuple[str, ...]]  # of a result, where they are None unless it was asked for
+    flag: ClassVar[dict[str, Any]]  # argparse's settings
+
+    @abstractmethod
+    def is_asked(self, value: Any) -> bool:
+        """Check the keyword's value."""
+
+    @abstractmethod
+    def keep(
+        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+    ) -> dict[str, Any]:
+        """Its fields."""
+
+    def check(self, fitted: Fitted[Any]) -> None:
+        """Refuse, before the work, a model that cannot keep it."""
+        return
+
+    def prepare(self, fitted: Fitted[Any], running: Running) -> None:
+        """Do now, into ``fitted.calibration``, the work that needs no query."""
+        return
+
+    def columns(self, result: Any) -> dict[str, NDArray[Any] | None]:
+        """The last columns of a result's table."""
+        return {name: getattr(result, name) for name in self.fields[:1]}
+
+    def columns_beside_predictions(self, result: Any) -> dict[str, NDArray[Any] | None]:
+        """Those that come earlier."""
+        return {}
+
+    def summary(self, result: Any) -> Said:
+        """What a command says of a result that has its fields."""
+        return [], {}
+
+
+def check_rate(name: str, value: Any, example: float, *, may_be_zero: bool = False) -> None:
+    """Require a share between 0 and 1."""
+    check_number(name, value, signed=True)
+    if not (0 < value < 1 or (may_be_zero and value == 0)):
+        raise ValueError(f"{name}={value} is no share between 0 and 1; pass one such as {example}")

@@ -1,0 +1,64 @@
+"""Typicality: how much labelled evidence is near a query, as a p-value among the labels'."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from fastsrc._checks import check_flag
+from fastsrc._constants import Vector
+from fastsrc._methods.base import Fitted
+from fastsrc._methods.folds import fold_by_fold
+from fastsrc._promises.base import Promise, Said
+from fastsrc._promises.calibration import ENOUGH_LABELS
+from fastsrc._promises.measures import Measure, measures_for
+from fastsrc._runtime.scheduler import Running
+from fastsrc._tasks.figures import auc
+from fastsrc._tasks.scores import Decided
+from fastsrc._training.requests import HeldOutRequest, Request
+
+_UNUSUAL = 0.05  # a typicality
+
+
+class Nearness(NamedTuple):
+    """A measure, and its sorted values for labelled vertices that were each held out."""
+
+    measure: Measure
+    values: Vector
+
+
+class Novelty(Promise):
+    """The share of the labelled vertices, and the query itself, that have no more evidence near."""
+
+    keyword, fields = "novelty", ("typicality",)
+    flag: ClassVar = {"action": "store_true", "help": "add each vertex's typicality"}
+
+    def is_asked(self, value: Any) -> bool:
+        check_flag(self.keyword, value)
+        return bool(value)
+
+    def keep(
+        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+    ) -> dict[str, Any]:
+        self.prepare(fitted, running)
+        measure, values = fitted.calibration["nearness"]
+        own = measure.of(fitted, request, running.quiet().locally())[:, 0]
+        # Rounding must not set a query below a labelled vertex that is its equal.
+        own += 1e-9 * (abs(own) + np.abs(values).mean()) if len(values) else 0
+        return {"typicality": (values.searchsorted(own, "right") + 1) / (len(values) + 1)}
+
+    def prepare(self, fitted: Fitted[Any], running: Running) -> None:
+        """Of the measures that suit the data, take the one that best tells a hidden class."""
+        if "nearness" in fitted.calibration:
+            return
+        rows, running = fold_by_fold(fitted.data.targets)[:ENOUGH_LABELS], running.quiet().locally()
+        measures = measures_for(fitted, rows)
+        pairs = [each.of(fitted, HeldOutRequest(rows), running) for each in measures]
+        is_known = np.arange(2 * len(rows)) < len(rows)
+        best = int(np.argmax([auc(each.T.ravel(), is_known) for each in pairs]))
+        values = np.sort(pairs[best][: len(rows) * (len(rows) > 1), 0])
+        fitted.calibration["nearness"] = Nearness(measures[best], values)
+
+    def summary(self, result: Any) -> Said:
+        count = int(np.count_nonzero(result.typicality <= _UNUSUAL))
+        by_chance = f"where chance gives about {_UNUSUAL * len(result.typicality):.0f}"
+        return [f"Typicality: {count} at or below {_UNUSUAL}, {by_chance}."], {"unusual": count}
