@@ -14,7 +14,7 @@ from torch_geometric.utils import to_torch_csr_tensor
 import fastsrc
 from benchmarks.attributed import one_split
 from benchmarks.documents import publish
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from tests.datasets import load_attributed, shared_file
 
 EPOCHS = 200
@@ -51,7 +51,7 @@ def gcn_split(A, X, y, train, val, test, metric):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    torch.set_num_threads(Running().n_threads)
+    torch.set_num_threads(Scheduler().n_threads)
     A, y = fastsrc.simulate.sbm(400, [[0.1, 0.02], [0.02, 0.1]], [0.5, 0.5], rng=0)
     fastsrc.evaluate(A, y, "blend", features=np.eye(400), test=range(100))  # loads what it needs
     rows = []

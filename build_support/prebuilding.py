@@ -49,7 +49,7 @@ def _requirements() -> dict[str, str]:
     """What compiling imports, by name."""
     listed = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     named = {re.split(r"[^\w-]", each)[0]: each for each in listed}
-    return {name: each for name, each in named.items() if name != "lightgbm"}
+    return {name: each for name, each in named.items() if name not in ("lightgbm", "narwhals")}
 
 
 def _installed() -> list[str]:

@@ -17,25 +17,27 @@ if _TYPE_CHECKING:
     from fastsrc import io as io
     from fastsrc import plot as plot
     from fastsrc import simulate as simulate
-    from fastsrc._evaluation.calls import evaluate as evaluate
-    from fastsrc._evaluation.calls import loo as loo
-    from fastsrc._evaluation.calls import loo_error as loo_error
-    from fastsrc._evaluation.calls import predict as predict
-    from fastsrc._evaluation.calls import predict_vertices as predict_vertices
-    from fastsrc._evaluation.coder import Coder as Coder
-    from fastsrc._evaluation.coder import sparse_code as sparse_code
-    from fastsrc._evaluation.codes import Codes as Codes
-    from fastsrc._evaluation.comparisons import Comparison as Comparison
-    from fastsrc._evaluation.comparisons import compare as compare
-    from fastsrc._evaluation.curves import Curve as Curve
-    from fastsrc._evaluation.curves import loo_curve as loo_curve
-    from fastsrc._evaluation.explanations import Explanation as Explanation
-    from fastsrc._evaluation.explanations import explain as explain
-    from fastsrc._evaluation.loo_results import LOOResult as LOOResult
-    from fastsrc._evaluation.models import Model as Model
-    from fastsrc._evaluation.models import fit as fit
-    from fastsrc._evaluation.models import load as load
-    from fastsrc._evaluation.results import Result as Result
+    from fastsrc._api.calls import evaluate as evaluate
+    from fastsrc._api.calls import loo as loo
+    from fastsrc._api.calls import loo_error as loo_error
+    from fastsrc._api.calls import predict as predict
+    from fastsrc._api.calls import predict_vertices as predict_vertices
+    from fastsrc._api.coder import Coder as Coder
+    from fastsrc._api.coder import sparse_code as sparse_code
+    from fastsrc._api.codes import Codes as Codes
+    from fastsrc._api.comparisons import Comparison as Comparison
+    from fastsrc._api.comparisons import compare as compare
+    from fastsrc._api.curves import Curve as Curve
+    from fastsrc._api.curves import loo_curve as loo_curve
+    from fastsrc._api.explanations import Explanation as Explanation
+    from fastsrc._api.explanations import explain as explain
+    from fastsrc._api.loo_results import LOOResult as LOOResult
+    from fastsrc._api.models import Model as Model
+    from fastsrc._api.models import fit as fit
+    from fastsrc._api.models import load as load
+    from fastsrc._api.results import Result as Result
+    from fastsrc._ensembles.auto import Auto as Auto
+    from fastsrc._ensembles.blend import Blend as Blend
     from fastsrc._methods.l1 import L1 as L1
     from fastsrc._methods.linear import Linear as Linear
     from fastsrc._methods.lssvm import LSSVM as LSSVM
@@ -45,8 +47,6 @@ if _TYPE_CHECKING:
     from fastsrc._methods.spread import Spread as Spread
     from fastsrc._methods.svm import SVM as SVM
     from fastsrc._methods.trees import Trees as Trees
-    from fastsrc._model_selection.auto import Auto as Auto
-    from fastsrc._model_selection.blend import Blend as Blend
     from fastsrc._tasks.multilabel_report import MultilabelReport as MultilabelReport
     from fastsrc._tasks.numeric import NumericReport as NumericReport
     from fastsrc._tasks.reports import Report as Report
@@ -56,18 +56,18 @@ __version__ = "0.5.0"
 
 # Names load at first use, so that importing the package does not load Numba.
 _HOMES = {
-    "_evaluation.calls": ("evaluate", "loo", "loo_error", "predict", "predict_vertices"),
-    "_evaluation.results": ("Result",),
-    "_evaluation.loo_results": ("LOOResult",),
+    "_api.calls": ("evaluate", "loo", "loo_error", "predict", "predict_vertices"),
+    "_api.results": ("Result",),
+    "_api.loo_results": ("LOOResult",),
     "_tasks.multilabel_report": ("MultilabelReport",),
     "_tasks.numeric": ("NumericReport",),
     "_tasks.reports": ("Report", "Suspects"),
-    "_evaluation.models": ("Model", "fit", "load"),
-    "_evaluation.codes": ("Codes",),
-    "_evaluation.coder": ("Coder", "sparse_code"),
-    "_evaluation.curves": ("Curve", "loo_curve"),
-    "_evaluation.comparisons": ("Comparison", "compare"),
-    "_evaluation.explanations": ("Explanation", "explain"),
+    "_api.models": ("Model", "fit", "load"),
+    "_api.codes": ("Codes",),
+    "_api.coder": ("Coder", "sparse_code"),
+    "_api.curves": ("Curve", "loo_curve"),
+    "_api.comparisons": ("Comparison", "compare"),
+    "_api.explanations": ("Explanation", "explain"),
     **{module.removeprefix("fastsrc."): (name,) for module, name in _METHODS.values()},
 }
 _SUBMODULES = ("estimators", "io", "plot", "backend", "simulate")

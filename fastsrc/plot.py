@@ -8,7 +8,7 @@ import fastsrc as _fastsrc
 from fastsrc._display import drawing as _drawing
 from fastsrc._display import tables as _tables
 from fastsrc._inputs import matrices as _matrices
-from fastsrc._inputs import reading as _reading
+from fastsrc._inputs import reading_options as _reading
 from fastsrc._training import checking as _checking
 
 __all__ = ["adjacency", "confusion", "curve", "decision_boundary", "explanation", "reliability"]
@@ -36,7 +36,7 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
     >>> plot.adjacency([[0, 1], [1, 0]], ["a", "b"]).get_xlabel()
     'to vertex, by class'
     """
-    given, classes = _checking.checked_data(A, y, _reading.Reading(), unlabeled)
+    given, classes = _checking.checked_data(A, y, _reading.ReadingOptions(), unlabeled)
     matrix = given.matrix
     ax, n, edges = _drawing.axes(ax), matrix.shape[0], _matrices.as_sparse(matrix).tocoo()
     order = _tables.natural_order(classes.names)
@@ -242,7 +242,7 @@ def decision_boundary(
     >>> plot.decision_boundary([[0, 0], [1, 1]], ["a", "b"], "linear").get_xlabel()
     'feature 1'
     """
-    reading = _reading.Reading(kind="features")
+    reading = _reading.ReadingOptions(kind="features")
     given, classes = _checking.checked_data(X, y, reading, options.get("unlabeled"), "X")
     matrix = given.matrix
     if matrix.shape[1] != 2:

@@ -10,10 +10,10 @@ from fastsrc._checks import check_choice
 from fastsrc._cli import saved_models
 from fastsrc._cli.inputs import Inputs, input_files, named_methods, read_inputs, task_of
 from fastsrc._cli.output import as_csv, as_json
-from fastsrc._cli.summaries import Outcome, as_lists, entries_of, error_of, preview
+from fastsrc._cli.summaries import CommandOutput, as_lists, entries_of, error_of, preview
 from fastsrc._display.drawing import new_figure
 from fastsrc._promises import PROMISES
-from fastsrc._promises.base import Said
+from fastsrc._promises.base import Summary
 from fastsrc._storage.writing import check_destinations, write_files
 from fastsrc._training.shift import ShiftWarning
 
@@ -33,33 +33,33 @@ def run(arguments: Namespace) -> None:
     if plot:
         figure, form = new_figure(size=(7, 6)), plot.suffix[1:].lower()
         check_choice("the ending of --plot", form, sorted(figure.canvas.get_supported_filetypes()))
-    outcome = _outcome(arguments)
-    contents = {arguments.output: as_csv(outcome.columns)} if arguments.output else {}
+    output = _output(arguments)
+    contents = {arguments.output: as_csv(output.columns)} if arguments.output else {}
     if plot:
-        outcome.draw(figure.axes[0])
+        output.draw(figure.axes[0])
         figure.savefig(picture := io.BytesIO(), format=form)
         contents[plot] = picture.getvalue()
     write_files(contents)
     if not arguments.json:
-        print(*outcome.lines, sep="\n", flush=True)
-    lines, summary = outcome.afterwards()
+        print(*output.lines, sep="\n", flush=True)
+    lines, summary = output.afterwards()
     if arguments.json:
-        print(as_json(outcome.summary | summary, outcome.columns))
+        print(as_json(output.summary | summary, output.columns))
     elif lines:
         print(*lines, sep="\n")
 
 
-def _outcome(arguments: Namespace) -> Outcome:
+def _output(arguments: Namespace) -> CommandOutput:
     """The command's own, after what there is to say of its inputs."""
     if getattr(arguments, "model", None):
         result, which, lines = saved_models.predict(arguments, _promises(arguments))
-        outcome, about = _predictions(result, which, arguments), {}
+        output, about = _predictions(result, which, arguments), {}
     else:
         graph, y, _, _, lines = inputs = read_inputs(arguments)
-        outcome = _COMMANDS[arguments.command](inputs, arguments)
+        output = _COMMANDS[arguments.command](inputs, arguments)
         read_as = getattr(graph, "description", "a table")
         about = {"graph": {"vertices": len(graph.ids), "labelled": len(y), "read_as": read_as}}
-    return outcome._replace(lines=lines + outcome.lines, summary=about | outcome.summary)
+    return output._replace(lines=lines + output.lines, summary=about | output.summary)
 
 
 def _fit(arguments: Namespace) -> None:
@@ -69,7 +69,7 @@ def _fit(arguments: Namespace) -> None:
         graph, y, options, _, lines = read_inputs(arguments)
         model = fastsrc.fit(graph, y, **options)
     model.save(
-        arguments.output, calibrate=not arguments.no_calibrate, **saved_models.running(arguments)
+        arguments.output, calibrate=not arguments.no_calibrate, **saved_models.scheduler(arguments)
     )
     print(*lines, f"Saved the model ({model.method._name}) as {arguments.output}", sep="\n")
 
@@ -87,11 +87,11 @@ def _scored(inputs: Inputs, arguments: Namespace) -> "fastsrc.LOOResult":
     return call(inputs.graph, inputs.y, **inputs.options, **inputs.subset, **_promises(arguments))
 
 
-def _loo(inputs: Inputs, arguments: Namespace) -> Outcome:
+def _loo(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     result = _scored(inputs, arguments)
     entries, (lines, error) = entries_of(result, arguments.scores), error_of(result)
     by_class = repr(result.report()).splitlines()[:-1] * (len(result.classes) <= _MOST_REPORTED)
-    return Outcome(
+    return CommandOutput(
         entries.lines + by_class + lines,
         entries.summary | error,
         entries.columns,
@@ -99,7 +99,7 @@ def _loo(inputs: Inputs, arguments: Namespace) -> Outcome:
     )
 
 
-def _audit(inputs: Inputs, arguments: Namespace) -> Outcome:
+def _audit(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     result = _scored(inputs, arguments)
     entries, (lines, error), suspects = (
         entries_of(result, False),
@@ -107,7 +107,7 @@ def _audit(inputs: Inputs, arguments: Namespace) -> Outcome:
         result.suspects(),
     )
     draw = fastsrc.plot.confusion if result.probabilities is None else fastsrc.plot.reliability
-    return Outcome(
+    return CommandOutput(
         [*entries.lines, *lines, repr(suspects)],
         entries.summary | error,
         as_lists(suspects._columns()),
@@ -115,14 +115,14 @@ def _audit(inputs: Inputs, arguments: Namespace) -> Outcome:
     )
 
 
-def _predictions(result: "fastsrc.Result", which: str, arguments: Namespace) -> Outcome:
+def _predictions(result: "fastsrc.Result", which: str, arguments: Namespace) -> CommandOutput:
     entries = entries_of(result, arguments.scores)
     entries.lines.append(f"Predicted {len(result.vertices)} {which}.")
     entries.lines.extend([] if arguments.output else preview(entries.columns))
     return entries
 
 
-def _predict(inputs: Inputs, arguments: Namespace) -> Outcome:
+def _predict(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     graph, y, options, subset, _ = inputs
     if arguments.plot and "kind" in options:
         raise ValueError("--plot draws a graph's edges; omit it for a table")
@@ -132,7 +132,7 @@ def _predict(inputs: Inputs, arguments: Namespace) -> Outcome:
         guesses = dict(zip(result.vertices.tolist(), result.predicted.tolist(), strict=True))
         fastsrc.plot.adjacency(graph, {v: y.get(v, guesses.get(v)) for v in graph.ids}, ax=ax)
 
-    def estimate() -> Said:
+    def estimate() -> Summary:
         if len(y) < 2 or arguments.no_estimate:
             reason = "skipped" if arguments.no_estimate else "needs two labelled vertices"
             return [f"Leave-one-out error: {reason}"], {"error": None, "interval": None}
@@ -146,22 +146,24 @@ def _predict(inputs: Inputs, arguments: Namespace) -> Outcome:
     return entries._replace(draw=draw, afterwards=estimate)
 
 
-def _compare(inputs: Inputs, arguments: Namespace) -> Outcome:
+def _compare(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     methods = named_methods(
         arguments.methods
         or (["screen", "l1", "lssvm"] if task_of(arguments).has_classes else ["blend", "lssvm"])
     )
     table = fastsrc.compare(inputs.graph, inputs.y, methods, **inputs.options, **inputs.subset)
-    return Outcome([repr(table)], {"best": table.best}, table._columns())
+    return CommandOutput([repr(table)], {"best": table.best}, table._columns())
 
 
-def _explain(inputs: Inputs, arguments: Namespace) -> Outcome:
+def _explain(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     why = fastsrc.explain(inputs.graph, inputs.y, arguments.vertex, **inputs.options)
     names = "vertex", "predicted", "truth", "status", "chosen", "members"
     summary = {name: getattr(why, name) for name in names}
     summary |= {"classes": why.classes.tolist(), "scores": why.scores.tolist()}
     columns = as_lists(why._columns())
-    return Outcome([repr(why)], summary, columns, lambda ax: fastsrc.plot.explanation(why, ax=ax))
+    return CommandOutput(
+        [repr(why)], summary, columns, lambda ax: fastsrc.plot.explanation(why, ax=ax)
+    )
 
 
 _COMMANDS = {

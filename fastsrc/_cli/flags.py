@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.keywords import class_named
 from fastsrc._methods.names import METHODS
 
@@ -21,7 +21,7 @@ number_or_word.__name__ = "number"  # argparse names the type in its error
 
 def reading_flags() -> Flags:
     """How the graph is read, and how the call runs."""
-    return _declared({"": Reading}) | {
+    return _declared({"": ReadingOptions}) | {
         "unlabeled": {"metavar": "LABEL", "help": "a label that means none, such as NA"},
         "n_jobs": {"type": int, "help": "threads (default: every core)"},
     }

@@ -22,7 +22,7 @@ from fastsrc._inputs.vertices import Graph
 from fastsrc._training.training import Training
 
 
-def running(arguments: Namespace) -> dict[str, Any]:
+def scheduler(arguments: Namespace) -> dict[str, Any]:
     """The keywords that a model's own methods take."""
     return {"n_jobs": arguments.n_jobs} if "n_jobs" in arguments else {}
 
@@ -41,7 +41,7 @@ def predict(
     if arguments.plot:
         raise ValueError("--plot does not apply with --model; omit it")
     model, lines = _opened(arguments)
-    data, keywords = model._fitted.data, promises | running(arguments)
+    data, keywords = model._fitted.data, promises | scheduler(arguments)
     if not (arguments.graph or arguments.features):
         ids = _by_text(data)
         named = subset_of(arguments, set(ids)).get("vertices")
@@ -74,7 +74,7 @@ def _opened(arguments: Namespace) -> tuple["fastsrc.Model", list[str]]:
         raise ValueError(f"the model has its method and options already; omit --{flag}")
     if arguments.labels:
         y = _more_labels(arguments.labels, arguments, model._fitted.data)
-        model = model.with_labels(y, **running(arguments))
+        model = model.with_labels(y, **scheduler(arguments))
     data = model._fitted.data
     return model, [f"Model: {data.n_rows} vertices, of which {len(data.atom_rows)} are labelled"]
 

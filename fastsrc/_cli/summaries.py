@@ -11,7 +11,7 @@ import fastsrc
 from fastsrc._cli.output import Columns, as_cell
 from fastsrc._display.tables import describe, text_table
 from fastsrc._promises import PROMISES
-from fastsrc._promises.base import Said
+from fastsrc._promises.base import Summary
 from fastsrc._tasks import TASKS
 from fastsrc._tasks.figures import wilson_interval
 from fastsrc._tasks.reports import baseline_clause
@@ -19,14 +19,14 @@ from fastsrc._tasks.reports import baseline_clause
 _PREVIEW = 10
 
 
-class Outcome(NamedTuple):
+class CommandOutput(NamedTuple):
     """All that a command prints and writes."""
 
     lines: list[str]
     summary: dict[str, Any]
     columns: Columns
     draw: Callable[[Any], Any] = lambda ax: None
-    afterwards: Callable[[], Said] = lambda: ([], {})  # slow, so it waits until the files exist
+    afterwards: Callable[[], Summary] = lambda: ([], {})  # slow, so it waits until the files exist
 
 
 def as_lists(columns: dict[str, Any]) -> Columns:
@@ -34,7 +34,7 @@ def as_lists(columns: dict[str, Any]) -> Columns:
     return {name: column.tolist() for name, column in columns.items()}
 
 
-def entries_of(result: "fastsrc.Result", with_scores: bool) -> Outcome:
+def entries_of(result: "fastsrc.Result", with_scores: bool) -> CommandOutput:
     """The table of a result, and how it came about."""
     columns = as_lists(result._columns())
     columns.pop("concentration", None)
@@ -51,10 +51,12 @@ def entries_of(result: "fastsrc.Result", with_scores: bool) -> Outcome:
         summary["weights"] = result.weights.tolist()
     counts = ", ".join(f"{n} {name}" for name, n in status.items()) or "no entries"
     lines, figures = _promised(result, columns)
-    return Outcome([f"Method: {how}", f"Status: {counts}", *lines], summary | figures, columns)
+    return CommandOutput(
+        [f"Method: {how}", f"Status: {counts}", *lines], summary | figures, columns
+    )
 
 
-def error_of(result: "fastsrc.LOOResult") -> Said:
+def error_of(result: "fastsrc.LOOResult") -> Summary:
     """How often the predictions are wrong."""
     count, report = len(result.truth), result.report()
     how = "Test" if result.is_split else "Leave-one-out"
@@ -74,7 +76,7 @@ def error_of(result: "fastsrc.LOOResult") -> Said:
     return lines, figures | {"interval": [low, high]}
 
 
-def _promised(result: "fastsrc.Result", columns: Columns) -> Said:
+def _promised(result: "fastsrc.Result", columns: Columns) -> Summary:
     """What the promises came to. It blanks the predictions that are not answered."""
     lines, summary = list[str](), dict[str, Any]()
     for promise in PROMISES:

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._ensembles.blend import Blend
 from fastsrc._estimators.base import Classifier
-from fastsrc._model_selection.blend import Blend
 from fastsrc._tasks.classes import Classes
 from fastsrc._training.training import plain_training
 

@@ -18,8 +18,8 @@ from fastsrc._features.base import NewRows  # noqa: E402
 from fastsrc._inputs.matrices import Rows, checked_matrix  # noqa: E402
 from fastsrc._methods.base import Fitted  # noqa: E402
 from fastsrc._methods.decision import answer  # noqa: E402
-from fastsrc._runtime.scheduler import Running  # noqa: E402
-from fastsrc._tasks.scores import Decided  # noqa: E402
+from fastsrc._runtime.scheduler import Scheduler  # noqa: E402
+from fastsrc._tasks.scores import Predictions  # noqa: E402
 from fastsrc._training.requests import all_of  # noqa: E402
 
 
@@ -46,9 +46,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> SVMClassifier(kernel="linear").fit([[0], [2]], ["a", "b"]).decision_function([[3]])
         array([2.])
         """
-        decided = self._decide(X)
-        scores, tied = decided.scored.scores, np.flatnonzero(decided.margin <= 2 * SCORE)
-        scores[tied, decided.predicted[tied]] += 2 * SCORE  # the winner of a tie scores highest
+        predictions = self._decide(X)
+        scores, tied = predictions.scored.scores, np.flatnonzero(predictions.margin <= 2 * SCORE)
+        scores[tied, predictions.predicted[tied]] += 2 * SCORE  # the winner of a tie scores highest
         return self._two_class_decision(scores) if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -74,14 +74,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _two_class_decision(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return scores[:, 1] - scores[:, 0]
 
-    def _decide(self, X: Any, labels_only: bool = False) -> Decided:
+    def _decide(self, X: Any, labels_only: bool = False) -> Predictions:
         check_is_fitted(self)
         Q = checked_matrix(
             validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False), "X"
         )
         return self._answer(self._fitted.for_labels() if labels_only else self._fitted, Q)
 
-    def _answer(self, fitted: Fitted[Any], Q: Rows) -> Decided:
+    def _answer(self, fitted: Fitted[Any], Q: Rows) -> Predictions:
         return answer(fitted, all_of(NewRows(Q)), self._running())
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -94,8 +94,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         return checked_matrix(X, "X"), labels
 
-    def _running(self) -> Running:
-        return Running(n_jobs=1 if self.n_jobs is None else self.n_jobs, progress=False)
+    def _running(self) -> Scheduler:
+        return Scheduler(n_jobs=1 if self.n_jobs is None else self.n_jobs, progress=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -17,7 +17,7 @@ from fastsrc._runtime.memory import require_memory
 from fastsrc._solvers.kernel_machines.kernel_functions import check_given
 from fastsrc._solvers.kernel_machines.support_vectors import kernel_and_atoms
 from fastsrc._tasks.classes import Classes
-from fastsrc._tasks.scores import Decided
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.training import plain_training
 
 
@@ -104,7 +104,7 @@ class _KernelMachine(Classifier):
             if kernel.shift is not None:
                 self.intercept_ -= self.coef_ @ kernel.shift
 
-    def _answer(self, fitted: Fitted[Any], Q: Rows) -> Decided:
+    def _answer(self, fitted: Fitted[Any], Q: Rows) -> Predictions:
         with silenced():  # fit has warned of a solve that did not converge
             return super()._answer(fitted, Q if self._columns is None else Q[:, self._columns])
 

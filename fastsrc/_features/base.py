@@ -12,7 +12,7 @@ from fastsrc._constants import Flags, Integers
 from fastsrc._inputs.matrices import Rows, edges_only, unit_rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._memo import Memo
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 
 MANY_ROWS = 20_000  # beyond this, dense features are made in blocks, and propagated in float32
 
@@ -82,7 +82,7 @@ class Features:
 
     def __init__(self, observations: Observations, n_jobs: int = 1) -> None:
         self.observations, self.memo = observations, Memo()
-        self.running = Running(n_jobs=n_jobs, progress=False)
+        self.scheduler = Scheduler(n_jobs=n_jobs, progress=False)
         self.is_large = observations.ids.count > MANY_ROWS
         self.learnt: dict[Transformer, dict[str, Any]] = {}  # no cache, so a pickle has it
 

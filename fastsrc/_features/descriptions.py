@@ -14,7 +14,7 @@ from fastsrc._features.propagation import Propagated
 from fastsrc._features.spectrum import Eigenvectors, MainEigenvectors
 from fastsrc._features.words import Projected, TfIdf, Topics
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 
 VIEWS = (
     "columns",
@@ -32,7 +32,7 @@ _COLUMN_SCALE = 0.3  # beside a unit row of eigenvectors
 _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
 
 
-def description(reading: Reading, observations: Observations) -> Transformer:
+def description(reading: ReadingOptions, observations: Observations) -> Transformer:
     """The rows that the reading options define."""
     if not reading.is_graph:
         return Table(reading.weighted)
@@ -45,7 +45,7 @@ def description(reading: Reading, observations: Observations) -> Transformer:
     return SideBySide((UnitRows(edges), table), ((1 - weight) ** 0.5, weight**0.5), is_sparse=True)
 
 
-def edge_description(reading: Reading, direction: str) -> Transformer:
+def edge_description(reading: ReadingOptions, direction: str) -> Transformer:
     """A graph's rows without its attributes."""
     if direction == "both":
         halves = edge_description(reading, "out"), edge_description(reading, "in")
@@ -56,17 +56,17 @@ def edge_description(reading: Reading, direction: str) -> Transformer:
     return Walks(Hubs(edges, reading.hubs == "damp"), reading.hops)
 
 
-def column_kinds(reading: Reading) -> ColumnKinds:
+def column_kinds(reading: ReadingOptions) -> ColumnKinds:
     """A graph's attributes, or the table that stands in for a graph."""
     return ColumnKinds(Table(reading.is_graph or reading.weighted))
 
 
-def neighbours(reading: Reading) -> Edges:
+def neighbours(reading: ReadingOptions) -> Edges:
     """The edges to a vertex's neighbours in either direction."""
     return Edges("undirected", reading.weighted, "drop")
 
 
-def view(name: str, depth: int, reading: Reading, features: Features) -> Transformer:
+def view(name: str, depth: int, reading: ReadingOptions, features: Features) -> Transformer:
     """One of the views that `Regression` describes."""
     if name.endswith("eigenvectors"):
         # The solver's time grows with the square of their number.
@@ -111,7 +111,7 @@ def _every_column(kinds: ColumnKinds, found: ColumnKinds) -> Transformer:
     return SideBySide((Measurements(kinds), Standardised(Counts(kinds))))
 
 
-def _columns(reading: Reading, features: Features) -> Transformer:
+def _columns(reading: ReadingOptions, features: Features) -> Transformer:
     """Each column as it is, up to a limit beyond which principal components stand for the rest."""
     found, step = features.fitted(kinds := column_kinds(reading)), _smoothing(reading)
     is_table, n_measured = not reading.is_graph, len(found.measurements)
@@ -129,9 +129,9 @@ def _columns(reading: Reading, features: Features) -> Transformer:
     return SideBySide((*parts, topics), (1, 1, _TOPIC_SCALE))
 
 
-def _smoothing(reading: Reading) -> Hubs:
+def _smoothing(reading: ReadingOptions) -> Hubs:
     return Hubs(Edges("undirected", reading.weighted, "add"))
 
 
-def _smoothed(unit: Transformer, reading: Reading, times: int) -> Transformer:
+def _smoothed(unit: Transformer, reading: ReadingOptions, times: int) -> Transformer:
     return UnitRows(Propagated(unit, _smoothing(reading), times)) if times else unit

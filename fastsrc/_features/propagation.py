@@ -11,7 +11,7 @@ from fastsrc._features.base import Features, NewRows, Transformer
 from fastsrc._features.graph import Step, new_step
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, gathered, scaled
 from fastsrc._runtime.memory import blocks, require_memory
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 
 
 @dataclass(unsafe_hash=True)
@@ -74,11 +74,13 @@ def propagate(features: Features, step: Transformer, table: Any, times: int) -> 
             if entries <= size:
                 table = (edges @ table).sorted_indices()
                 continue
-        table = multiply(features, step, _as_block(features, table), features.running)
+        table = multiply(features, step, _as_block(features, table), features.scheduler)
     return table
 
 
-def multiply(features: Features, step: Transformer, table: NDArray[Any], running: Running) -> Any:
+def multiply(
+    features: Features, step: Transformer, table: NDArray[Any], scheduler: Scheduler
+) -> Any:
     """``step @ table`` on threads, in the table's precision."""
     from fastsrc._kernels.linalg.sparse_product import Sparse, multiply_rows
 
@@ -90,11 +92,11 @@ def multiply(features: Features, step: Transformer, table: NDArray[Any], running
 
     matrix, out = features.memo.recall((step, table.dtype), lines), np.empty_like(table)
     per_entry = 1e-9 * (2 + table.shape[1] / 4)  # seconds
-    if running.is_one_chunk(per_entry * len(matrix.values)):
+    if scheduler.is_one_chunk(per_entry * len(matrix.values)):
         multiply_rows(matrix, table, 0, out)
     else:
-        chunks = running.chunks(per_entry * (np.diff(matrix.starts) + 1))
-        running.quiet().run(
+        chunks = scheduler.chunks(per_entry * (np.diff(matrix.starts) + 1))
+        scheduler.quiet().run(
             lambda rows: multiply_rows(matrix, table, rows.start, out[rows]), chunks
         )
     return out
@@ -109,7 +111,7 @@ def _as_block(features: Features, table: Any) -> NDArray[Any]:
     if isinstance(table, np.ndarray) or sparse.issparse(table):
         return np.require(as_dense(table), precision(features), ["C", "W"])
     block = np.empty(table.shape, precision(features))
-    features.running.run(
+    features.scheduler.run(
         lambda rows: np.copyto(block[rows], table[rows]), blocks(block.shape[0], 8 * block.shape[1])
     )
     return block

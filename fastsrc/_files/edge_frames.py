@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsrc._checks import check_count, listed
 from fastsrc._files.edge_columns import WEIGHT_NAMES, named_ends
 from fastsrc._files.edges import Edges
+from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.labels import is_label
 from fastsrc._inputs.matrices import from_tensor, real_array, require_array_like
 from fastsrc._inputs.texts import key
@@ -88,6 +89,8 @@ def _columns(table: Any) -> tuple[list[Any], list[NDArray[Any]]]:
     if is_instance(table, "pandas", "DataFrame"):
         array, names = table, table.columns.tolist()
         columns = [column.to_numpy() for _, column in table.items()]
+    elif is_frame(table):
+        array, (_, names, columns, _) = table, read_frame(table)
     else:
         require_array_like(table if hasattr(table, "shape") else [], "edges")
         # As objects, or NumPy would turn numbers beside text into text.

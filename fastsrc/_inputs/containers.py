@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from fastsrc._checks import listed
+from fastsrc._inputs.frames import pandas_values
 from fastsrc._inputs.matrices import as_dense, checked_matrix, from_tensor, real_array
-from fastsrc._inputs.tables import Attributes, column_values
+from fastsrc._inputs.tables import Attributes, as_attribute
 from fastsrc._inputs.vertices import Graph, is_instance
 
 
@@ -190,7 +191,10 @@ def _joined(parts: dict[str, Any]) -> Any:
             )
             columns |= {f"{name}[{key}]": column for key, column in own}
     categorical = frozenset(name for name, each in columns.items() if each.dtype.name == "category")
-    arrays = [column_values(each) if hasattr(each, "iloc") else each for each in columns.values()]
+    arrays = [
+        as_attribute(pandas_values(each)) if hasattr(each, "iloc") else each
+        for each in columns.values()
+    ]
     return Attributes(None, list(columns), arrays, "features", categorical)
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from fastsrc._checks import listed
 from fastsrc._constants import Flags
+from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.matrices import from_tensor, real_array
 from fastsrc._inputs.vertices import is_instance, value_array
 from fastsrc._runtime.memory import require_room_for_scores
@@ -99,10 +100,10 @@ def from_matrix(y: Any, unlabeled: Any) -> tuple[Flags, Flags, NDArray[Any]]:
         y = [row if _is_row(row) else gap for row in items]
     elif np.ma.isMaskedArray(y):
         y = np.ma.filled(y.astype(np.float64), np.nan)
-    elif is_instance(y, "pandas", "DataFrame"):
-        if not y.columns.is_unique:
+    elif is_frame(y):
+        if len(set((frame := read_frame(y)).names)) < len(frame.names):
             raise ValueError("two columns of y share a name; give each label one column")
-        names, y = value_array(y.columns.tolist()), y.to_numpy(object, na_value=np.nan)
+        names, y = value_array(frame.names), np.array(frame.columns).T
     elif sparse.issparse(y):
         require_room_for_scores(*y.shape)
         y = y.toarray()

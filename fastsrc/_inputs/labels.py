@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import listed, warn
 from fastsrc._constants import Integers
+from fastsrc._inputs.frames import plain_items
 from fastsrc._inputs.matrices import from_tensor, require_array_like
 from fastsrc._inputs.texts import GAP_MARKERS, alike
 from fastsrc._inputs.vertices import Ids, is_instance, value_array
@@ -60,6 +61,7 @@ def rows_once(keys: Iterable[Any], ids: Ids, is_index: bool) -> Integers:
 
 
 def _values(y: Any) -> NDArray[Any]:
+    y = plain_items(y)
     if isinstance(y, str | bytes | Set) or not isinstance(y, Iterable):
         raise TypeError(f"y must be a sequence of labels or a dict by vertex id, not {y!r:.40}")
     if hasattr(y, "shape"):

@@ -10,6 +10,7 @@ from scipy import sparse
 from fastsrc._checks import import_extra, listed, warn
 from fastsrc._constants import Integers
 from fastsrc._inputs.cells import as_texts
+from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.matrices import from_tensor, require_array_like
 from fastsrc._inputs.texts import ID_NAME, folded, key
 from fastsrc._inputs.vertices import Ids, is_instance
@@ -72,10 +73,9 @@ def as_table(data: Any, origin: str) -> Attributes | None:
         return data
     if is_instance(data, "pandas", "Series"):
         data = data.to_frame()
-    if is_instance(data, "pandas", "DataFrame") and data.shape[1]:
-        columns = [column_values(column) for _, column in data.items()]
-        categorical = frozenset(name for name, kind in data.dtypes.items() if kind == "category")
-        return Attributes(data.index.tolist(), data.columns.tolist(), columns, origin, categorical)
+    if is_frame(data) and data.shape[1]:
+        index, names, columns, categorical = read_frame(data)
+        return Attributes(index, names, [*map(as_attribute, columns)], origin, categorical)
     if sparse.issparse(data) or np.ma.is_masked(data):
         return None
     require_array_like(data := from_tensor(data), origin)
@@ -86,21 +86,16 @@ def as_table(data: Any, origin: str) -> Attributes | None:
     return Attributes(None, list(range(array.shape[1])), list(array.T), origin)
 
 
-def column_values(column: Any) -> NDArray[Any]:
-    """A Series as a column of `Attributes`."""
-    if column.dtype.kind in "biuf":
-        return column.to_numpy(np.float64, na_value=np.nan)
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-    values = column.to_numpy(object, copy=True)
-    values[column.isna().to_numpy()] = None
-    return values
+def as_attribute(column: NDArray[Any]) -> NDArray[Any]:
+    """A column of a `Frame`, as one of `Attributes`."""
+    return column if column.dtype == object else column.astype(np.float64, copy=False)
 
 
 def counts_rows(frame: Any) -> bool:
-    """Whether a frame's index may be only the numbers that pandas gave its rows."""
-    index = getattr(frame, "index", None)
-    return hasattr(index, "dtype") and index.name is None and index.dtype.kind in "iu"  # type: ignore[union-attr]
+    """Whether a frame has no index, or one that may be only the numbers that pandas gave it."""
+    if not hasattr(index := getattr(frame, "index", None), "dtype"):
+        return is_frame(frame)
+    return index.name is None and index.dtype.kind in "iu"  # type: ignore[union-attr]
 
 
 def keyed_by_id(table: Attributes, ids: Ids) -> Attributes:

@@ -8,6 +8,7 @@ read or written is compiled again.
 import hashlib
 import pickle
 import sys
+import sysconfig
 import uuid
 import zlib
 from collections.abc import Callable
@@ -43,7 +44,7 @@ class MachineCodeCache(NullCache):
         triple, *own = context.codegen().magic_tuple()
         for processor in filter(None, (own, portable_processor())):
             name = self._file_name(signature, (triple, *processor))
-            for folder in (files("fastsrc") / "_prebuilt", *_cache_folders()):
+            for folder in (*_built_folders(), *_cache_folders()):
                 if (parts := _read(folder / name)) is not None:
                     return CompileResult._rebuild(context, *parts)
         _announce()
@@ -74,6 +75,12 @@ class MachineCodeCache(NullCache):
         facts = self._function.__module__, str(signature), fingerprint(), versions, processor
         digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
         return f"{self._function.__name__}-{digest}.code"
+
+
+def _built_folders() -> list[Traversable]:
+    """In a clone Python imports the source, which the installed code fits until it is edited."""
+    installed = [] if numba.config.CACHE_DIR else [Path(sysconfig.get_path("platlib"), "fastsrc")]
+    return [package / "_prebuilt" for package in (files("fastsrc"), *installed)]
 
 
 def _cache_folders() -> list[Path]:

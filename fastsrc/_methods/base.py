@@ -9,17 +9,17 @@ import numpy as np
 from scipy import sparse
 
 from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Vector
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._memo import Memo
 from fastsrc._methods import evidence
 from fastsrc._methods.costs import Cost, cost_of_comparing_rows
 from fastsrc._methods.folds import Folds
 from fastsrc._options import Options
 from fastsrc._runtime.progress import progress_bar
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Targets, Task
 from fastsrc._tasks.classes import Classes
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._tasks.scores import Predictions, Scores
 from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import Training, plain_training
 
@@ -55,7 +55,7 @@ class Method(Options, ABC):
         """What a fit would take, by which "auto" and "blend" leave out what is too slow."""
         return cost_of_comparing_rows(data)
 
-    def _prior_weight(self, reading: Reading) -> float:
+    def _prior_weight(self, reading: ReadingOptions) -> float:
         """Its share of a blend that has too few labels to weigh the members by.
 
         Few labels are far apart, so the members that reach further count for more.
@@ -81,21 +81,26 @@ class Method(Options, ABC):
         """Bind the method to its data. The work waits until an answer needs it."""
 
     def _score_each(
-        self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
-    ) -> Iterable[Scored]:
+        self,
+        param: str,
+        values: Sequence[Any],
+        data: Training,
+        request: Request,
+        scheduler: Scheduler,
+    ) -> Iterable[Scores]:
         """Scores that decide at each value of one option; a method may share work between them."""
         fits = (each._fit(data).for_labels() for each in self._variants(param, values))
-        return (fitted.score(request, running) for fitted in fits)
+        return (fitted.score(request, scheduler) for fitted in fits)
 
     def _variants(self, param: str, values: Sequence[Any]) -> list[Self]:
         return [replace(self, **{param: value}) for value in values]  # type: ignore[type-var]
 
     def _compile(self) -> None:
         """Compile every kernel that the method can reach."""
-        running = Running(n_jobs=1, progress=False)
+        scheduler = Scheduler(n_jobs=1, progress=False)
         for data in example_graphs():
             request = held_out(data)
-            decide(data, request, self._fit(data).score(request, running))
+            decide(data, request, self._fit(data).score(request, scheduler))
 
 
 Kind = TypeVar("Kind", bound=Method, covariant=True)
@@ -111,58 +116,58 @@ class Fitted(ABC, Generic[Kind]):
         self.memo = Memo()  # what can be made again from those two
         self.calibration: dict[str, Any] = {}  # what holding out its labels has shown
 
-    def prepare(self, running: Running) -> None:
+    def prepare(self, scheduler: Scheduler) -> None:
         """Do now the work that all later queries share."""
         return
 
     @abstractmethod
-    def score_vertices(self, request: Request, running: Running) -> Scored:
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
         """Score every class for unlabelled rows, in arrays that the caller may overwrite."""
 
-    def score_new(self, request: Request, running: Running) -> Scored:
+    def score_new(self, request: Request, scheduler: Scheduler) -> Scores:
         """The same for rows that came after the fit. `Request.queries` gives them in like form."""
-        return self.score_vertices(request, running)
+        return self.score_vertices(request, scheduler)
 
-    def score_held_out(self, request: Request, running: Running) -> Scored:
+    def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
         """The same for atoms, each without its own label. By default, ten folds are hidden."""
         folds = Folds(self.data)
-        with progress_bar(running.progress, len(request.rows)) as advance:
+        with progress_bar(scheduler.progress, len(request.rows)) as advance:
 
-            def score_fold(fold: int, rows: Integers) -> Scored:
+            def score_fold(fold: int, rows: Integers) -> Scores:
                 fitted = self.method._fit(replace(self.data, targets=folds.without(fold)))
-                scored = fitted.score_vertices(Request(rows), running)
+                scored = fitted.score_vertices(Request(rows), scheduler)
                 advance(len(rows))
                 return scored
 
             return folds.score(request, score_fold)[0]
 
-    def score(self, request: Request, running: Running) -> Scored:
+    def score(self, request: Request, scheduler: Scheduler) -> Scores:
         """Answer any request, by the one of those three that it needs."""
-        return getattr(self, request.call)(request, running)
+        return getattr(self, request.call)(request, scheduler)
 
     def for_labels(self) -> Self:
         """The same fit for a caller that keeps only the decisions. Its scores may mean no more."""
         return self
 
-    def score_with_status(self, request: Request, running: Running) -> Scored:
+    def score_with_status(self, request: Request, scheduler: Scheduler) -> Scores:
         """`score`, with the status "no_evidence" where the scores are a guess."""
-        scored, is_graph = self.score(request, running), self.data.reading.is_graph
+        scored, is_graph = self.score(request, scheduler), self.data.reading.is_graph
         if is_graph and (guesses := self.method._guesses(self.data, request)) is not None:
             np.maximum(scored.status, NO_EVIDENCE * guesses, out=scored.status)
         return scored
 
-    def score_to_calibrate(self, request: Request, running: Running) -> Scored:
+    def score_to_calibrate(self, request: Request, scheduler: Scheduler) -> Scores:
         """Held-out scores, on the scale of those that the queries get."""
-        return self.score_with_status(request, running)
+        return self.score_with_status(request, scheduler)
 
-    def state(self, running: Running) -> dict[str, Any]:
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
         """What fitting has found, for a saved model."""
         return {}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Take up a `state`, and check what a kernel would trust."""
 
-    def refitter(self, queries: Integers, running: Running) -> "Refit":
+    def refitter(self, queries: Integers, scheduler: Scheduler) -> "Refit":
         """A function that fits the method again to some of its targets.
 
         Such fits may share work. They will be asked for hidden atoms, and for these ``queries``.
@@ -175,19 +180,19 @@ class Fitted(ABC, Generic[Kind]):
 
         return refit
 
-    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
         """Why one of the training data's own rows has the class ``label``."""
         if not request.is_held_out:
-            return Reasons(self._influences(request, label, running))
+            return Reasons(self._influences(request, label, scheduler))
         rest, coef = self._without(request.rows[0]), np.zeros(self.data.n_rows)
-        coef[rest.data.atom_rows] = rest._influences(Request(request.rows), label, running)
+        coef[rest.data.atom_rows] = rest._influences(Request(request.rows), label, scheduler)
         return Reasons(coef[self.data.atom_rows])
 
     def _without(self, row: int) -> "Fitted[Any]":
         """The same method, with one row's label hidden."""
         return self.method._fit(self.data.hiding(np.arange(self.data.n_rows) == row))
 
-    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         """What each atom's label counts for one unlabelled row, unless `reasons` is overridden."""
         raise NotImplementedError
 
@@ -195,7 +200,7 @@ class Fitted(ABC, Generic[Kind]):
 Refit = Callable[[Targets], Fitted[Any]]
 
 
-def decide(data: Training, request: Request, scored: Scored) -> Decided:
+def decide(data: Training, request: Request, scored: Scores) -> Predictions:
     """The predictions that the task makes of a request's scores."""
     return data.targets.decide(scored, request.own_classes(data))
 

@@ -17,54 +17,54 @@ from fastsrc._constants import (
 from fastsrc._methods.base import Fitted, decide
 from fastsrc._methods.folds import Folds, in_fixed_order
 from fastsrc._runtime.memory import require_room_for_scores
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.multilabel import best_threshold
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._tasks.scores import Predictions, Scores
 from fastsrc._training.requests import HeldOutRequest, Request
 
 _ENOUGH_LABELS = 2000  # to choose a threshold by
 
 
-def answer(fitted: Fitted[Any], request: Request, running: Running) -> Decided:
+def answer(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Predictions:
     """Score, decide, and warn of the entries that cannot be trusted."""
     require_room_for_scores(len(request.rows), fitted.data.targets.count)
-    decided = decide(
+    predictions = decide(
         fitted.data,
         request,
-        with_threshold(fitted.score_with_status(request, running), fitted, request, running),
+        with_threshold(fitted.score_with_status(request, scheduler), fitted, request, scheduler),
     )
-    _warn_of_status(decided.scored.status, fitted)
-    return decided
+    _warn_of_status(predictions.scored.status, fitted)
+    return predictions
 
 
 def with_threshold(
-    scored: Scored, fitted: Fitted[Any], request: Request, running: Running
-) -> Scored:
+    scored: Scores, fitted: Fitted[Any], request: Request, scheduler: Scheduler
+) -> Scores:
     """The scores of several labels, with a threshold if the method has not set its own."""
     if not fitted.data.targets.has_lists or scored.threshold is not None:
         return scored
-    return scored._replace(threshold=threshold_for(fitted, request, running))
+    return scored._replace(threshold=threshold_for(fitted, request, scheduler))
 
 
-def threshold_for(fitted: Fitted[Any], request: Request, running: Running) -> Vector | float:
+def threshold_for(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Vector | float:
     """For each query. A held-out one gets that of a fit without its fold, which has not seen it."""
     if not request.is_held_out:
         if "threshold" not in fitted.calibration:
-            fitted.calibration["threshold"] = _threshold_of(fitted, running)
+            fitted.calibration["threshold"] = _threshold_of(fitted, scheduler)
         return fitted.calibration["threshold"]
     folds, thresholds = Folds(fitted.data), np.empty(len(request.rows))
     for fold in folds.among(request):
         rest = fitted.method._fit(replace(fitted.data, targets=folds.without(fold)))
-        thresholds[folds.of_row[request.rows] == fold] = _threshold_of(rest, running)
+        thresholds[folds.of_row[request.rows] == fold] = _threshold_of(rest, scheduler)
     return thresholds
 
 
-def _threshold_of(fitted: Fitted[Any], running: Running) -> float:
+def _threshold_of(fitted: Fitted[Any], scheduler: Scheduler) -> float:
     targets = fitted.data.targets
     rows = in_fixed_order(targets.is_known)[:_ENOUGH_LABELS]
     with silenced():  # a lone label cannot be held out
         scores = fitted.score(
-            (HeldOutRequest if len(rows) > 1 else Request)(rows), running.quiet()
+            (HeldOutRequest if len(rows) > 1 else Request)(rows), scheduler.quiet()
         ).scores
     return best_threshold(scores, targets.truth(rows))
 

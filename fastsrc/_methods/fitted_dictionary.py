@@ -10,12 +10,12 @@ import numpy as np
 from fastsrc._checks import warn
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output
 from fastsrc._methods.base import Fitted, Reasons
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.sparse_coding import full_gram
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes
 from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics, lay_out_atoms, lay_out_queries
 from fastsrc._solvers.sparse_coding.driver import code_all, score_all
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -35,61 +35,61 @@ class FittedDictionary(Fitted[Any]):
     has_advised = False
     labels_only = False
 
-    def prepare(self, running: Running) -> None:
+    def prepare(self, scheduler: Scheduler) -> None:
         self.expects_many = True
-        self.prepared(Request(self.data.atom_rows[:0]), running)
+        self.prepared(Request(self.data.atom_rows[:0]), scheduler)
 
     def for_labels(self) -> Self:
         fitted = copy(self)
         fitted.labels_only = True
         return fitted
 
-    def score_vertices(self, request: Request, running: Running) -> Scored:
-        out = self._solve(self._limits([self.method], request), request, running)
-        return Scored(out.scores, out.status, out.concentration, error_bound=out.error_bound)
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
+        out = self._solve(self._limits([self.method], request), request, scheduler)
+        return Scores(out.scores, out.status, out.concentration, error_bound=out.error_bound)
 
     score_held_out = score_vertices  # the kernels leave out a query's own atom
 
     def score_nested(
-        self, variants: Sequence[CodingMethod], request: Request, running: Running
-    ) -> list[Scored]:
+        self, variants: Sequence[CodingMethod], request: Request, scheduler: Scheduler
+    ) -> list[Scores]:
         """The scores of methods that differ in one limit, from one solve for each query."""
         limits = self._limits(variants, request)
         order = np.lexsort([limits.s, -limits.eps, -limits.lam])
         in_order = Limits(limits.s[order], limits.eps[order], limits.lam[order])
-        out = self._solve(in_order, request, running)
+        out = self._solve(in_order, request, scheduler)
         rows = [slice(place, None, len(order)) for place in np.argsort(order)]
         scores, status, share, bound = out.scores, out.status, out.concentration, out.error_bound
-        return [Scored(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
+        return [Scores(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
 
-    def _solve(self, limits: Limits, request: Request, running: Running) -> Output:
-        atoms = self._atoms(len(request.rows), limits, running)
+    def _solve(self, limits: Limits, request: Request, scheduler: Scheduler) -> Output:
+        atoms = self._atoms(len(request.rows), limits, scheduler)
         arrays = atoms, lay_out_queries(atoms, self.data, request), limits
         # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
         solver, idle = self.method._solver(self.labels_only), self.memo.pop("idle", [])
-        out = score_all(solver, *arrays, self.data.targets.count, running, idle)
+        out = score_all(solver, *arrays, self.data.targets.count, scheduler, idle)
         if self.expects_many:
             self.memo["idle"] = idle
         return out
 
-    def prepared(self, request: Request, running: Running) -> tuple[Atoms, Limits]:
+    def prepared(self, request: Request, scheduler: Scheduler) -> tuple[Atoms, Limits]:
         """What `code_all` needs for such a request, besides its queries."""
         limits = self._limits([self.method], request)
-        return self._atoms(len(request.rows), limits, running), limits
+        return self._atoms(len(request.rows), limits, scheduler), limits
 
-    def code(self, request: Request, running: Running) -> CheckedCodes:
+    def code(self, request: Request, scheduler: Scheduler) -> CheckedCodes:
         """The queries' codes."""
-        atoms, limits = self.prepared(request, running)
+        atoms, limits = self.prepared(request, scheduler)
         queries = lay_out_queries(atoms, self.data, request)
-        return code_all(self.method._solver(), atoms, queries, limits, running, [])
+        return code_all(self.method._solver(), atoms, queries, limits, scheduler, [])
 
     def restore(self, state: dict[str, Any]) -> None:
         self.expects_many = self.has_advised = True
 
-    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
-        return Reasons(self.code(request, running).coef.toarray()[0, : len(self.data.atom_rows)])
+    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
+        return Reasons(self.code(request, scheduler).coef.toarray()[0, : len(self.data.atom_rows)])
 
-    def _atoms(self, n_queries: int, limits: Limits, running: Running) -> Atoms:
+    def _atoms(self, n_queries: int, limits: Limits, scheduler: Scheduler) -> Atoms:
         robust = getattr(self.method, "robust", False)
         atoms, stats = self.memo.recall("atoms", lambda: lay_out_atoms(self.data, robust))
         if self.data.observations.attributes is not None:
@@ -97,7 +97,7 @@ class FittedDictionary(Fitted[Any]):
         passes = n_queries * self.method._solver().passes(atoms, limits)
         if not full_gram.gram_pays(atoms, stats, math.inf if self.expects_many else passes):
             return atoms
-        return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, stats, running))
+        return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, stats, scheduler))
 
     def _limits(self, variants: Sequence[CodingMethod], request: Request) -> Limits:
         # A new vertex would add as many coordinates as holding it out removes.

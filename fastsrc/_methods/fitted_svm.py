@@ -10,13 +10,13 @@ from fastsrc._checks import listed
 from fastsrc._constants import NOT_CONVERGED, Vector
 from fastsrc._methods.base import Fitted
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.batches import InseparableError
 from fastsrc._solvers.kernel_machines.one_against_one import Machines, Task, fit_pairs, require_room
 from fastsrc._solvers.kernel_machines.refits import HeldOut, hold_out
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors, kernel_and_atoms
 from fastsrc._solvers.kernel_machines.voting import PairVoting
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 
 _STORED = "weights", "offsets", "gaps", "iterations", "unconverged"  # the fields of `Machines`
@@ -27,36 +27,40 @@ class FittedSVM(Fitted[Any]):
 
     solution: Machines | None = None
 
-    def prepare(self, running: Running) -> None:
-        self._voting(running)
+    def prepare(self, scheduler: Scheduler) -> None:
+        self._voting(scheduler)
 
-    def machines(self, running: Running) -> Machines:
+    def machines(self, scheduler: Scheduler) -> Machines:
         """The solution, found now if it is not yet known."""
         if self.solution is None:
             sizes = self.data.targets.sizes
-            self.solution = fit_pairs(self._task(sizes.sum() / np.count_nonzero(sizes)), running)
+            self.solution = fit_pairs(self._task(sizes.sum() / np.count_nonzero(sizes)), scheduler)
         return self.solution
 
-    def score_held_out(self, request: Request, running: Running) -> Scored:
+    def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
         require_room(len(self.data.atom_rows), self.data.targets.count, len(request.rows))
         with suppress(InseparableError):  # the classes may overlap only at the vertex held out
-            return self._score_by_refits(request, running)
-        return self._score_by_new_fits(request, running)
+            return self._score_by_refits(request, scheduler)
+        return self._score_by_new_fits(request, scheduler)
 
-    def score_vertices(self, request: Request, running: Running) -> Scored:
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
         require_room(len(self.data.atom_rows), self.data.targets.count, len(request.rows))
-        machines, voting, count = self.machines(running), self._voting(running), len(request.rows)
+        machines, voting, count = (
+            self.machines(scheduler),
+            self._voting(scheduler),
+            len(request.rows),
+        )
         queries, scores = self._points(request), np.empty((count, self.data.targets.count))
 
         def fill(chunk: slice) -> None:
             scores[chunk] = voting(queries.take(chunk))
 
-        running.run(fill, blocks(count, voting.width))
+        scheduler.run(fill, blocks(count, voting.width))
         status = np.full(count, NOT_CONVERGED * machines.unconverged.any(), np.int8)
-        return Scored(scores, status, duality_gap=np.full(count, machines.gaps.max()))
+        return Scores(scores, status, duality_gap=np.full(count, machines.gaps.max()))
 
-    def state(self, running: Running) -> dict[str, Any]:
-        return dict(zip(_STORED, self.machines(running), strict=True))
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
+        return dict(zip(_STORED, self.machines(scheduler), strict=True))
 
     def restore(self, state: dict[str, Any]) -> None:
         self.solution, count = Machines(*map(state.__getitem__, _STORED)), self.data.targets.count
@@ -70,19 +74,19 @@ class FittedSVM(Fitted[Any]):
     def _points(self, request: Request) -> Any:
         return self._atoms().kernel.points(request.queries(self.data, self.data.unit_description))
 
-    def _voting(self, running: Running) -> PairVoting:
+    def _voting(self, scheduler: Scheduler) -> PairVoting:
         atoms = self._atoms()
-        parts = atoms.kernel, atoms.points, self.data.targets.labels, self.machines(running)
+        parts = atoms.kernel, atoms.points, self.data.targets.labels, self.machines(scheduler)
         return self.memo.recall("voting", lambda: PairVoting(*parts))
 
-    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         """Each support vector's term in the decisions between this class and the others."""
-        weights, is_own = self.machines(running).weights, self.data.targets.labels == label
+        weights, is_own = self.machines(scheduler).weights, self.data.targets.labels == label
         coef = abs(weights[:, label])
         coef[is_own] = abs(weights[is_own]).sum(axis=1)
         return coef * self._atoms().values(self._points(request))[:, 0]
 
-    def _score_by_refits(self, request: Request, running: Running) -> Scored:
+    def _score_by_refits(self, request: Request, scheduler: Scheduler) -> Scores:
         data, own, sizes = self.data, request.own_atoms(self.data), self.data.targets.sizes
         scores = np.empty((len(own), data.targets.count))
         whole = HeldOut(own, scores, np.empty(len(own)), np.empty(len(own), bool))
@@ -93,17 +97,17 @@ class FittedSVM(Fitted[Any]):
         for mean_size in np.unique(mean_sizes):
             entries = np.flatnonzero(mean_sizes == mean_size)
             own_costs = self._atom_costs(sizes - 1, mean_size)
-            hold_out(self._task(mean_size), own_costs, whole, entries, running)
+            hold_out(self._task(mean_size), own_costs, whole, entries, scheduler)
         status = (NOT_CONVERGED * whole.unconverged).astype(np.int8)
-        return Scored(scores, status, duality_gap=whole.gaps)
+        return Scores(scores, status, duality_gap=whole.gaps)
 
-    def _score_by_new_fits(self, request: Request, running: Running) -> Scored:
+    def _score_by_new_fits(self, request: Request, scheduler: Scheduler) -> Scores:
         parts = []
         for row in request.rows:
-            part = self._without(row).score(Request(np.array([row])), running.quiet())
+            part = self._without(row).score(Request(np.array([row])), scheduler.quiet())
             parts.append((part.scores, part.status, part.duality_gap))
         scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
-        return Scored(scores, status, duality_gap=gaps)
+        return Scores(scores, status, duality_gap=gaps)
 
     def _class_costs(self, sizes: NDArray[Any], mean_size: float) -> Vector:
         """C for each class."""

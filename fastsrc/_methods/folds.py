@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsrc._constants import Flags, Integers
 from fastsrc._tasks.base import Targets
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -59,8 +59,8 @@ class Folds:
         return self.data.targets.hiding(self.of_row == fold)
 
     def score(
-        self, request: Request, score_fold: Callable[[int, Integers], Scored]
-    ) -> tuple[Scored, list[Any]]:
+        self, request: Request, score_fold: Callable[[int, Integers], Scores]
+    ) -> tuple[Scores, list[Any]]:
         """Join the scores of each fold's queries. Also returns each fold's ``about``, or None."""
         count, own = len(request.rows), self.of_row[request.rows]
         fields: dict[str, Any] = {
@@ -79,4 +79,4 @@ class Folds:
             fields = {name: v for name, v in fields.items() if getattr(part, name) is not None}
             for name, whole in fields.items():
                 whole[own == fold] = getattr(part, name)
-        return Scored(**fields, error_bound=error_bound, about={"folds": own}), abouts
+        return Scores(**fields, error_bound=error_bound, about={"folds": own}), abouts

@@ -7,27 +7,34 @@ from typing import Any, NamedTuple
 from fastsrc._checks import check_choice, listed
 from fastsrc._features.base import Features
 from fastsrc._features.columns import warn_if_erased
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.base import Method
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks import TASKS
 from fastsrc._tasks.base import Task
 from fastsrc._training.checking import checked_data
 from fastsrc._training.training import Training
 
-GENERAL = (*names_of(Reading), "features", "unlabeled", "task", *names_of(Running), "vertices")
+GENERAL = (
+    *names_of(ReadingOptions),
+    "features",
+    "unlabeled",
+    "task",
+    *names_of(Scheduler),
+    "vertices",
+)
 
 
 class Call(NamedTuple):
     """A call's checked keywords."""
 
     method: Method
-    reading: Reading
+    reading: ReadingOptions
     given: dict[str, Any]  # the reading options that the caller named
     unlabeled: Any
-    running: Running
+    scheduler: Scheduler
     vertices: Any
     features: Any
     task: Task
@@ -43,21 +50,28 @@ class Call(NamedTuple):
             and self.reading.feature_weight
         ):
             warn_if_erased(given.attributes)
-        return Training(Features(given, self.running.n_jobs), targets, self.reading, self.given)
+        return Training(Features(given, self.scheduler.n_jobs), targets, self.reading, self.given)
 
 
 def split_options(method: Any, keywords: dict[str, Any]) -> Call:
     """Check every keyword, before any work is done."""
     rest = dict(keywords)
-    given, running = take(rest, Reading), Running(**take(rest, Running))
+    given, scheduler = take(rest, ReadingOptions), Scheduler(**take(rest, Scheduler))
     unlabeled, vertices = rest.pop("unlabeled", None), rest.pop("vertices", None)
     features, task = rest.pop("features", None), rest.pop("task", "classes")
     check_choice("task", task, TASKS)
     chosen = build_method(method, rest, GENERAL)
     chosen._check_task(TASKS[task])
-    check_client(chosen, running)
+    check_client(chosen, scheduler)
     return Call(
-        chosen, Reading(**given), given, unlabeled, running, vertices, features, TASKS[task]
+        chosen,
+        ReadingOptions(**given),
+        given,
+        unlabeled,
+        scheduler,
+        vertices,
+        features,
+        TASKS[task],
     )
 
 
@@ -66,9 +80,9 @@ def take(keywords: dict[str, Any], kind: type) -> dict[str, Any]:
     return {name: keywords.pop(name) for name in names_of(kind) if name in keywords}
 
 
-def check_client(method: Method, running: Running) -> None:
+def check_client(method: Method, scheduler: Scheduler) -> None:
     """Refuse a cluster that the method would not use."""
-    if running.client is not None and not method._uses_clusters:
+    if scheduler.client is not None and not method._uses_clusters:
         raise ValueError(f'method "{method._name}" runs on one machine; omit client')
 
 

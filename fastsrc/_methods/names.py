@@ -11,6 +11,6 @@ METHODS = {
     "spread": ("fastsrc._methods.spread", "Spread"),
     "regression": ("fastsrc._methods.regression", "Regression"),
     "trees": ("fastsrc._methods.trees", "Trees"),
-    "auto": ("fastsrc._model_selection.auto", "Auto"),
-    "blend": ("fastsrc._model_selection.blend", "Blend"),
+    "auto": ("fastsrc._ensembles.auto", "Auto"),
+    "blend": ("fastsrc._ensembles.blend", "Blend"),
 }

@@ -10,7 +10,7 @@ from fastsrc._constants import Flags, Matrix
 from fastsrc._features.base import Transformer
 from fastsrc._features.columns import Scaler
 from fastsrc._features.descriptions import VIEWS, column_kinds, view
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._methods.ridge import FittedRidge, RidgeMethod
@@ -89,7 +89,7 @@ class Regression(RidgeMethod):
         n, width = data.n_rows, len(kinds.counts) + len(kinds.measurements)
         return Cost(len(data.atom_rows) * (width > _MOST_PRIMAL), n * width * (self.depth > 0))
 
-    def _prior_weight(self, reading: Reading) -> float:
+    def _prior_weight(self, reading: ReadingOptions) -> float:
         return 0 if self.view == "degrees" else 4 * (1 + self.depth)
 
     def _guesses(self, data: Training, request: Request) -> Flags:

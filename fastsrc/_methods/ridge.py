@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
 from fastsrc._methods.base import Fitted, Method, Refit
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.problem import Predictor, Ridge, Solution, Subproblems
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -44,19 +44,24 @@ class RidgeMethod(Method):
         return FittedRidge(self, data)
 
     def _score_each(
-        self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
-    ) -> Iterable[Scored]:
+        self,
+        param: str,
+        values: Sequence[Any],
+        data: Training,
+        request: Request,
+        scheduler: Scheduler,
+    ) -> Iterable[Scores]:
         if param != self._penalty_option:
-            return super()._score_each(param, values, data, request, running)
+            return super()._score_each(param, values, data, request, scheduler)
         problem = self._problem(self._fit(data))
         ridges = [each._ridge(data) for each in self._variants(param, values)]
 
-        def score(solution: Solution) -> Scored:
+        def score(solution: Solution) -> Scores:
             fitted = self._fit(data)
             fitted.solution, fitted.memo["problem"] = solution, problem
-            return fitted.score(request, running)
+            return fitted.score(request, scheduler)
 
-        return map(score, problem.solve(ridges, running))
+        return map(score, problem.solve(ridges, scheduler))
 
 
 class FittedRidge(Fitted[Any]):
@@ -70,33 +75,33 @@ class FittedRidge(Fitted[Any]):
         super().__init__(method, data)
         self.memo["shared"] = shared
 
-    def prepare(self, running: Running) -> None:
-        self._predictor(running)
+    def prepare(self, scheduler: Scheduler) -> None:
+        self._predictor(scheduler)
 
-    def score_held_out(self, request: Request, running: Running) -> Scored:
-        solution = self._solved(problem := self._problem(), running)
-        scores = problem.held_out(solution, request.own_atoms(self.data), running)
+    def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
+        solution = self._solved(problem := self._problem(), scheduler)
+        scores = problem.held_out(solution, request.own_atoms(self.data), scheduler)
         return self._adjusted(scores, solution.error, request)
 
-    def score_vertices(self, request: Request, running: Running) -> Scored:
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
         if (shared := self.memo.get("shared")) is not None:
-            if (scores := shared.scores(self.data.targets, request.rows, running)) is not None:
+            if (scores := shared.scores(self.data.targets, request.rows, scheduler)) is not None:
                 return self._adjusted(scores, 0.0, request)
-        return self.score_new(request, running)
+        return self.score_new(request, scheduler)
 
-    def score_new(self, request: Request, running: Running) -> Scored:
-        transformer, predictor = self._predictor(running)
-        scores = predictor.scores(request.table(self.data, transformer), request.rows, running)
+    def score_new(self, request: Request, scheduler: Scheduler) -> Scores:
+        transformer, predictor = self._predictor(scheduler)
+        scores = predictor.scores(request.table(self.data, transformer), request.rows, scheduler)
         return self._adjusted(scores, predictor.solution.error, request)
 
-    def _adjusted(self, scores: Matrix, error: float, request: Request) -> Scored:
+    def _adjusted(self, scores: Matrix, error: float, request: Request) -> Scores:
         self.method._adjust(scores, self.data, request)
-        return Scored.from_solve(scores, error)
+        return Scores.from_solve(scores, error)
 
-    def state(self, running: Running) -> dict[str, Any]:
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
         if self.stored is not None:
             return self.stored
-        transformer, (centres, solution) = self._predictor(running)
+        transformer, (centres, solution) = self._predictor(scheduler)
         is_sample = centres is not None and self.method._has_landmarks
         return {
             "rows": transformer,
@@ -110,26 +115,26 @@ class FittedRidge(Fitted[Any]):
         if not state["weights"].shape[1:] == state["level"].shape == (self.data.targets.count,):
             raise ValueError("the weights do not fit the labels")
 
-    def refitter(self, queries: Integers, running: Running) -> Refit:
+    def refitter(self, queries: Integers, scheduler: Scheduler) -> Refit:
         problem = self._problem()
-        shared = problem.without_some(self.method._ridge(self.data), queries, running)
+        shared = problem.without_some(self.method._ridge(self.data), queries, scheduler)
         if shared is not None and self.solution is None:
             self.solution = shared.whole
         return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
-    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         problem = self._problem()
         query = request.queries(self.data, self.method._transformer(self.data))
-        return problem.influences(self._solved(problem, running), query, running)
+        return problem.influences(self._solved(problem, scheduler), query, scheduler)
 
     def _problem(self) -> Ridge:
         """It may hold a decomposition, so it is kept only along a curve."""
         return self.memo.get("problem") or self.method._problem(self)
 
-    def _predictor(self, running: Running) -> tuple[Transformer, Predictor]:
+    def _predictor(self, scheduler: Scheduler) -> tuple[Transformer, Predictor]:
         def make() -> tuple[Transformer, Predictor]:
             problem = self._problem()
-            predictor = Predictor(problem.centres, self._solved(problem, running))
+            predictor = Predictor(problem.centres, self._solved(problem, scheduler))
             return self.method._transformer(self.data), predictor
 
         return self.memo.recall("predictor", make if self.stored is None else self._as_stored)
@@ -145,7 +150,7 @@ class FittedRidge(Fitted[Any]):
         parts = (state[name] for name in ("weights", "level", "mean", "error"))
         return rows, Predictor(centres, Solution(None, *parts))
 
-    def _solved(self, problem: Ridge, running: Running) -> Solution:
+    def _solved(self, problem: Ridge, scheduler: Scheduler) -> Solution:
         if self.solution is None:
-            self.solution = problem.solve([self.method._ridge(self.data)], running)[0]
+            self.solution = problem.solve([self.method._ridge(self.data)], scheduler)[0]
         return self.solution

@@ -13,9 +13,9 @@ from fastsrc._constants import Flags
 from fastsrc._methods.base import Method, example_graphs
 from fastsrc._methods.evidence import is_stranded
 from fastsrc._options import option
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.classes import Classes
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training, plain_training
 
@@ -73,21 +73,26 @@ class SparseMethod(Method):
         from fastsrc._solvers.sparse_coding.dictionary import lay_out_queries, reach
 
         super()._compile()
-        running = Running(n_jobs=1, progress=False)
+        scheduler = Scheduler(n_jobs=1, progress=False)
         table = plain_training(np.eye(2, 9) + 1, Classes(np.arange(2), np.arange(2)), "features")
         for data in (*example_graphs(), table):
             fitted, request = self._fit(data), Request(data.atom_rows[:1])
-            fitted.code(request, running)
-            atoms = fitted.prepared(request, running)[0]
+            fitted.code(request, scheduler)
+            atoms = fitted.prepared(request, scheduler)[0]
             reach(atoms, lay_out_queries(atoms, data, request))  # which plans a large call
 
     def _score_each(
-        self, param: str, values: Sequence[Any], data: Training, request: Request, running: Running
-    ) -> Iterable[Scored]:
+        self,
+        param: str,
+        values: Sequence[Any],
+        data: Training,
+        request: Request,
+        scheduler: Scheduler,
+    ) -> Iterable[Scores]:
         if param not in self._nested:
-            return super()._score_each(param, values, data, request, running)
+            return super()._score_each(param, values, data, request, scheduler)
         fitted = self._fit(data).for_labels()
-        return fitted.score_nested(self._variants(param, values), request, running)
+        return fitted.score_nested(self._variants(param, values), request, scheduler)
 
 
 def sparse_method(method: Method) -> SparseMethod:

@@ -13,15 +13,15 @@ from fastsrc._features.descriptions import edge_description
 from fastsrc._features.graph import Hubs, Magnitudes, Undirected
 from fastsrc._features.propagation import multiply, precision
 from fastsrc._inputs.matrices import as_sparse, edges_only, gathered
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.base import Fitted, Method, example_graphs
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
 from fastsrc._runtime.memory import blocks, require_room_for_scores
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers import spreading
 from fastsrc._tasks.base import Task
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -82,7 +82,7 @@ class Spread(Method):
     def _cost(self, data: Training) -> Cost:
         return Cost()
 
-    def _prior_weight(self, reading: Reading) -> float:
+    def _prior_weight(self, reading: ReadingOptions) -> float:
         return 0 if self.rule == "against" else self.steps / 5
 
     def _guesses(self, data: Training, request: Request) -> None:
@@ -91,7 +91,9 @@ class Spread(Method):
     def _compile(self) -> None:
         super()._compile()
         data = example_graphs()[0]
-        multiply(data.features, _symmetric(data), np.ones((data.n_rows, 1), np.float32), Running())
+        multiply(
+            data.features, _symmetric(data), np.ones((data.n_rows, 1), np.float32), Scheduler()
+        )
 
     def _fit(self, data: Training) -> "FittedSpread":
         if not data.reading.is_graph:
@@ -102,24 +104,24 @@ class Spread(Method):
 class FittedSpread(Fitted[Spread]):
     """The graph, ready to carry labels."""
 
-    def prepare(self, running: Running) -> None:
-        self.memo.recall("scores", lambda: self._sums(self._all(), running))
+    def prepare(self, scheduler: Scheduler) -> None:
+        self.memo.recall("scores", lambda: self._sums(self._all(), scheduler))
 
-    def score_vertices(self, request: Request, running: Running) -> Scored:
-        return self._by_rule(self._arriving(request.rows, running), request)
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
+        return self._by_rule(self._arriving(request.rows, scheduler), request)
 
-    def score_held_out(self, request: Request, running: Running) -> Scored:
-        sums = self._arriving(request.rows, running)
-        self._take_out_own_labels(sums, request.rows, running)
+    def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
+        sums = self._arriving(request.rows, scheduler)
+        self._take_out_own_labels(sums, request.rows, scheduler)
         return self._by_rule(sums, request)
 
-    def score_new(self, request: Request, running: Running) -> Scored:
+    def score_new(self, request: Request, scheduler: Scheduler) -> Scores:
         """Their edges take the last step."""
-        sent = self.memo.recall("sent", lambda: self._sums(self._all(), running, short_by=1))
+        sent = self.memo.recall("sent", lambda: self._sums(self._all(), scheduler, short_by=1))
         edges = as_sparse(request.queries(self.data, _symmetric(self.data)))
         return self._by_rule(gathered(edges, sent), request)
 
-    def _by_rule(self, scores: Matrix, request: Request) -> Scored:
+    def _by_rule(self, scores: Matrix, request: Request) -> Scores:
         status = np.where(scores.any(axis=1), OK, NO_EVIDENCE).astype(np.int8)
         if not self.data.targets.has_classes:
             scores = self._means(scores, request)
@@ -133,9 +135,9 @@ class FittedSpread(Fitted[Spread]):
             scores.clip(0, out=scores)
             scores += _LEAST_SHARE
             np.log(scores, out=scores)
-        return Scored(scores, status)
+        return Scores(scores, status)
 
-    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         step, sent = self._step(), np.zeros(self.data.n_rows)
         carried = (np.arange(len(sent)) == request.rows[0]) * 1.0
         for power in range(1, self.method.steps + 1):
@@ -147,28 +149,28 @@ class FittedSpread(Fitted[Spread]):
         graph = self.data.features.rows(_symmetric(self.data))
         return self.memo.recall("step", lambda: self.method.alpha * graph)
 
-    def _arriving(self, rows: Integers, running: Running) -> Matrix:
-        return self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows, running)
+    def _arriving(self, rows: Integers, scheduler: Scheduler) -> Matrix:
+        return self.memo["scores"][rows] if "scores" in self.memo else self._sums(rows, scheduler)
 
     def _all(self) -> Integers:
         require_room_for_scores(self.data.n_rows, self.data.targets.count)
         return np.arange(self.data.n_rows)
 
-    def _sums(self, rows: Integers, running: Running, short_by: int = 0) -> Matrix:
+    def _sums(self, rows: Integers, scheduler: Scheduler, short_by: int = 0) -> Matrix:
         data, weights = self.data, self.method.alpha ** np.arange(self.method.steps + 1.0)
         weights[: self.method.start] = 0
         weights = weights[short_by:]
         dtype = precision(data.features) if self.may_round else np.float64
-        return spreading.spread(data, _symmetric(data), weights, rows, dtype, running)
+        return spreading.spread(data, _symmetric(data), weights, rows, dtype, scheduler)
 
-    def _take_out_own_labels(self, scores: Matrix, rows: Integers, running: Running) -> None:
+    def _take_out_own_labels(self, scores: Matrix, rows: Integers, scheduler: Scheduler) -> None:
         data, step = self.data, self._step()
         steps = range(self.method.start, self.method.steps + 1)
         # What returns does not depend on the labels, so folds and rules share it.
         key = "returns", _symmetric(data), self.method.alpha, steps
         returned = data.features.memo.recall(key, lambda: np.full(data.n_rows, np.nan))
         if len(new := rows[np.isnan(returned[rows])]):
-            returned[new] = spreading.returns(step, steps, new, running)
+            returned[new] = spreading.returns(step, steps, new, scheduler)
         own = spreading.own_targets(data.targets, rows)
         scores[own.row, own.col] -= own.data * returned[rows[own.row]]
         # Where little else arrives, the subtraction's rounding would tell the vertex its label.
@@ -176,7 +178,7 @@ class FittedSpread(Fitted[Spread]):
         largest = np.maximum(weights.max(axis=1), -weights.min(axis=1))
         if len(faint := np.flatnonzero(largest < CANCELLATION**3 * abs(returned[rows]))):
             scores[faint] = spreading.from_others(
-                step, data.targets, steps, rows[faint], running.quiet()
+                step, data.targets, steps, rows[faint], scheduler.quiet()
             )
 
     def _means(self, sums: Matrix, request: Request) -> Matrix:

@@ -15,7 +15,7 @@ from fastsrc._features.descriptions import column_kinds, neighbours, view
 from fastsrc._features.graph import NeighboursMean
 from fastsrc._features.propagation import NeighboursMaximum, multiply
 from fastsrc._inputs.matrices import as_dense, as_sparse, gathered
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
@@ -23,9 +23,9 @@ from fastsrc._methods.folds import N_FOLDS, Folds, places_in_class
 from fastsrc._methods.regression import Regression
 from fastsrc._options import option
 from fastsrc._runtime.memory import require_memory
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.boosting import Booster
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
@@ -73,7 +73,7 @@ class Trees(Method):
         cells = (len(data.atom_rows) + 1500) * (columns + 20) * (count if count > 2 else 1)
         return Cost(tree_cells=cells * self.rounds / 60)
 
-    def _prior_weight(self, reading: Reading) -> float:
+    def _prior_weight(self, reading: ReadingOptions) -> float:
         return 0
 
     def _guesses(self, data: Training, request: Request) -> Flags:
@@ -93,21 +93,21 @@ class FittedTrees(Fitted[Trees]):
     booster: Booster | None = None
     stored_rows: Transformer | None = None
 
-    def prepare(self, running: Running) -> None:
+    def prepare(self, scheduler: Scheduler) -> None:
         if self.booster is None and np.count_nonzero(self.data.targets.sizes) > 1:
             options = self.method.rounds, self.method.leaves, self.method.learning_rate
             self.booster = Booster.fit(self._of_atoms(), self.data.targets.labels, *options)
 
-    def score_vertices(self, request: Request, running: Running) -> Scored:
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
         scores = np.zeros((len(request.rows), self.data.targets.count))
-        self.prepare(running)
+        self.prepare(scheduler)
         if self.booster is not None and len(scores):
             scores[:] = -_ABSENT
             scores[:, self.booster.classes] = self.booster.logits(self._of_queries(request))
-        return Scored.from_solve(scores)
+        return Scores.from_solve(scores)
 
-    def state(self, running: Running) -> dict[str, Any]:
-        self.prepare(running)
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
+        self.prepare(scheduler)
         text = None if self.booster is None else self.booster.model.model_to_string()
         return {"rows": self._transformer(), "trees": text}
 
@@ -122,9 +122,9 @@ class FittedTrees(Fitted[Trees]):
         folds = Folds(self.data)
         return FittedTrees(self.method, self.data.hiding(folds.of_row == folds.of_row[row]))
 
-    def _influences(self, request: Request, label: int, running: Running) -> Vector:
+    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         """The share of the trees in which an atom is in the query's leaf."""
-        self.prepare(running)
+        self.prepare(scheduler)
         if self.booster is None:
             return np.zeros(len(self.data.atom_rows))
         own = self.booster.leaves(self._of_queries(request))
@@ -170,7 +170,7 @@ class FittedTrees(Fitted[Trees]):
     def _reached(self, numbers: Integers) -> tuple[NDArray[Any], NDArray[Any]]:
         """For each vertex, the indicator of its label, and the mean of its neighbours'."""
         known = (numbers[:, None] == np.arange(self.data.targets.count)).astype(np.float32)
-        return known, multiply(self.data.features, self._mean(), known, Running(n_jobs=1))
+        return known, multiply(self.data.features, self._mean(), known, Scheduler(n_jobs=1))
 
     def _labels_around(self, reached: tuple[NDArray[Any], ...], request: Request) -> Matrix:
         """Each class's share of the labels one step away, and two; NaN where there are none."""

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import check_number
 from fastsrc._methods.base import Fitted
-from fastsrc._runtime.scheduler import Running
-from fastsrc._tasks.scores import Decided
+from fastsrc._runtime.scheduler import Scheduler
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import Request
 
-Said = tuple[list[str], dict[str, Any]]  # by a command: its lines, and its figures for JSON
+Summary = tuple[list[str], dict[str, Any]]  # by a command: its lines, and its figures for JSON
 
 
 class Promise(ABC):
@@ -20,6 +20,7 @@ class Promise(ABC):
     keyword: ClassVar[str]
     fields: ClassVar[tuple[str, ...]]  # of a result, where they are None unless it was asked for
     flag: ClassVar[dict[str, Any]]  # argparse's settings
+    suffers_from_shift: ClassVar[bool] = False  # if the labelled rows are unlike the rest
 
     @abstractmethod
     def is_asked(self, value: Any) -> bool:
@@ -27,7 +28,12 @@ class Promise(ABC):
 
     @abstractmethod
     def keep(
-        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+        self,
+        value: Any,
+        fitted: Fitted[Any],
+        request: Request,
+        predictions: Predictions,
+        scheduler: Scheduler,
     ) -> dict[str, Any]:
         """Its fields."""
 
@@ -35,7 +41,7 @@ class Promise(ABC):
         """Refuse, before the work, a model that cannot keep it."""
         return
 
-    def prepare(self, fitted: Fitted[Any], running: Running) -> None:
+    def prepare(self, fitted: Fitted[Any], scheduler: Scheduler) -> None:
         """Do now, into ``fitted.calibration``, the work that needs no query."""
         return
 
@@ -47,7 +53,7 @@ class Promise(ABC):
         """Those that come earlier."""
         return {}
 
-    def summary(self, result: Any) -> Said:
+    def summary(self, result: Any) -> Summary:
         """What a command says of a result that has its fields."""
         return [], {}
 

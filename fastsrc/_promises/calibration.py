@@ -9,15 +9,15 @@ from fastsrc._constants import OK, TIE, Flags, Vector
 from fastsrc._methods.base import Fitted, decide
 from fastsrc._methods.decision import with_threshold
 from fastsrc._methods.folds import fold_by_fold
-from fastsrc._runtime.scheduler import Running
-from fastsrc._tasks.scores import Decided
+from fastsrc._runtime.scheduler import Scheduler
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import HeldOutRequest, Request
 
 ENOUGH_LABELS = 2000  # more would move a coverage by under a point
 SPARE = 20  # times the fewest labels that could show a promise
 
 
-class HeldOut(NamedTuple):
+class Calibration(NamedTuple):
     """An item for each of the first labelled vertices of `fold_by_fold`."""
 
     misfit: Vector  # how large a set must be to hold the truth
@@ -25,30 +25,30 @@ class HeldOut(NamedTuple):
     is_wrong: Flags
 
 
-def certainty(decided: Decided) -> Vector:
+def certainty(predictions: Predictions) -> Vector:
     """The margin, or -inf for an entry that is never to be answered."""
-    return np.where(np.isin(decided.scored.status, (OK, TIE)), decided.margin, -np.inf)
+    return np.where(np.isin(predictions.scored.status, (OK, TIE)), predictions.margin, -np.inf)
 
 
-def held_out(fitted: Fitted[Any], running: Running, wanted: float = 0) -> HeldOut:
+def held_out(fitted: Fitted[Any], scheduler: Scheduler, wanted: float = 0) -> Calibration:
     """For `ENOUGH_LABELS`, or as many as are ``wanted``, if there are so many."""
     t = len(fitted.data.atom_rows)
     count = int(min(max(ENOUGH_LABELS, wanted), t)) * (t > 1)
     known = fitted.calibration.get("held_out")
     if known is None or len(known.misfit) < count:
-        known = fitted.calibration["held_out"] = _measured(fitted, count, running)
-    return HeldOut(*(each[:count] for each in known))  # type: ignore[arg-type]
+        known = fitted.calibration["held_out"] = _measured(fitted, count, scheduler)
+    return Calibration(*(each[:count] for each in known))  # type: ignore[arg-type]
 
 
-def _measured(fitted: Fitted[Any], count: int, running: Running) -> HeldOut:
+def _measured(fitted: Fitted[Any], count: int, scheduler: Scheduler) -> Calibration:
     if not count:
-        return HeldOut(np.empty(0), np.empty(0), np.empty(0, bool))
+        return Calibration(np.empty(0), np.empty(0), np.empty(0, bool))
     targets = fitted.data.targets
     request = HeldOutRequest(fold_by_fold(targets)[:count])
     truth = targets.truth(request.rows)
     with silenced():
-        scored = fitted.score_to_calibrate(request, running)
-        scored = with_threshold(scored, fitted, Request(request.rows), running)
-    decided = decide(fitted.data, request, scored)
-    is_wrong = (decided.predicted != truth).reshape(count, -1).any(axis=1)
-    return HeldOut(targets.misfits(truth, decided), certainty(decided), is_wrong)
+        scored = fitted.score_to_calibrate(request, scheduler)
+        scored = with_threshold(scored, fitted, Request(request.rows), scheduler)
+    predictions = decide(fitted.data, request, scored)
+    is_wrong = (predictions.predicted != truth).reshape(count, -1).any(axis=1)
+    return Calibration(targets.misfits(truth, predictions), certainty(predictions), is_wrong)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from fastsrc._checks import warn
 from fastsrc._constants import Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._promises.base import Promise, Said, check_rate
+from fastsrc._promises.base import Promise, Summary, check_rate
 from fastsrc._promises.calibration import SPARE, held_out
-from fastsrc._runtime.scheduler import Running
-from fastsrc._tasks.scores import Decided
+from fastsrc._runtime.scheduler import Scheduler
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import Request
 
 
@@ -20,6 +20,7 @@ class Confidence(Promise):
     """Sets of classes or labels, or intervals of numbers."""
 
     keyword, fields = "confidence", ("sets", "intervals")
+    suffers_from_shift = True
     flag: ClassVar = {
         "type": float,
         "metavar": "SHARE",
@@ -32,14 +33,18 @@ class Confidence(Promise):
         return value is not None
 
     def keep(
-        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+        self,
+        value: Any,
+        fitted: Fitted[Any],
+        request: Request,
+        predictions: Predictions,
+        scheduler: Scheduler,
     ) -> dict[str, Any]:
-        request.warn_of_shift(fitted.data)
-        known = held_out(fitted, running, SPARE * _fewest_labels(value))
-        return fitted.data.targets.within(decided, _largest_misfit(known.misfit, value))
+        known = held_out(fitted, scheduler, SPARE * _fewest_labels(value))
+        return fitted.data.targets.within(predictions, _largest_misfit(known.misfit, value))
 
-    def prepare(self, fitted: Fitted[Any], running: Running) -> None:
-        held_out(fitted, running)
+    def prepare(self, fitted: Fitted[Any], scheduler: Scheduler) -> None:
+        held_out(fitted, scheduler)
 
     def columns(self, result: Any) -> dict[str, NDArray[Any] | None]:
         return {"set": result.sets}
@@ -48,7 +53,7 @@ class Confidence(Promise):
         ends = result.intervals
         return {} if ends is None else {"low": ends[:, 0], "high": ends[:, 1]}
 
-    def summary(self, result: Any) -> Said:
+    def summary(self, result: Any) -> Summary:
         if result.sets is not None:
             size = int(result.sets.sum()) / max(len(result.sets), 1)
             return [f"Sets: {size:.2f} classes on average."], {"mean_set_size": size}

@@ -12,12 +12,12 @@ import numpy as np
 from scipy.special import bdtr, betaln, gammaln
 
 from fastsrc._checks import warn
-from fastsrc._constants import Flags, Vector
+from fastsrc._constants import SCORE, Flags, Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._promises.base import Promise, Said, check_rate
+from fastsrc._promises.base import Promise, Summary, check_rate
 from fastsrc._promises.calibration import SPARE, certainty, held_out
-from fastsrc._runtime.scheduler import Running
-from fastsrc._tasks.scores import Decided
+from fastsrc._runtime.scheduler import Scheduler
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import Request
 
 _CHANCE = 0.1  # of a draw of the labels for which the promise fails
@@ -28,6 +28,7 @@ class MaxError(Promise):
     """Which entries are sure enough to be answered."""
 
     keyword, fields = "max_error", ("answered", "least_margin")
+    suffers_from_shift = True
     flag: ClassVar = {
         "type": float,
         "metavar": "SHARE",
@@ -43,18 +44,21 @@ class MaxError(Promise):
         fitted.data.targets.require_classes(self.keyword, "pass confidence=")
 
     def keep(
-        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+        self,
+        value: Any,
+        fitted: Fitted[Any],
+        request: Request,
+        predictions: Predictions,
+        scheduler: Scheduler,
     ) -> dict[str, Any]:
-        if value:
-            request.warn_of_shift(fitted.data)
-        known = held_out(fitted, running, SPARE * labels_for_answers(value) if value else 0)
+        known = held_out(fitted, scheduler, SPARE * labels_for_answers(value) if value else 0)
         # Counting all that could be asked for gives a vertex one answer, whatever is asked.
         least = least_margin(known.certainty, known.is_wrong, value, request.n_like(fitted.data))
         if least is None:
             return {"least_margin": np.inf, "answered": np.zeros(len(request.rows), bool)}
-        return {"least_margin": least, "answered": certainty(decided) >= least}
+        return {"least_margin": least, "answered": certainty(predictions) >= least}
 
-    def summary(self, result: Any) -> Said:
+    def summary(self, result: Any) -> Summary:
         count, least = int(result.answered.sum()), result.least_margin
         line = f"Answered {count}, from a margin of {least:.3g}." if count else "Answered none."
         return [line], {"threshold": least, "answered": count}
@@ -79,7 +83,8 @@ def least_margin(
         return None
     order = np.argsort(-certainty, kind="stable")
     levels = certainty[order]
-    ends = np.flatnonzero(np.append(levels[1:] != levels[:-1], True) & (levels > -np.inf))
+    # Margins that differ only by rounding are answered together, or not at all.
+    ends = np.flatnonzero(np.append(levels[1:] < levels[:-1] - SCORE, True) & (levels > -np.inf))
     sizes, mistakes = ends + 1, is_wrong[order].cumsum()[ends]
     n_starts = int(min(count // fewest, _MOST_STARTS))
     chance = _CHANCE / n_starts
@@ -91,7 +96,7 @@ def least_margin(
     for i in np.flatnonzero(allowed)[::-1]:
         answers = n_queries and math.ceil(n_queries * sizes[i] / count)
         if not answers or _chance_of_excess(mistakes[i], sizes[i], answers, max_error) <= chance:
-            return float(levels[ends[i]])
+            return float(levels[ends[i]]) - SCORE / 2
     warn(
         f"none is answered, because even the surest of the {count} held-out labels are too few, or "
         f"too often wrong, to show max_error={max_error}; it takes {int(starts[0].round())} "

@@ -10,13 +10,13 @@ from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._features.base import Table, Transformer
 from fastsrc._features.descriptions import neighbours, view
 from fastsrc._inputs.matrices import as_sparse
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.folds import fold_by_fold
 from fastsrc._methods.sparse_coding import SparseMethod
 from fastsrc._methods.spread import Spread, affordable_steps
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, fitted_kernel
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._tasks.classes import Classes
@@ -28,16 +28,16 @@ _MOST_ATOMS, _NEAREST = 5000, 3
 
 
 @dataclass(frozen=True)
-class Reach:
+class ArrivingLabels:
     """All that spreads to a vertex from the labels, over the root of its degree."""
 
     spread: Spread
 
-    def of(self, fitted: Fitted[Any], request: Request, running: Running) -> Matrix:
+    def of(self, fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Matrix:
         """Queries × 2: the measure and, for those held out, the same without their own group."""
         data = fitted.data
         spread = data.targets.memo.recall(self, lambda: self.spread._fit(_in_groups(data)))
-        sums = spread.score(request, running).scores
+        sums = spread.score(request, scheduler).scores
         edges = as_sparse(request.queries(data, neighbours(data.reading)))
         total = sums.sum(axis=1)
         own = sums[np.arange(len(sums)), _groups(data, request.rows)] if request.is_held_out else 0
@@ -46,13 +46,13 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Closeness:
+class NearestAtoms:
     """Minus the mean distance to the nearest few atoms; of a given kernel, its largest values."""
 
     rows: Transformer
 
-    def of(self, fitted: Fitted[Any], request: Request, running: Running) -> Matrix:
-        """As for `Reach`."""
+    def of(self, fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Matrix:
+        """As for `ArrivingLabels`."""
         data = fitted.data
         rows, atoms = data.targets.memo.recall(self, lambda: self._atoms(data))
         queries, count = request.queries(data, self.rows), min(_NEAREST, max(len(rows) - 1, 1))
@@ -70,7 +70,7 @@ class Closeness:
             strangers = np.where(_groups(data, own) == _groups(data, rows), np.inf, distances)
             return np.column_stack([nearest(others), nearest(strangers)])
 
-        return np.vstack(running.run(measure, blocks(len(request.rows), len(rows))))
+        return np.vstack(scheduler.run(measure, blocks(len(request.rows), len(rows))))
 
     def _atoms(self, data: Training) -> tuple[Integers, SupportVectors]:
         rows = fold_by_fold(data.targets)[:_MOST_ATOMS]
@@ -85,22 +85,24 @@ class Closeness:
 class Concentration:
     """The largest class's share of a sparse code. A stranger's code is spread over many."""
 
-    def of(self, fitted: Fitted[Any], request: Request, running: Running) -> Matrix:
-        """As for `Reach`."""
+    def of(self, fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Matrix:
+        """As for `ArrivingLabels`."""
         data = fitted.data
         with silenced():
             shares = np.empty((len(request.rows), 2))
-            shares.T[:] = fitted.score(request, running).concentration
+            shares.T[:] = fitted.score(request, scheduler).concentration
             groups = _groups(data, np.arange(data.n_rows))
             for group in np.unique(groups[request.rows]) if request.is_held_out else ():
                 rest, is_own = data.hiding(groups == group), groups[request.rows] == group
                 if len(rest.atom_rows):
-                    scored = fitted.method._fit(rest).score(Request(request.rows[is_own]), running)
+                    scored = fitted.method._fit(rest).score(
+                        Request(request.rows[is_own]), scheduler
+                    )
                     shares[is_own, 1] = scored.concentration
         return shares
 
 
-Measure = Reach | Closeness | Concentration
+Measure = ArrivingLabels | NearestAtoms | Concentration
 
 
 def measures_for(fitted: Fitted[Any], rows: Integers) -> list[Measure]:
@@ -114,13 +116,13 @@ def measures_for(fitted: Fitted[Any], rows: Integers) -> list[Measure]:
 def _of_data(data: Training, rows: Integers) -> list[Measure]:
     reading, features = data.reading, data.features
     if reading.is_kernel:
-        return [Closeness(data.description)]
+        return [NearestAtoms(data.description)]
     measures: list[Measure] = []
     if reading.is_graph:
-        measures.append(Reach(Spread(steps=affordable_steps(_in_groups(data), rows))))
+        measures.append(ArrivingLabels(Spread(steps=affordable_steps(_in_groups(data), rows))))
         if data.observations.attributes is None or reading.feature_weight == 0:
             return measures
-    return [*measures, Closeness(Table()), Closeness(view("words", 0, reading, features))]
+    return [*measures, NearestAtoms(Table()), NearestAtoms(view("words", 0, reading, features))]
 
 
 def _groups(data: Training, rows: Integers) -> Integers:
@@ -130,5 +132,5 @@ def _groups(data: Training, rows: Integers) -> Integers:
 def _in_groups(data: Training) -> Training:
     """The plain graph, with the classes merged into groups."""
     numbers = np.where(data.targets.is_known, _groups(data, np.arange(data.n_rows)), -1)
-    reading = Reading(weighted=data.reading.weighted, loops="drop")
+    reading = ReadingOptions(weighted=data.reading.weighted, loops="drop")
     return replace(data, targets=Classes(numbers, np.arange(numbers.max() + 1)), reading=reading)

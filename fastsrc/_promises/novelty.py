@@ -8,18 +8,18 @@ from fastsrc._checks import check_flag
 from fastsrc._constants import Vector
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.folds import fold_by_fold
-from fastsrc._promises.base import Promise, Said
+from fastsrc._promises.base import Promise, Summary
 from fastsrc._promises.calibration import ENOUGH_LABELS
 from fastsrc._promises.measures import Measure, measures_for
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.figures import auc
-from fastsrc._tasks.scores import Decided
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import HeldOutRequest, Request
 
 _UNUSUAL = 0.05  # a typicality
 
 
-class Nearness(NamedTuple):
+class CalibratedMeasure(NamedTuple):
     """A measure, and its sorted values for labelled vertices that were each held out."""
 
     measure: Measure
@@ -37,28 +37,36 @@ class Novelty(Promise):
         return bool(value)
 
     def keep(
-        self, value: Any, fitted: Fitted[Any], request: Request, decided: Decided, running: Running
+        self,
+        value: Any,
+        fitted: Fitted[Any],
+        request: Request,
+        predictions: Predictions,
+        scheduler: Scheduler,
     ) -> dict[str, Any]:
-        self.prepare(fitted, running)
+        self.prepare(fitted, scheduler)
         measure, values = fitted.calibration["nearness"]
-        own = measure.of(fitted, request, running.quiet().locally())[:, 0]
+        own = measure.of(fitted, request, scheduler.quiet().locally())[:, 0]
         # Rounding must not set a query below a labelled vertex that is its equal.
         own += 1e-9 * (abs(own) + np.abs(values).mean()) if len(values) else 0
         return {"typicality": (values.searchsorted(own, "right") + 1) / (len(values) + 1)}
 
-    def prepare(self, fitted: Fitted[Any], running: Running) -> None:
+    def prepare(self, fitted: Fitted[Any], scheduler: Scheduler) -> None:
         """Of the measures that suit the data, take the one that best tells a hidden class."""
         if "nearness" in fitted.calibration:
             return
-        rows, running = fold_by_fold(fitted.data.targets)[:ENOUGH_LABELS], running.quiet().locally()
+        rows, scheduler = (
+            fold_by_fold(fitted.data.targets)[:ENOUGH_LABELS],
+            scheduler.quiet().locally(),
+        )
         measures = measures_for(fitted, rows)
-        pairs = [each.of(fitted, HeldOutRequest(rows), running) for each in measures]
+        pairs = [each.of(fitted, HeldOutRequest(rows), scheduler) for each in measures]
         is_known = np.arange(2 * len(rows)) < len(rows)
         best = int(np.argmax([auc(each.T.ravel(), is_known) for each in pairs]))
         values = np.sort(pairs[best][: len(rows) * (len(rows) > 1), 0])
-        fitted.calibration["nearness"] = Nearness(measures[best], values)
+        fitted.calibration["nearness"] = CalibratedMeasure(measures[best], values)
 
-    def summary(self, result: Any) -> Said:
+    def summary(self, result: Any) -> Summary:
         count = int(np.count_nonzero(result.typicality <= _UNUSUAL))
         by_chance = f"where chance gives about {_UNUSUAL * len(result.typicality):.0f}"
         return [f"Typicality: {count} at or below {_UNUSUAL}, {by_chance}."], {"unusual": count}

@@ -32,7 +32,7 @@ def _cores() -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Running:
+class Scheduler:
     """The options that say how a call runs."""
 
     n_jobs: int = -1
@@ -132,14 +132,14 @@ class Running:
         with closing(threads.as_completed(work, [None], 1, daemon=True)) as completed:
             return next(completed)[1]
 
-    def alone(self) -> "Running":
+    def alone(self) -> "Scheduler":
         """The same run on one thread."""
         return replace(self, n_jobs=1)
 
-    def locally(self) -> "Running":
+    def locally(self) -> "Scheduler":
         """The same run without a cluster."""
         return replace(self, client=None)
 
-    def quiet(self) -> "Running":
+    def quiet(self) -> "Scheduler":
         """The same threads without a bar, for a step that is not the call's main work."""
         return replace(self, progress=False)

@@ -53,10 +53,10 @@ def as_completed(
     try:
         _thread.start_new_thread(start_workers, ())  # even Thread.start waits on such a lock
         for _ in items:
-            outcome = _wait_for(finished)
-            if isinstance(outcome, BaseException):
-                raise outcome
-            yield outcome
+            output = _wait_for(finished)
+            if isinstance(output, BaseException):
+                raise output
+            yield output
     finally:
         cancelled[0] = 1
 

@@ -14,7 +14,7 @@ from fastsrc._features.base import Transformer
 from fastsrc._features.propagation import multiply
 from fastsrc._inputs.matrices import Rows, as_dense
 from fastsrc._runtime.memory import blocks, runs
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._runtime.threads import stop_if_cancelled
 from fastsrc._tasks.base import Targets
 from fastsrc._training.training import Training
@@ -29,7 +29,7 @@ def spread(
     weights: Vector,
     rows: Integers,
     dtype: type,
-    running: Running,
+    scheduler: Scheduler,
 ) -> Matrix:
     """These rows of Σ weightsₖ stepᵏ Y, for k from 0."""
     targets, n = data.targets, data.n_rows
@@ -42,7 +42,7 @@ def spread(
     def carry(classes: slice, table: Any, power: int) -> Any:
         if table is None:
             table = sent[:, classes].astype(dtype).toarray()
-        return multiply(data.features, step, table, running) if power else table
+        return multiply(data.features, step, table, scheduler) if power else table
 
     for classes in runs(width, _FEW_CLASSES if is_shared else max(_BLOCK_ENTRIES // 4 // n, 4)):
         carried = None
@@ -51,7 +51,7 @@ def spread(
             is_kept = is_shared and 0 < power <= _SHARED_POWERS
             carried = targets.memo.recall((step, dtype, power), make) if is_kept else make()
             if weight := weights[power]:
-                running.quiet().run(
+                scheduler.quiet().run(
                     partial(add, weight, carried, classes), blocks(len(rows), 8 * carried.shape[1])
                 )
     return scores
@@ -66,7 +66,7 @@ def own_targets(targets: Targets, rows: Integers) -> sparse.coo_array:
     return _sent(targets)[rows].tocoo()
 
 
-def returns(step: sparse.csr_array, steps: range, rows: Integers, running: Running) -> Vector:
+def returns(step: sparse.csr_array, steps: range, rows: Integers, scheduler: Scheduler) -> Vector:
     """These items of the diagonal of Σ stepᵏ. A walk out and back needs only half the steps."""
 
     def of(chunk: slice) -> Vector:
@@ -78,11 +78,11 @@ def returns(step: sparse.csr_array, steps: range, rows: Integers, running: Runni
                 total += _column_products(far, far)
         return total
 
-    return np.concatenate(running.run(of, _chunks(step, steps.stop // 2, rows, running)))
+    return np.concatenate(scheduler.run(of, _chunks(step, steps.stop // 2, rows, scheduler)))
 
 
 def from_others(
-    step: sparse.csr_array, targets: Targets, steps: range, rows: Integers, running: Running
+    step: sparse.csr_array, targets: Targets, steps: range, rows: Integers, scheduler: Scheduler
 ) -> Matrix:
     """What the other vertices send to each of these, found without a subtraction."""
 
@@ -96,7 +96,7 @@ def from_others(
         return total
 
     sent = _sent(targets)
-    return np.concatenate(running.run(of, _chunks(step, steps[-1], rows, running)))
+    return np.concatenate(scheduler.run(of, _chunks(step, steps[-1], rows, scheduler)))
 
 
 def _walks(step: sparse.csr_array, rows: Integers) -> Iterator[Rows]:
@@ -123,9 +123,9 @@ def _column_products(left: Rows, right: Rows) -> Vector:
     return (left * right).sum(axis=0)
 
 
-def _chunks(step: sparse.csr_array, hops: int, rows: Integers, running: Running) -> list[slice]:
+def _chunks(step: sparse.csr_array, hops: int, rows: Integers, scheduler: Scheduler) -> list[slice]:
     """Runs of rows whose walks fit in a block."""
     reach = walk_reach(step, hops)[rows] + 1
-    number = reach.cumsum() // min(_BLOCK_ENTRIES, max(reach.sum() / running.n_threads + 1, 1e5))
+    number = reach.cumsum() // min(_BLOCK_ENTRIES, max(reach.sum() / scheduler.n_threads + 1, 1e5))
     cuts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), len(rows)]
     return [slice(start, stop) for start, stop in pairwise(cuts)]

@@ -8,7 +8,7 @@ from fastsrc._features.base import Features, Transformer
 from fastsrc._inputs.matrices import checked_matrix
 from fastsrc._inputs.observations import Observations
 from fastsrc._methods.base import Fitted, Method
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._storage.archive import open_archive, write_archive
 from fastsrc._storage.records import RECORDS
 from fastsrc._storage.values import Packer, Unpacker, attribute_names
@@ -24,7 +24,7 @@ class Stored(NamedTuple):
     unlabeled: Any
 
 
-def write_model(path: Path, stored: Stored, running: Running) -> None:
+def write_model(path: Path, stored: Stored, scheduler: Scheduler) -> None:
     """Write the current version of the format."""
     fitted, data, pack = stored.fitted, stored.fitted.data, Packer(RECORDS)
     parts = {
@@ -36,7 +36,7 @@ def write_model(path: Path, stored: Stored, running: Running) -> None:
         "unlabeled": stored.unlabeled,
         "asked": stored.asked,
         "method": fitted.method,
-        "fit": fitted.state(running),
+        "fit": fitted.state(scheduler),
         "calibration": fitted.calibration,
     }
     document, learnt = {name: pack(part) for name, part in parts.items()}, dict[Any, Any]()
@@ -54,7 +54,7 @@ def read_model(path: Path) -> Stored:
     with open_archive(path) as (document, arrays), silenced():
         unpack = Unpacker(RECORDS, arrays)
         parts = {name: unpack(part) for name, part in document.items()}
-        features = Features(parts["observations"], Running().n_jobs)
+        features = Features(parts["observations"], Scheduler().n_jobs)
         for each, found in parts["learnt"].items():
             features.learnt[each] = {name: found[k] for k, name in _learnt_names(each).items()}
         targets = TASKS[parts["task"]](*parts["targets"].values())

@@ -7,14 +7,14 @@ or a change to what a transformer computes, needs a new format version.
 from fastsrc._features import base, columns, graph, propagation, spectrum, words
 from fastsrc._features.encoding import Encoder, Rule
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._inputs.vertices import Ids
 from fastsrc._methods.keywords import class_named
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
-from fastsrc._promises.calibration import HeldOut
-from fastsrc._promises.measures import Closeness, Concentration, Reach
-from fastsrc._promises.novelty import Nearness
+from fastsrc._promises.calibration import Calibration
+from fastsrc._promises.measures import ArrivingLabels, Concentration, NearestAtoms
+from fastsrc._promises.novelty import CalibratedMeasure
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 from fastsrc._storage.values import Record
 
@@ -24,14 +24,16 @@ RECORDS = {
         "matrix ids columns attributes encoder has_attributes preparation kept_columns",
     ),
     "Ids": Record(Ids, "count names"),
-    "Reading": Record(Reading, "kind direction weighted loops hubs hops feature_weight smooth"),
+    "Reading": Record(
+        ReadingOptions, "kind direction weighted loops hubs hops feature_weight smooth"
+    ),
     "Encoder": Record(Encoder, "names rules"),
     "Rule": Record(Rule, "kind note fill scale marks_gaps levels"),
     "Kernel": Record(Kernel, "name gamma degree coef0 shift"),
-    "HeldOut": Record(HeldOut, "misfit certainty is_wrong"),
-    "Nearness": Record(Nearness, "measure values"),
-    "Reach": Record(Reach, "spread"),
-    "Closeness": Record(Closeness, "rows"),
+    "HeldOut": Record(Calibration, "misfit certainty is_wrong"),
+    "Nearness": Record(CalibratedMeasure, "measure values"),
+    "Reach": Record(ArrivingLabels, "spread"),
+    "Closeness": Record(NearestAtoms, "rows"),
     "Concentration": Record(Concentration, ""),
     "Table": Record(base.Table, "weighted"),
     "UnitRows": Record(base.UnitRows, "source"),

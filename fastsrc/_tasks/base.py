@@ -13,7 +13,7 @@ from fastsrc._inputs import labels
 from fastsrc._inputs.vertices import Ids
 from fastsrc._memo import Memo
 from fastsrc._tasks.figures import Figures
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._tasks.scores import Predictions, Scores
 
 Cells = list[tuple[str, Any]]  # of a file: an id, and what stands beside it
 
@@ -90,7 +90,7 @@ class Targets(ABC):
         )
 
     @abstractmethod
-    def decide(self, scored: Scored, own_classes: Integers) -> Decided:
+    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
         """Predict from scores. A query that is held out has its own class, and any other -1."""
 
     def as_given(self, decisions: NDArray[Any]) -> NDArray[Any]:
@@ -119,24 +119,24 @@ class Targets(ABC):
         """`LOOResult.report`, from the fields of those names."""
 
     @abstractmethod
-    def figures(self, truth: NDArray[Any], decided: Decided) -> Figures:
+    def figures(self, truth: NDArray[Any], predictions: Predictions) -> Figures:
         """What a comparison needs."""
 
     @abstractmethod
-    def constant(self, truth: NDArray[Any]) -> Decided:
+    def constant(self, truth: NDArray[Any]) -> Predictions:
         """The best single answer for these entries."""
 
     @abstractmethod
-    def misfits(self, truth: NDArray[Any], decided: Decided) -> Vector:
+    def misfits(self, truth: NDArray[Any], predictions: Predictions) -> Vector:
         """How far each truth is from what was predicted, for conformal prediction."""
 
-    def within(self, decided: Decided, misfit: float) -> dict[str, Any]:
+    def within(self, predictions: Predictions, misfit: float) -> dict[str, Any]:
         """A result's field with all that is no further than this from each prediction."""
-        return {"sets": decided.scored.scores >= self._level(decided) - misfit - SCORE}
+        return {"sets": predictions.scored.scores >= self._level(predictions) - misfit - SCORE}
 
-    def _level(self, decided: Decided) -> Matrix:
+    def _level(self, predictions: Predictions) -> Matrix:
         """A column of the scores that it takes to be predicted."""
-        return decided.scored.scores.max(axis=1, keepdims=True)
+        return predictions.scored.scores.max(axis=1, keepdims=True)
 
     def link(self, logits: Matrix, slopes: Vector | None) -> None:
         """Turn some of a blend's weighted sums into its scores, in place."""

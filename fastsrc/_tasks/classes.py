@@ -15,7 +15,7 @@ from fastsrc._inputs.narrowing import narrowed
 from fastsrc._tasks.base import Cells, Targets
 from fastsrc._tasks.figures import Figures, auc
 from fastsrc._tasks.reports import Report, report_of
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._tasks.scores import Predictions, Scores
 
 _FEW_CLASSES = 10
 
@@ -65,7 +65,7 @@ class Classes(Targets):
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Classes, (narrowed(self.numbers), self.names, self.weights)
 
-    def decide(self, scored: Scored, own_classes: Integers) -> Decided:
+    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
         """It also finishes the scores, the status and the concentration."""
         from fastsrc._kernels.decision import choose_classes, new_decisions
 
@@ -77,7 +77,7 @@ class Classes(Targets):
         choose_classes(scores, self.sizes.astype(np.float64), out)
         concentration = None if share is None else out.share
         final = scored._replace(scores=scores, status=out.status, concentration=concentration)
-        return Decided(out.predicted, out.margin, final)
+        return Predictions(out.predicted, out.margin, final)
 
     def as_given(self, decisions: NDArray[Any]) -> NDArray[Any]:
         return self.names[decisions]
@@ -96,19 +96,21 @@ class Classes(Targets):
     ) -> Report:
         return report_of(classes, classes.searchsorted(truth), classes.searchsorted(predicted))
 
-    def figures(self, truth: Integers, decided: Decided) -> Figures:
-        report = report_of(self.names, truth, decided.predicted)
-        mean_auc = _mean_auc(truth, decided.scored.scores)
+    def figures(self, truth: Integers, predictions: Predictions) -> Figures:
+        report = report_of(self.names, truth, predictions.predicted)
+        mean_auc = _mean_auc(truth, predictions.scored.scores)
         metrics = {"error": report.error, "auc": mean_auc, "macro_f1": report.macro_f1}
-        return Figures(metrics, decided.predicted != truth)
+        return Figures(metrics, predictions.predicted != truth)
 
-    def constant(self, truth: Integers) -> Decided:
+    def constant(self, truth: Integers) -> Predictions:
         sizes = np.bincount(truth, minlength=self.count) * 1.0
-        scored = Scored.from_solve(np.tile(sizes, (len(truth), 1)))
-        return Decided(np.full(len(truth), sizes.argmax()), np.zeros(len(truth)), scored)
+        scored = Scores.from_solve(np.tile(sizes, (len(truth), 1)))
+        return Predictions(np.full(len(truth), sizes.argmax()), np.zeros(len(truth)), scored)
 
-    def misfits(self, truth: Integers, decided: Decided) -> Vector:
-        return self._level(decided)[:, 0] - decided.scored.scores[np.arange(len(truth)), truth]
+    def misfits(self, truth: Integers, predictions: Predictions) -> Vector:
+        return (
+            self._level(predictions)[:, 0] - predictions.scored.scores[np.arange(len(truth)), truth]
+        )
 
     def link(self, logits: Matrix, slopes: Vector | None) -> None:
         softmax(logits)

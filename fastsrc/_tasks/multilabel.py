@@ -17,7 +17,7 @@ from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._tasks.base import Cells, Columns
 from fastsrc._tasks.figures import Figures
 from fastsrc._tasks.multilabel_report import multilabel_report
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._tasks.scores import Predictions, Scores
 
 _ON_SLOPES, _ON_OFFSETS = 10.0, 0.2  # the penalties of a blend's logistic curves
 
@@ -95,9 +95,9 @@ class Multilabel(Columns):
     def to_fit(self) -> NDArray[Any]:
         return np.where(self.values, np.int8(1), np.int8(-1))
 
-    def decide(self, scored: Scored, own_classes: Integers) -> Decided:
+    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
         leads = scored.scores - np.reshape(scored.threshold, (-1, 1))  # type: ignore[arg-type]
-        return Decided(leads >= 0, abs(leads).min(axis=1), scored)
+        return Predictions(leads >= 0, abs(leads).min(axis=1), scored)
 
     @staticmethod
     def summary(count: int) -> str:
@@ -107,8 +107,8 @@ class Multilabel(Columns):
     def summary_of_values(cls, values: Collection[Any]) -> str:
         return super().summary_of_values(set().union(*values))
 
-    def figures(self, truth: Flags, decided: Decided) -> Figures:
-        predicted, _, scored = decided
+    def figures(self, truth: Flags, predictions: Predictions) -> Figures:
+        predicted, _, scored = predictions
         report = self.report(self.names, truth, predicted, scored.scores)
         names = "error", "micro_f1", "macro_f1", "top_k_micro_f1", "top_k_macro_f1"
         # 1 − F1 is a ratio of two sums. These are its terms, to first order.
@@ -116,16 +116,18 @@ class Multilabel(Columns):
         losses = report.error + (wrong - report.error * marked) / (marked.mean() or 1)
         return Figures({name: getattr(report, name) for name in names}, losses)
 
-    def constant(self, truth: Flags) -> Decided:
-        scored = Scored.from_solve(np.tile(truth.mean(axis=0), (len(truth), 1)))
+    def constant(self, truth: Flags) -> Predictions:
+        scored = Scores.from_solve(np.tile(truth.mean(axis=0), (len(truth), 1)))
         scored = scored._replace(threshold=best_threshold(scored.scores, truth))
         return self.decide(scored, np.full(len(truth), -1))
 
-    def misfits(self, truth: Flags, decided: Decided) -> Vector:
-        return (self._level(decided) - decided.scored.scores).max(axis=1, where=truth, initial=0)
+    def misfits(self, truth: Flags, predictions: Predictions) -> Vector:
+        return (self._level(predictions) - predictions.scored.scores).max(
+            axis=1, where=truth, initial=0
+        )
 
-    def _level(self, decided: Decided) -> Matrix:
-        return np.reshape(decided.scored.threshold, (-1, 1))  # type: ignore[arg-type]
+    def _level(self, predictions: Predictions) -> Matrix:
+        return np.reshape(predictions.scored.threshold, (-1, 1))  # type: ignore[arg-type]
 
     def guess(self) -> Vector:
         return logit((super().guess() * len(self.rows) + 0.5) / (len(self.rows) + 1))

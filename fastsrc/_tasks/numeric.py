@@ -13,7 +13,7 @@ from fastsrc._inputs import cells
 from fastsrc._inputs.labels import NO_LABELS, is_label
 from fastsrc._tasks.base import Columns
 from fastsrc._tasks.figures import Figures
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._tasks.scores import Predictions, Scores
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -78,8 +78,8 @@ class Numeric(Columns):
     def truth(self, rows: Integers) -> Vector:
         return super().truth(rows)[:, 0]
 
-    def decide(self, scored: Scored, own_classes: Integers) -> Decided:
-        return Decided(scored.scores[:, 0].copy(), np.full(len(own_classes), np.inf), scored)
+    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
+        return Predictions(scored.scores[:, 0].copy(), np.full(len(own_classes), np.inf), scored)
 
     def classes(self) -> NDArray[Any]:
         return self.names[:0].copy()
@@ -103,16 +103,16 @@ class Numeric(Columns):
             baseline_error=float(abs(truth - np.median(truth)).mean()),
         )
 
-    def figures(self, truth: Vector, decided: Decided) -> Figures:
-        report = self.report(self.names, truth, decided.predicted, decided.scored.scores)
-        return Figures({"error": report.error, "r2": report.r2}, self.misfits(truth, decided))
+    def figures(self, truth: Vector, predictions: Predictions) -> Figures:
+        report = self.report(self.names, truth, predictions.predicted, predictions.scored.scores)
+        return Figures({"error": report.error, "r2": report.r2}, self.misfits(truth, predictions))
 
-    def constant(self, truth: Vector) -> Decided:
-        scored = Scored.from_solve(np.full((len(truth), 1), np.median(truth)))
+    def constant(self, truth: Vector) -> Predictions:
+        scored = Scores.from_solve(np.full((len(truth), 1), np.median(truth)))
         return self.decide(scored, np.full(len(truth), -1))
 
-    def misfits(self, truth: Vector, decided: Decided) -> Vector:
-        return abs(decided.predicted - truth)
+    def misfits(self, truth: Vector, predictions: Predictions) -> Vector:
+        return abs(predictions.predicted - truth)
 
-    def within(self, decided: Decided, misfit: float) -> dict[str, Any]:
-        return {"intervals": decided.predicted[:, None] + [-misfit, misfit]}
+    def within(self, predictions: Predictions, misfit: float) -> dict[str, Any]:
+        return {"intervals": predictions.predicted[:, None] + [-misfit, misfit]}

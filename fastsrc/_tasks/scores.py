@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsrc._constants import Marks, Matrix, Vector
 
 
-class Scored(NamedTuple):
+class Scores(NamedTuple):
     """A method's answer, a row per query, before any class is chosen."""
 
     scores: Matrix
@@ -21,15 +21,15 @@ class Scored(NamedTuple):
     threshold: Vector | float | None = None  # the score from which one of several labels is given
 
     @classmethod
-    def from_solve(cls, scores: Matrix, error: float = 0.0) -> "Scored":
+    def from_solve(cls, scores: Matrix, error: float = 0.0) -> "Scores":
         """Scores from a direct solve, which rounding may have moved by this share of 1 or more."""
         sizes = np.maximum(scores.max(axis=1, initial=1), -scores.min(axis=1, initial=0))
         return cls(scores, np.zeros(len(scores), np.int8), error_bound=error * sizes)
 
 
-class Decided(NamedTuple):
+class Predictions(NamedTuple):
     """For each query a class, a row of booleans or a number; and its scores in their final form."""
 
     predicted: NDArray[Any]
     margin: Vector
-    scored: Scored
+    scored: Scores

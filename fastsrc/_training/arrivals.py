@@ -12,6 +12,7 @@ from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows
 from fastsrc._features.encoding import has_values
 from fastsrc._features.graph import is_symmetric
+from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.matrices import (
     Rows,
     as_dense,
@@ -88,10 +89,14 @@ def _new_ids(links: Any, incoming: Any, old: Ids, table: Attributes | None) -> I
 
 def _edges(links: Any, name: str, new: Ids, old: Ids) -> sparse.csr_array:
     """New vertices × old ones."""
-    if is_instance(links, "pandas", "DataFrame"):
-        entries = as_sparse(checked_matrix(links, name)).tocoo()
-        rows = new.rows(links.index, f"the index of {name}")[entries.row]
-        columns = _old_rows(links.columns.tolist(), name, new, old)[entries.col]
+    if is_frame(links):
+        entries, has_index = as_sparse(checked_matrix(links, name)).tocoo(), hasattr(links, "index")
+        if not has_index and len(links) != new.count:
+            raise ValueError(f"{name} has {len(links)} rows; give each new vertex one, in order")
+        rows = (
+            new.rows(links.index, f"the index of {name}")[entries.row] if has_index else entries.row
+        )
+        columns = _old_rows(read_frame(links[:0]).names, name, new, old)[entries.col]
         weights = entries.data
     elif isinstance(links, Mapping):
         lists = [_weighted(ends, vertex, name) for vertex, ends in links.items()]

@@ -15,9 +15,10 @@ from fastsrc._features.base import sample_of
 from fastsrc._features.columns import has_heavy_tails
 from fastsrc._features.encoding import Encoder, has_values
 from fastsrc._inputs.containers import looked_up, matrix_in, names_in
+from fastsrc._inputs.frames import is_frame
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, checked_matrix, density, from_tensor
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._inputs.tables import Attributes, as_table, counts_rows, keyed_by_id, vertex_rows
 from fastsrc._inputs.texts import ID_NAME, key
 from fastsrc._inputs.vertices import Ids, is_instance, matrix_and_ids, value_array
@@ -33,18 +34,17 @@ _WIDEST = 2**16  # beyond this, a sparse table's empty columns are dropped
 def checked_data(
     A: Any,
     y: Any,
-    reading: Reading,
+    reading: ReadingOptions,
     unlabeled: Any,
     name: str = "A",
     features: Any = None,
     task: Task = Classes,
 ) -> tuple[Observations, Targets]:
     """Check a caller's matrix, labels and attributes; ``name`` is what errors call the matrix."""
-    is_frame = is_instance(A, "pandas", "DataFrame")
     if features is not None and not reading.is_graph:
         raise ValueError(f'features applies only to kind="graph"; join them to {name} instead')
     if features is None and (
-        reading.smooth or reading.feature_weight not in (0, Reading.feature_weight)
+        reading.smooth or reading.feature_weight not in (0, ReadingOptions.feature_weight)
     ):
         raise ValueError(
             "feature_weight and smooth apply to attributes; pass features=, or omit them"
@@ -55,13 +55,15 @@ def checked_data(
     }
     y, features = looked_up(A, name, y, features)
     targets_of = partial(task.read, y, unlabeled=unlabeled)
-    if reading.is_table and ((is_frame and A.size) or isinstance(A, Attributes)):
+    if reading.is_table and ((is_frame(A) and 0 not in A.shape) or isinstance(A, Attributes)):
         return _table_alone(A, targets_of, name)
     matrix, ids = matrix_and_ids(matrix_in(A, name, reading.kind), name, reading.kind)
     reading.check_shape(matrix, name)
     if is_instance(A, "networkx", "Graph"):
         _warn_of_node_order(ids, **unnamed)
-    given = Observations(matrix, ids, A.index.tolist() if is_frame else None)
+    given = Observations(
+        matrix, ids, A.index.tolist() if is_instance(A, "pandas", "DataFrame") else None
+    )
     if features is None:
         return given, targets_of(ids)
     table = as_table(features := from_tensor(features), "features")

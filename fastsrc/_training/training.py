@@ -11,7 +11,7 @@ from fastsrc._features.base import Features, Transformer, UnitRows
 from fastsrc._features.descriptions import description
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.observations import Observations
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._inputs.vertices import Ids
 from fastsrc._tasks.base import Targets
 
@@ -22,7 +22,7 @@ class Training:
 
     features: Features
     targets: Targets
-    reading: Reading
+    reading: ReadingOptions
     given: dict[str, Any] = field(default_factory=dict)  # the reading options that the caller named
 
     @property
@@ -73,11 +73,13 @@ class Training:
         """The same data, with no features made yet."""
         return replace(
             self,
-            features=Features(self.observations, self.features.running.n_jobs),
+            features=Features(self.observations, self.features.scheduler.n_jobs),
             targets=self.targets.hiding(np.zeros(self.n_rows, bool)),
         )
 
 
 def plain_training(rows: Rows, targets: Targets, kind: str) -> Training:
     """Training data from rows that are checked already, and taken as they are."""
-    return Training(Features(Observations(rows, Ids(rows.shape[0]))), targets, Reading(kind=kind))
+    return Training(
+        Features(Observations(rows, Ids(rows.shape[0]))), targets, ReadingOptions(kind=kind)
+    )

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsrc
+from fastsrc._ensembles import conditions, member_fits, softmax_weights
 from fastsrc._features import base, propagation
 from fastsrc._features.graph import Edges
-from fastsrc._model_selection import conditions, fits, weighing
 from fastsrc._runtime import scheduler
 from fastsrc._solvers.ridge import dual
 from tests.datasets import load_graph, sparse_blockmodel
@@ -27,11 +27,11 @@ def test_the_product_on_any_number_of_threads(seed, dtype, monkeypatch):
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng)
     table, features = rng.normal(size=(len(y), 1 + 7 * seed)).astype(dtype), training(A).features
-    one = propagation.multiply(features, Edges(), table, scheduler.Running(n_jobs=1))
+    one = propagation.multiply(features, Edges(), table, scheduler.Scheduler(n_jobs=1))
     assert_allclose(one, A @ table, atol=100 * np.finfo(dtype).eps)
     monkeypatch.setattr(scheduler, "_SHORTEST_CHUNK", 1e-7)
     assert_array_equal(
-        propagation.multiply(features, Edges(), table, scheduler.Running(n_jobs=3)), one
+        propagation.multiply(features, Edges(), table, scheduler.Scheduler(n_jobs=3)), one
     )
 
 
@@ -52,14 +52,14 @@ def test_float32_and_blocks_change_no_label(monkeypatch):
 
 
 def test_a_member_without_weight_in_a_large_first_fold_is_dropped(monkeypatch):
-    monkeypatch.setattr(weighing, "_ENOUGH_TO_DROP", 200)
-    asked, over_folds = [], fits.MemberFits.over_folds
+    monkeypatch.setattr(softmax_weights, "_ENOUGH_TO_DROP", 200)
+    asked, over_folds = [], member_fits.MemberFits.over_folds
 
     def spy(self, number, validation, folds, use):
         asked.append((number, folds))
         return over_folds(self, number, validation, folds, use)
 
-    monkeypatch.setattr(fits.MemberFits, "over_folds", spy)
+    monkeypatch.setattr(member_fits.MemberFits, "over_folds", spy)
     candidates = [{"method": "spread"}, {"method": "spread", "rule": "against"}]
     fastsrc.predict_vertices(A, KNOWN, "blend", candidates=candidates)
     assert asked == [(0, [0]), (1, [0]), (0, [1, 2, 3, 4])]

@@ -94,6 +94,15 @@ def test_prebuilt_code_runs_only_on_its_own_processor_and_source(tmp_path):
     assert misses(tmp_path) == 1
 
 
+def test_a_clone_uses_the_installed_packages_code(tmp_path):
+    copy_package(tmp_path)
+    misses(tmp_path)
+    (installed := tmp_path / "site/fastsrc").mkdir(parents=True)
+    (tmp_path / "cache/fastsrc").rename(installed / "_prebuilt")
+    prelude = f"import sysconfig, numba; sysconfig.get_path = lambda _: {str(installed.parent)!r}"
+    assert misses(tmp_path, prelude, NUMBA_CACHE_DIR="") == 0
+
+
 def test_a_fork_waits_for_another_threads_compilation(tmp_path):
     copy_package(tmp_path)
     prelude = """

@@ -85,11 +85,11 @@ def test_extreme_values_give_an_answer_or_an_error(seed, monkeypatch):
     method, kind = choose(rng, "screen", "l1", "omp"), choose(rng, "graph", "features")
     result = fastsrc.loo(A, y, method, kind=kind, s=choose(rng, 3, None))
     assert not np.isnan(result.scores).any()
-    with contextlib.suppress(ValueError):
-        assert fastsrc.sparse_code(A, A[:2], method, normalize=False).coef.shape == (2, len(A))
-    with contextlib.suppress(ValueError):
-        kernel = np.triu(A) + np.triu(A, 1).T
-        assert len(fastsrc.loo(kernel, y, "svm", kind="kernel", max_iter=300).scores) == len(y)
+    moderate = np.sign(A) * abs(A) ** 0.1  # from 1e-32 to 1e31, whose products all fit
+    codes = fastsrc.sparse_code(moderate, moderate[:2], method, normalize=False)
+    assert np.isfinite(codes.coef.data).all()
+    kernel = np.triu(moderate) + np.triu(moderate, 1).T
+    assert not np.isnan(fastsrc.loo(kernel, y, "svm", kind="kernel", max_iter=300).scores).any()
 
 
 @pytest.mark.parametrize("method", ["screen", "l1", "omp"])

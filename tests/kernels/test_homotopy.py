@@ -115,7 +115,7 @@ def test_a_path_longer_than_foreseen_is_whole(monkeypatch):
 def held_out_codes(A, y, **options):
     call = split_options("l1", options)
     data = call.training(A, y)
-    solved = call.method._fit(data).code(held_out(data), call.running)
+    solved = call.method._fit(data).code(held_out(data), call.scheduler)
     return solved.coef, solved.lam, np.array(STOP_NAMES)[solved.stop]
 
 

@@ -26,7 +26,9 @@ def assert_same_labels(A, y, **options):
     """Returns, for each vertex, whether it was decided without its final scores."""
     result, call = fastsrc.loo(A, y, **options), split_options("screen", options)
     data = call.training(A, y)
-    quick = answer(call.method._fit(data).for_labels(), held_out(data, call.vertices), call.running)
+    quick = answer(
+        call.method._fit(data).for_labels(), held_out(data, call.vertices), call.scheduler
+    )
     assert_array_equal(result.classes[quick.predicted], result.predicted)
     assert fastsrc.loo_error(A, y, **options) == result.error
     return (quick.scored.scores != result.scores).any(axis=1)

@@ -157,9 +157,9 @@ def test_rows_fetched_in_batches_give_the_same_machine(seed, monkeypatch):
 
 
 def square_of_at_most(count, square=row_cache.Kernel.square):
-    def checked(kernel, points, running):
+    def checked(kernel, points, scheduler):
         assert len(points.index) <= count
-        return square(kernel, points, running)
+        return square(kernel, points, scheduler)
 
     return checked
 

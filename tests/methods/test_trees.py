@@ -44,5 +44,5 @@ def test_lightgbm_is_imported_only_when_they_run():
         "import sys, fastsrc; fastsrc.loo([[1] * 3] * 3, [0, 1, 1], 'blend'); print(*sys.modules)"
     )
     modules = run_python("-c", code).stdout.split()
-    assert "fastsrc._model_selection.blend" in modules
+    assert "fastsrc._ensembles.blend" in modules
     assert "lightgbm" not in modules

@@ -9,7 +9,7 @@ from fastsrc._inputs.matrices import as_dense
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.costs import Cost
 from fastsrc._options import option
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +26,10 @@ class Centroid(Method):
 
 
 class FittedCentroid(Fitted):
-    def score_vertices(self, request, running):
+    def score_vertices(self, request, scheduler):
         data = self.data
         members = data.targets.numbers == np.arange(data.targets.count)[:, None]
         sizes = members.sum(axis=1) + self.method.shrinkage + 1e-9
         means = members @ as_dense(data.rows) / sizes[:, None]
         queries = as_dense(request.queries(data, data.description))
-        return Scored.from_solve(-((queries[:, None] - means) ** 2).sum(axis=2))
+        return Scores.from_solve(-((queries[:, None] - means) ** 2).sum(axis=2))

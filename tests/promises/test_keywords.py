@@ -108,3 +108,10 @@ def test_a_label_or_two_promise_nothing(method, known):
 def test_a_bad_value_is_refused(promise):
     with pytest.raises((ValueError, TypeError), match=next(iter(promise))):
         fastsrc.predict_vertices(A, {0: 1}, **promise)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_rounding_does_not_order_equal_margins():
+    is_wrong = np.arange(60) >= 30
+    assert least_margin(1 - 1e-16 * np.arange(60), is_wrong, 0.3, None) is None
+    assert least_margin(1 - 1e-3 * np.arange(60), is_wrong, 0.3, None) < 1

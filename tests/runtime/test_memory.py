@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import fastsrc
-from fastsrc._evaluation import curves
-from fastsrc._model_selection import selection
+from fastsrc._api import curves
+from fastsrc._ensembles import ensemble
 from fastsrc._runtime import container, memory, scheduler
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 from fastsrc._tasks.classes import Classes
@@ -55,7 +55,7 @@ def test_the_memory_is_known_without_sysconf(monkeypatch):
 def test_a_quota_bounds_the_threads(monkeypatch):
     monkeypatch.setattr(scheduler, "_cores", lambda: 64)
     monkeypatch.setattr(scheduler, "_core_quota", lambda: 2.5)
-    assert scheduler.Running().n_threads == 3
+    assert scheduler.Scheduler().n_threads == 3
 
 
 def test_scores_that_cannot_fit_are_refused_with_their_size(monkeypatch):
@@ -114,7 +114,7 @@ def test_candidates_are_judged_on_a_sample_of_very_many_labels(method, monkeypat
     members = [{"method": "spread", "rule": "against", "steps": 1}, {"s": 3}]
     options = {"candidates": members, "n_jobs": 1}
     expected = fastsrc.evaluate(A, y, method, test=range(1000), **options)
-    monkeypatch.setattr(selection, "PASSING_SCORES", 0)
+    monkeypatch.setattr(ensemble, "PASSING_SCORES", 0)
     result = fastsrc.evaluate(A, y, method, test=range(1000), **options)
     assert np.mean(result.predicted == expected.predicted) > 0.95
     many = np.arange(len(y)) % 300
@@ -123,7 +123,7 @@ def test_candidates_are_judged_on_a_sample_of_very_many_labels(method, monkeypat
 
 
 def test_a_balanced_sample_keeps_a_rare_class_and_its_share(monkeypatch):
-    monkeypatch.setattr(selection, "PASSING_SCORES", 0)
+    monkeypatch.setattr(ensemble, "PASSING_SCORES", 0)
     y = (np.arange(50_000) < 20) * 1
     sample = fastsrc.Blend(metric="balanced")._validation(Classes(y, np.arange(2)), 1)
     assert y[sample.rows].sum() == 20 < len(sample.rows) < 1000

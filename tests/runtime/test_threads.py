@@ -112,20 +112,20 @@ def interrupted_at(step, call):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda running: running.map(time.sleep, [1e-4] * 4, seconds=[1] * 4),
-        lambda running: running.algebra(int, operations=1e20),
-        lambda running: running.algebra(int, operations=1),
+        lambda scheduler: scheduler.map(time.sleep, [1e-4] * 4, seconds=[1] * 4),
+        lambda scheduler: scheduler.algebra(int, operations=1e20),
+        lambda scheduler: scheduler.algebra(int, operations=1),
     ],
     ids=["threads", "long algebra", "short algebra"],
 )
 def test_ctrl_c_may_land_anywhere(call):
-    running = scheduler.Running(n_jobs=2, progress=False)
+    runner = scheduler.Scheduler(n_jobs=2, progress=False)
     with threadpool_limits(2):
-        call(running)
+        call(runner)
         before, threads, step = blas_threads(), set(threading.enumerate()), 0
-        while interrupted_at(step, lambda: call(running)):
+        while interrupted_at(step, lambda: call(runner)):
             join_threads_other_than(threads)
-            call(running)
+            call(runner)
             assert blas_threads() == before
             step += 1
     assert step > 3

@@ -15,8 +15,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import fastsrc
+from fastsrc._ensembles import blend, ensemble
 from fastsrc._methods.names import METHODS
-from fastsrc._model_selection import blend, selection
 from fastsrc._solvers.boosting import Booster
 from fastsrc._solvers.kernel_machines import batches
 from fastsrc._solvers.ridge.dual import Dual
@@ -50,7 +50,7 @@ def reloaded(model, **options):
 def forbid_fitting(monkeypatch):
     for owner, name in [(Dual, "solve"), (Primal, "solve"), (Booster, "fit"), (batches, "solve")]:
         monkeypatch.setattr(owner, name, None)
-    monkeypatch.setattr(selection, "MemberFits", None)
+    monkeypatch.setattr(ensemble, "MemberFits", None)
 
 
 def assert_same_promises(result, other):

@@ -106,14 +106,18 @@ def _ranked(best: Vector, rank: int) -> tuple[float, float]:
 def dismiss(problem: Problem, chosen: ActiveSet, far: float) -> None:
     """Free the columns of the atoms that have entered, and of those with less merit than this."""
     now, by_place, weights = chosen.now[0], problem.survey.by_place, chosen.by_column[WEIGHT]
-    for column in range(now["width"]):
-        if weights[column] < np.inf:
-            place = place_of(problem, chosen.candidates[column])
-            if by_place[STANDING, place] == CANDIDATE and by_place[MERIT, place] < far:
-                by_place[STANDING, place] = AWAY
-            if by_place[STANDING, place] != CANDIDATE:
-                weights[column] = chosen.by_column[BOUND, column] = np.inf
-                problem.survey.column_after[chosen.candidates[column]] = 0
+    bounds, column_after = chosen.by_column[BOUND], problem.survey.column_after
+    for column in range(now["width"]):  # without branches, which would be guessed wrong
+        j, is_used = chosen.candidates[column], weights[column] < np.inf
+        place = place_of(problem, j) * is_used
+        is_candidate = is_used & (by_place[STANDING, place] == CANDIDATE)
+        is_far = is_candidate & (by_place[MERIT, place] < far)
+        by_place[STANDING, place] += (AWAY - CANDIDATE) * is_far
+        least_weight = 0.0 if is_candidate ^ is_far else np.inf
+        weights[column] = max(weights[column], least_weight)
+        bounds[column] = max(bounds[column], least_weight)
+        if is_local(problem) and is_used and least_weight > 0.0:
+            column_after[j] = 0
     while now["width"] > 0 and least(load(weights, now["width"] - LANES)) == np.inf:
         now["width"] -= LANES
 

@@ -27,6 +27,8 @@ from fastsrc._kernels.support.simd import (
     store,
 )
 
+_CACHED_ATOMS = 400  # the counts of so many stay in a core's own cache
+
 
 @step_kernel
 def fill_next_row(problem: Problem, chosen: ActiveSet, column: int, has_all: bool) -> None:
@@ -37,7 +39,7 @@ def fill_next_row(problem: Problem, chosen: ActiveSet, column: int, has_all: boo
     atoms, query, _, survey = problem
     j, width = as_int(chosen.candidates[column]), chosen.now[0]["width"]
     row, scale = chosen.columns[chosen.now[0]["active"]], chosen.by_column[SCALE]
-    if query.gram_kind == COUNT_GRAM and not has_all:
+    if query.gram_kind == COUNT_GRAM and len(atoms.scale) > _CACHED_ATOMS:
         _prefetch_row(atoms.counts[j], chosen)
     project(chosen, column)
     if query.gram_kind == COUNT_GRAM:

@@ -118,7 +118,7 @@ def lasso(
                 weigh(problem, chosen, valid, count)
             keep_steps(chosen, valid)
             if not has_all:
-                count = next_candidates(problem, chosen, valid, count)
+                count = next_candidates(problem, chosen, last.s, valid, count)
             let_leave(chosen)
         end_query(problem, chosen)
         put_back(atoms, query, work)

@@ -26,7 +26,7 @@ from fastsrc._kernels.active_set.correlations import (
     scan_rows,
     scan_table,
 )
-from fastsrc._kernels.active_set.factor import INTERCEPT, RATE, WEIGHT, ActiveSet, Z
+from fastsrc._kernels.active_set.factor import INTERCEPT, KEY, RATE, WEIGHT, ActiveSet, Z
 from fastsrc._kernels.active_set.gram_scans import scan_last_step
 from fastsrc._kernels.active_set.homotopy import BEND, EVENT, LAM, LIMITS
 from fastsrc._kernels.active_set.survey import (
@@ -52,6 +52,7 @@ from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill
 from fastsrc._kernels.support.simd import (
     LANES,
     Lanes,
+    any_above,
     greatest,
     if_above,
     larger,
@@ -231,7 +232,7 @@ def weigh(problem: Problem, chosen: ActiveSet, valid: int, count: int) -> None:
 
 
 @step_kernel
-def next_candidates(problem: Problem, chosen: ActiveSet, valid: int, count: int) -> int:
+def next_candidates(problem: Problem, chosen: ActiveSet, s: int, valid: int, count: int) -> int:
     """After `keep_steps`, dismiss some candidates and list others in ``work.found``.
 
     None is dismissed unless the path got further, so it always does in the end.
@@ -241,7 +242,7 @@ def next_candidates(problem: Problem, chosen: ActiveSet, valid: int, count: int)
     mark_entered(problem, chosen)
     if valid > 0:
         _mark_riders(problem, chosen)
-    near, loose = least_merits(problem, as_int(_WATCHED))
+    near, loose = least_merits(problem, min(_WATCHED, 6 + 3 * max(s - now["active"], 0) // 2))
     now["horizon"] = -_HORIZON * near
     dismiss(problem, chosen, _FAR * near if valid > 0 else -np.inf)
     for i in range(count):
@@ -259,9 +260,12 @@ def _mark_riders(problem: Problem, chosen: ActiveSet) -> None:
     """A twin of an active atom needs no column, and a crowd of them would take all."""
     by_column, by_place, lam = chosen.by_column, problem.survey.by_place, chosen.by_step[LAM, 0]
     tolerance = 0.1 * _ON_BOUND * chosen.now[0]["first_lam"]
-    for column in range(chosen.now[0]["width"]):
-        weight, rate = by_column[WEIGHT, column], by_column[RATE, column]
-        if abs(by_column[INTERCEPT, column]) + lam * abs(abs(rate) - weight) <= tolerance:
-            place = place_of(problem, chosen.candidates[column])
-            if by_place[STANDING, place] == CANDIDATE:
-                by_place[STANDING, place], by_place[MERIT, place] = RIDING, -np.inf
+    for j in range(0, chosen.now[0]["width"], LANES):
+        gap = magnitude(magnitude(load(by_column[RATE], j)) - load(by_column[WEIGHT], j))
+        drift = magnitude(load(by_column[INTERCEPT], j)) + splat(lam) * gap
+        store(by_column[KEY], j, drift)
+        for column in range(j, j + LANES * any_above(splat(tolerance), drift)):
+            if by_column[KEY, column] < tolerance:
+                place = place_of(problem, chosen.candidates[column])
+                if by_place[STANDING, place] == CANDIDATE:
+                    by_place[STANDING, place], by_place[MERIT, place] = RIDING, -np.inf

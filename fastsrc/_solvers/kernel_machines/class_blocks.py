@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastsrc._kernels.support.buffers import padded
 from fastsrc._kernels.svm.smo import BETA, GRADIENT, HIGH, LOW, TARGET, Problem
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._runtime.threads import stop_if_cancelled
 from fastsrc._solvers.kernel_machines import row_cache
 from fastsrc._solvers.kernel_machines.batches import OpenTile
@@ -35,12 +35,12 @@ class _Band(NamedTuple):
 class ClassBlocks:
     """Each class's own block of the kernel, which all its pairs share."""
 
-    def __init__(self, kernel: Kernel, atoms: Points, bands: Bands, running: Running) -> None:
-        self.diagonal, self.running, self._kernel = kernel.diagonal(atoms), running, kernel
+    def __init__(self, kernel: Kernel, atoms: Points, bands: Bands, scheduler: Scheduler) -> None:
+        self.diagonal, self.scheduler, self._kernel = kernel.diagonal(atoms), scheduler, kernel
         self._bands = [
             _Band(
                 atoms.take(some),
-                [kernel.square(atoms.take(bands.members[k]), running) for k in classes],
+                [kernel.square(atoms.take(bands.members[k]), scheduler) for k in classes],
             )
             for some, classes in zip(bands.atoms, bands.classes, strict=True)
         ]
@@ -50,7 +50,7 @@ class ClassBlocks:
         first, second = (self._bands[band] for band in tile.bands)
         source = _TileRows(self._kernel, [first, second], self.diagonal[tile.atoms])
         if first is second:
-            source.fill_within(self.running.alone())
+            source.fill_within(self.scheduler.alone())
         elif not (lazily and tile.classes.shape[1] == 1 and len(tile.atoms) >= _LARGE_PAIR):
             source.fill_between()
         return OpenTile(tile, source, np.arange(len(tile.atoms)), tile.atoms)
@@ -70,9 +70,9 @@ class _TileRows:
         self._kernel, self._bands, self._used = kernel, bands, 0
         self._spans = slice(0, split), slice(split, count)
 
-    def fill_within(self, running: Running) -> None:
+    def fill_within(self, scheduler: Scheduler) -> None:
         """Compute all that the pairs within one band read."""
-        self.rows = self._kernel.square(self._bands[0].points, running)
+        self.rows = self._kernel.square(self._bands[0].points, scheduler)
         self.row_of = np.arange(len(self.rows))
 
     def fill_between(self) -> None:
@@ -132,14 +132,14 @@ def _violations(state: NDArray[np.float64], has_row: NDArray[np.bool_]) -> NDArr
 
 
 def kernel_source(
-    kernel: Kernel, atoms: Points, bands: Bands, running: Running
+    kernel: Kernel, atoms: Points, bands: Bands, scheduler: Scheduler
 ) -> RowCache | ClassBlocks:
     """Blocks where they take less memory than the whole kernel and fit the cache's bound."""
     count, room = len(atoms.index), row_cache.CACHE_BYTES // 8
     own, tile = (bands.class_sizes**2).sum(), np.sort(bands.sizes)[-2:].sum() ** 2
     is_small = count < _MANY_ATOMS and bands.counts.sum() < _MANY_CLASSES
     if is_small or own + tile >= min(count**2, room):
-        return RowCache(kernel, atoms, running)
+        return RowCache(kernel, atoms, scheduler)
     # Memory limits the threads and not the choice, so that the solves never depend on n_jobs.
-    threads = min(running.n_threads, int((room - own) // tile))
-    return ClassBlocks(kernel, atoms, bands, replace(running, n_jobs=threads))
+    threads = min(scheduler.n_threads, int((room - own) // tile))
+    return ClassBlocks(kernel, atoms, bands, replace(scheduler, n_jobs=threads))

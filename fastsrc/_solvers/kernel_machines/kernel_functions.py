@@ -11,7 +11,7 @@ from fastsrc._checks import check_choice, check_count, check_number
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import blocks, require_memory, runs
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 
 _DENSE = 0.03  # from this density on, BLAS beats sparse products
 _LARGEST = 1e150  # a kernel value whose square is still finite
@@ -90,7 +90,7 @@ class Kernel:
             return np.ones(len(points.index))
         return self._of_products(points.squares.copy())
 
-    def square(self, points: Points, running: Running) -> NDArray[np.float64]:
+    def square(self, points: Points, scheduler: Scheduler) -> NDArray[np.float64]:
         """The kernel among some points; each block above the diagonal serves below it too."""
         count = len(points.index)
         matrix = np.empty((count, count))
@@ -100,7 +100,7 @@ class Kernel:
             matrix[chunk, chunk.start :] = block
             matrix[chunk.stop :, chunk] = block[:, chunk.stop - chunk.start :].T
 
-        running.quiet().run(fill, blocks(count, count))
+        scheduler.quiet().run(fill, blocks(count, count))
         return matrix
 
     def _of_products(self, values: NDArray[np.float64]) -> NDArray[np.float64]:

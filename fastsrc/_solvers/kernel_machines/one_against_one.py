@@ -8,7 +8,7 @@ from fastsrc._checks import warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._kernels.svm.smo import BETA, CONVERGED, Batch
 from fastsrc._runtime.memory import require_memory
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines import batches
 from fastsrc._solvers.kernel_machines.batches import OpenTile
 from fastsrc._solvers.kernel_machines.class_blocks import kernel_source
@@ -54,7 +54,7 @@ class TileRefits(Protocol):
     def seconds(self, bands: Bands, tiles: Integers) -> Vector:
         """Its estimated cost for each tile."""
 
-    def __call__(self, opened: OpenTile, solved: Batch, running: Running) -> None:
+    def __call__(self, opened: OpenTile, solved: Batch, scheduler: Scheduler) -> None:
         """Do it for one tile."""
 
 
@@ -65,17 +65,17 @@ def require_room(n_atoms: int, n_classes: int, n_queries: int = 0) -> None:
     require_memory(needed, what, 'use method="screen", or merge rare classes')
 
 
-def fit_pairs(task: Task, running: Running, refits: TileRefits | None = None) -> Machines:
+def fit_pairs(task: Task, scheduler: Scheduler, refits: TileRefits | None = None) -> Machines:
     """Solve for every two classes."""
     require_room(len(task.labels), task.n_classes)
     bands, square = Bands(task.labels), (task.n_classes, task.n_classes)
-    kernels = kernel_source(task.kernel, task.atoms, bands, running)
+    kernels = kernel_source(task.kernel, task.atoms, bands, scheduler)
     machines = Machines(
         np.zeros((len(task.labels), task.n_classes)),
         *(np.zeros(square, dtype) for dtype in (float, float, np.int64, bool)),
     )
 
-    def fit(tile: Integers, within: Running) -> float:
+    def fit(tile: Integers, within: Scheduler) -> float:
         opened = kernels.open(bands.tile(*tile), lazily=refits is None)
         solved = task.solve(opened, task.costs, task.costs)
         _record(machines, opened, solved, task.labels)
@@ -83,16 +83,16 @@ def fit_pairs(task: Task, running: Running, refits: TileRefits | None = None) ->
             refits(opened, solved, within)
         return abs(solved.state[:, BETA]).sum(axis=1).max()
 
-    tiles, running = bands.tiles(), kernels.running
+    tiles, scheduler = bands.tiles(), kernels.scheduler
     seconds = 3e-4 + 2e-9 * bands.sizes[tiles].sum(axis=0) ** 2
     is_long = np.zeros(len(seconds), bool)  # so long that the threads should share its refits
     if refits is not None:
         seconds += refits.seconds(bands, tiles)
-        is_long = seconds > seconds.sum() / (4 * running.n_threads)
-    totals = [fit(tile, running) for tile in tiles.T[is_long]]
+        is_long = seconds > seconds.sum() / (4 * scheduler.n_threads)
+    totals = [fit(tile, scheduler) for tile in tiles.T[is_long]]
     if not is_long.all():
-        alone = running.alone().quiet()
-        totals += running.map(lambda tile: fit(tile, alone), tiles.T[~is_long], seconds[~is_long])
+        alone = scheduler.alone().quiet()
+        totals += scheduler.map(lambda tile: fit(tile, alone), tiles.T[~is_long], seconds[~is_long])
     _warn_of_rounding(max(totals, default=0) * abs(kernels.diagonal).max(), task.tol)
     return machines
 

@@ -8,7 +8,7 @@ import numpy as np
 from fastsrc._constants import Flags, Indices, Integers, Matrix, Vector
 from fastsrc._kernels.svm.smo import BETA, CONVERGED, GRADIENT, TARGET, Batch
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines import batches
 from fastsrc._solvers.kernel_machines.batches import OpenTile
 from fastsrc._solvers.kernel_machines.one_against_one import Task, fit_pairs
@@ -28,13 +28,13 @@ class HeldOut(NamedTuple):
 
 
 def hold_out(
-    task: Task, own_costs: Vector, whole: HeldOut, entries: Integers, running: Running
+    task: Task, own_costs: Vector, whole: HeldOut, entries: Integers, scheduler: Scheduler
 ) -> None:
     """Fill some entries. An atom's C is ``own_costs`` where its class is the one that loses."""
     atoms = whole.atoms[entries]
     whole.scores[entries] = np.nan  # an atom that is alone in its class leaves no machine
     refits = _Refits(task, own_costs, whole.scores, atoms, entries)
-    machines = fit_pairs(task, running, refits)
+    machines = fit_pairs(task, scheduler, refits)
     voting, own = PairVoting(task.kernel, task.atoms, task.labels, machines), task.labels[atoms]
     repeats = refits.entry_of[atoms] != entries
     whole.scores[entries[repeats]] = whole.scores[refits.entry_of[atoms[repeats]]]
@@ -43,7 +43,7 @@ def hold_out(
         queries, refitted = task.atoms.take(atoms[chunk]), whole.scores[entries[chunk]]
         whole.scores[entries[chunk]] = voting.held_out(queries, own[chunk], refitted)
 
-    running.quiet().run(fill, blocks(len(atoms), voting.width))
+    scheduler.quiet().run(fill, blocks(len(atoms), voting.width))
     whole.gaps[entries] = np.maximum(refits.gaps[atoms], _largest_without(machines.gaps)[own])
     whole.unconverged[entries] = (
         refits.unconverged[atoms] | _largest_without(machines.unconverged)[own]
@@ -70,14 +70,14 @@ class _Refits:
         refits = (wanted[tiles] * bands.counts[tiles[::-1]]).sum(axis=0)
         return refits * _seconds_of_refit((bands.sizes / bands.counts)[tiles].sum(axis=0))
 
-    def __call__(self, opened: OpenTile, solved: Batch, running: Running) -> None:
+    def __call__(self, opened: OpenTile, solved: Batch, scheduler: Scheduler) -> None:
         costs, own = self.task.costs, self.own_costs
         if self._costs_stay:
-            self._refit(opened, solved, (costs, costs), solved.state[:, TARGET] != 0, running)
+            self._refit(opened, solved, (costs, costs), solved.state[:, TARGET] != 0, scheduler)
         elif self.is_wanted[opened.tile.atoms].any():
             for target, sides in [(1, (own, costs)), (-1, (costs, own))]:
                 start = self.task.solve(opened, *sides)
-                self._refit(opened, start, sides, start.state[:, TARGET] == target, running)
+                self._refit(opened, start, sides, start.state[:, TARGET] == target, scheduler)
 
     def _refit(
         self,
@@ -85,7 +85,7 @@ class _Refits:
         solved: Batch,
         costs: tuple[Vector, Vector],
         may_leave: Flags,
-        running: Running,
+        scheduler: Scheduler,
     ) -> None:
         task, now = self.task, solved.now
         pairs, places = np.nonzero(may_leave & self.is_wanted[opened.atom_of[solved.members]])
@@ -102,7 +102,9 @@ class _Refits:
                 self._record(opened, pair, batch, np.arange(len(pair)), _place_of(member, batch))
 
             seconds = _seconds_of_refit(now["size"][pairs[chosen]])
-            running.run(refit, running.chunks(seconds, _BATCH_MEMBERS // may_leave.shape[1] + 1))
+            scheduler.run(
+                refit, scheduler.chunks(seconds, _BATCH_MEMBERS // may_leave.shape[1] + 1)
+            )
 
         same = has_converged & ~matters
         self._record(opened, pairs[same], solved, pairs[same], places[same])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._kernels.svm.smo import HIGH, Problem
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.batches import OpenTile
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel, Points
 from fastsrc._solvers.kernel_machines.tiles import Tile
@@ -17,17 +17,17 @@ _FETCH = 64  # rows computed together after a miss, so that BLAS has a block to 
 class RowCache:
     """Kernel rows for every pair of classes: all of them if they fit, else the latest."""
 
-    def __init__(self, kernel: Kernel, atoms: Points, running: Running) -> None:
+    def __init__(self, kernel: Kernel, atoms: Points, scheduler: Scheduler) -> None:
         self.kernel, self.atoms, self.diagonal = kernel, atoms, kernel.diagonal(atoms)
         count = len(self.diagonal)
         self._all_atoms = np.arange(count)
         room = max(CACHE_BYTES // (8 * count), 8)
         if room >= count:
-            self.rows, self.row_of = kernel.square(atoms, running), np.arange(count)
-            self.running = running
+            self.rows, self.row_of = kernel.square(atoms, scheduler), np.arange(count)
+            self.scheduler = scheduler
         else:
             self.rows, self.row_of = np.empty((room, count)), np.full(count, -1)
-            self.running = running.alone()  # rows come and go, so threads cannot share them
+            self.scheduler = scheduler.alone()  # rows come and go, so threads cannot share them
         self._owner, self._next = np.full(len(self.rows), -1), 0
 
     def open(self, tile: Tile, lazily: bool) -> OpenTile:

@@ -17,7 +17,7 @@ from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import blocks, require_memory
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
 from fastsrc._solvers.ridge.problem import Ridge, Solution, Subproblems
@@ -36,33 +36,35 @@ class Dual(Ridge):
 
     centres: SupportVectors
 
-    def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
-        return _solve(self._kernel(running), self.T, ridges, running)
+    def solve(self, ridges: Sequence[Any], scheduler: Scheduler) -> list[Solution]:
+        return _solve(self._kernel(scheduler), self.T, ridges, scheduler)
 
-    def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
+    def held_out(self, solution: Solution, atoms: Integers, scheduler: Scheduler) -> Matrix:
         assert solution.held_out is not None
         return solution.held_out[atoms]
 
-    def influences(self, solution: Solution, query: Rows, running: Running) -> Vector:
+    def influences(self, solution: Solution, query: Rows, scheduler: Scheduler) -> Vector:
         # The scores are a weighted mean of the targets, and the weights solve the same system.
-        K = self._kernel(running)
+        K = self._kernel(scheduler)
         similar = (self.basis(query) - K.mean(axis=1)).T
-        return 1 / len(K) + _solve(K, similar, [solution.ridge], running)[0].weights[:, 0]
+        return 1 / len(K) + _solve(K, similar, [solution.ridge], scheduler)[0].weights[:, 0]
 
-    def without_some(self, ridge: Any, queries: Integers, running: Running) -> Subproblems | None:
+    def without_some(
+        self, ridge: Any, queries: Integers, scheduler: Scheduler
+    ) -> Subproblems | None:
         kernel, rows = self.centres.kernel, np.union1d(self.targets.rows, queries)
         if kernel.name == "given" or kernel.coef0 < 0:  # these may be indefinite
             return None
         _require_room(len(rows), 3)
-        system = kernel.square(kernel.points(self.rows, rows), running)
+        system = kernel.square(kernel.points(self.rows, rows), scheduler)
         if _EPS * abs(system.diagonal()).sum() >= _CHOLESKY_ERROR * ridge:
             return None
         system[np.diag_indices(len(rows))] += ridge
-        return _Blocks(rows, system, running)
+        return _Blocks(rows, system, scheduler)
 
-    def _kernel(self, running: Running) -> Matrix:
+    def _kernel(self, scheduler: Scheduler) -> Matrix:
         _require_room(len(self.targets.rows), 2)
-        return self.centres.kernel.square(self.centres.points, running)
+        return self.centres.kernel.square(self.centres.points, scheduler)
 
 
 class _Blocks:
@@ -73,12 +75,12 @@ class _Blocks:
 
     whole: Solution | None = None
 
-    def __init__(self, rows: Integers, system: Matrix, running: Running) -> None:
+    def __init__(self, rows: Integers, system: Matrix, scheduler: Scheduler) -> None:
         self.rows, self.is_inverted = rows, len(rows) > _FEW_ROWS
         invert = partial(_bordered_inverse, system)
-        self.matrix = running.algebra(invert, len(rows) ** 3) if self.is_inverted else system
+        self.matrix = scheduler.algebra(invert, len(rows) ** 3) if self.is_inverted else system
 
-    def scores(self, targets: Targets, rows: Integers, running: Running) -> Matrix | None:
+    def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
         if not len(rows):
             return np.empty((0, targets.count))
         is_kept, places = targets.is_known[self.rows], self.rows.searchsorted(rows)
@@ -118,12 +120,12 @@ def _require_room(n_atoms: int, copies: int) -> None:
     require_memory(8 * copies * n_atoms**2, what, 'use method="svm" or "screen", or fewer labels')
 
 
-def _solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> list[Solution]:
+def _solve(K: Matrix, T: Matrix, ridges: Sequence[Any], scheduler: Scheduler) -> list[Solution]:
     """A fit for each 1/C, which for a single fit may differ by atom. K is overwritten."""
     size = abs(K.diagonal()).sum()
     if len(ridges) == 1 and _EPS * size < _CHOLESKY_ERROR * np.min(ridges[0]):
         try:
-            fit = running.algebra(lambda: _by_cholesky(K, T, ridges[0]), len(K) ** 3)
+            fit = scheduler.algebra(lambda: _by_cholesky(K, T, ridges[0]), len(K) ** 3)
             return [fit._replace(error=_SAFETY * _EPS * size / np.min(ridges[0]))]
         except np.linalg.LinAlgError:  # an indefinite kernel
             pass
@@ -131,7 +133,7 @@ def _solve(K: Matrix, T: Matrix, ridges: Sequence[Any], running: Running) -> lis
     if np.ndim(ridges[0]):
         K[np.diag_indices(len(K))] += ridges[0] - np.min(ridges[0])
         ridges = [np.min(ridges[0])]
-    fits = running.algebra(lambda: _by_eigenvectors(K, T, ridges), 10 * len(K) ** 3)
+    fits = scheduler.algebra(lambda: _by_eigenvectors(K, T, ridges), 10 * len(K) ** 3)
     if max(fit.error for fit in fits) > _SAFETY * _NOTABLE_ERROR:
         warn(
             "the LS-SVM's system is too close to singular for float64, so its scores may be "

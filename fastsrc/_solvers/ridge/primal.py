@@ -10,7 +10,7 @@ from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, select
 from fastsrc._runtime.blas import on_one_blas_thread, product
 from fastsrc._runtime.memory import blocks, require_memory
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.kernel_functions import Kernel
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._solvers.ridge.cholesky_inverse import inverse_factor
@@ -41,14 +41,14 @@ class Primal(Ridge):
     svd: Decomposed | None = None
     kept: tuple[Integers, Matrix] | None = None  # some sorted rows, and the basis at them
 
-    def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
+    def solve(self, ridges: Sequence[Any], scheduler: Scheduler) -> list[Solution]:
         if self.penalty is None:
-            svd = self._decomposed(running)
+            svd = self._decomposed(scheduler)
             return [on_one_blas_thread(svd.solution, ridge) for ridge in ridges]
-        moments = self.moments(self.targets.rows, self.T, running)
+        moments = self.moments(self.targets.rows, self.T, scheduler)
         return [self.solution(moments, ridge) for ridge in ridges]
 
-    def moments(self, rows: Integers, T: Matrix, running: Running) -> Matrix:
+    def moments(self, rows: Integers, T: Matrix, scheduler: Scheduler) -> Matrix:
         """[Φ, 1, T]ᵀ [Φ, 1], summed over some rows."""
         m = len(self.penalty)
         sums, chunks = np.zeros((m + 1 + T.shape[1], m + 1)), blocks(len(rows), max(m, T.shape[1]))
@@ -62,7 +62,7 @@ class Primal(Ridge):
             return part
 
         for first in range(0, len(chunks), 16):  # in a fixed order, so that threads change no digit
-            for part in running.quiet().run(of, chunks[first : first + 16]):
+            for part in scheduler.quiet().run(of, chunks[first : first + 16]):
                 sums += part
         return sums
 
@@ -76,20 +76,22 @@ class Primal(Ridge):
         right = moments[m + 1 :, :m].T - np.outer(sums, level)
         return Solution(ridge, product(root.T, product(root, right)), level, mean, root=root)
 
-    def without_some(self, ridge: Any, queries: Integers, running: Running) -> Subproblems | None:
+    def without_some(
+        self, ridge: Any, queries: Integers, scheduler: Scheduler
+    ) -> Subproblems | None:
         if self.penalty is None:
             return None
         if self.centres is not None and len(self.T) * len(self.penalty) <= _MOST_KEPT:
             rows = np.union1d(self.targets.rows, queries)
             parts = blocks(len(rows), len(self.penalty))
-            values = np.vstack(running.quiet().run(lambda run: self._at(rows[run]), parts))
-            return _Downdates(replace(self, kept=(rows, values)), ridge, running)
-        return _Downdates(self, ridge, running)
+            values = np.vstack(scheduler.quiet().run(lambda run: self._at(rows[run]), parts))
+            return _Downdates(replace(self, kept=(rows, values)), ridge, scheduler)
+        return _Downdates(self, ridge, scheduler)
 
-    def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
+    def held_out(self, solution: Solution, atoms: Integers, scheduler: Scheduler) -> Matrix:
         T, root, scores = self.T, solution.root, np.empty((len(atoms), self.targets.count))
         if root is None:
-            return on_one_blas_thread(self._decomposed(running).held_out, atoms, solution.ridge)
+            return on_one_blas_thread(self._decomposed(scheduler).held_out, atoms, solution.ridge)
 
         def fill(chunk: slice) -> None:
             values, own = self._at(self.targets.rows[atoms[chunk]]), T[atoms[chunk]]
@@ -97,13 +99,15 @@ class Primal(Ridge):
             slack = 1 - 1 / len(T) - np.einsum("ij,ij->i", whitened, whitened)
             scores[chunk] = own - (own - solution.at(values)) / slack[:, None]
 
-        running.run(fill, blocks(len(atoms), max(solution.weights.shape)))
+        scheduler.run(fill, blocks(len(atoms), max(solution.weights.shape)))
         return scores
 
-    def influences(self, solution: Solution, query: Rows, running: Running) -> Vector:
+    def influences(self, solution: Solution, query: Rows, scheduler: Scheduler) -> Vector:
         values, root, t = as_dense(self.basis(query))[0], solution.root, len(self.T)
         if root is None:
-            return on_one_blas_thread(self._decomposed(running).influences, values, solution.ridge)
+            return on_one_blas_thread(
+                self._decomposed(scheduler).influences, values, solution.ridge
+            )
         pull = product(root.T, product(root, values - solution.mean))
         parts = [
             product(self._at(self.targets.rows[c]) - solution.mean, pull)
@@ -118,28 +122,28 @@ class Primal(Ridge):
                 return self.kept[1][places]
         return as_dense(self.basis(self.rows[rows]))
 
-    def _decomposed(self, running: Running) -> Decomposed:
+    def _decomposed(self, scheduler: Scheduler) -> Decomposed:
         if self.svd is None:
             t, m = (rows := select(self.rows, self.targets.rows)).shape
             what = f"a linear fit of {t} atoms on {m} features"
             require_memory(8 * (4 * t * m + 5 * min(t, m) ** 2), what, 'use method="screen"')
             work = t * m * min(t, m)
-            self.svd = running.algebra(lambda: Decomposed(as_dense(rows), self.T), work)
+            self.svd = scheduler.algebra(lambda: Decomposed(as_dense(rows), self.T), work)
         return self.svd
 
 
 class _Downdates:
     """The moments of all the atoms, less those of the hidden ones."""
 
-    def __init__(self, problem: Primal, ridge: float, running: Running) -> None:
+    def __init__(self, problem: Primal, ridge: float, scheduler: Scheduler) -> None:
         self.problem, self.ridge = problem, ridge
-        self.moments = problem.moments(problem.targets.rows, problem.T, running)
+        self.moments = problem.moments(problem.targets.rows, problem.T, scheduler)
         self.whole: Solution | None = problem.solution(self.moments, ridge)
 
-    def scores(self, targets: Targets, rows: Integers, running: Running) -> Matrix | None:
+    def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
         problem = self.problem
         is_hidden = ~targets.is_known[problem.targets.rows]
-        hidden = problem.moments(problem.targets.rows[is_hidden], problem.T[is_hidden], running)
+        hidden = problem.moments(problem.targets.rows[is_hidden], problem.T[is_hidden], scheduler)
         solution = problem.solution(self.moments - hidden, self.ridge)
         parts = blocks(len(rows), 4 * max(solution.weights.shape))
-        return np.vstack(running.run(lambda run: solution.at(problem._at(rows[run])), parts))
+        return np.vstack(scheduler.run(lambda run: solution.at(problem._at(rows[run])), parts))

@@ -12,7 +12,7 @@ from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, select
 from fastsrc._runtime.blas import product
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.support_vectors import SupportVectors
 from fastsrc._tasks.base import Targets
 
@@ -53,7 +53,7 @@ class Subproblems(Protocol):
 
     whole: "Solution | None"  # for all the atoms, where that is nearly free
 
-    def scores(self, targets: Targets, rows: Integers, running: Running) -> Matrix | None:
+    def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
         """The scores of some rows under these targets, or None if they need a fit of their own."""
 
 
@@ -66,18 +66,20 @@ class Ridge(ABC):
     centres: SupportVectors | None  # Φ is the kernel with these or, without them, the rows
 
     @abstractmethod
-    def solve(self, ridges: Sequence[Any], running: Running) -> list[Solution]:
+    def solve(self, ridges: Sequence[Any], scheduler: Scheduler) -> list[Solution]:
         """A solution for each ridge."""
 
     @abstractmethod
-    def held_out(self, solution: Solution, atoms: Integers, running: Running) -> Matrix:
+    def held_out(self, solution: Solution, atoms: Integers, scheduler: Scheduler) -> Matrix:
         """The scores that some atoms get when each is left out."""
 
     @abstractmethod
-    def influences(self, solution: Solution, query: Rows, running: Running) -> Vector:
+    def influences(self, solution: Solution, query: Rows, scheduler: Scheduler) -> Vector:
         """The weights of the atoms' targets in one query's scores."""
 
-    def without_some(self, ridge: Any, queries: Integers, running: Running) -> "Subproblems | None":
+    def without_some(
+        self, ridge: Any, queries: Integers, scheduler: Scheduler
+    ) -> "Subproblems | None":
         """The work that fits to some of the atoms can share, if any."""
         return None
 
@@ -96,14 +98,14 @@ class Predictor(NamedTuple):
     centres: SupportVectors | None
     solution: Solution
 
-    def scores(self, table: Rows, rows: Integers, running: Running) -> Matrix:
+    def scores(self, table: Rows, rows: Integers, scheduler: Scheduler) -> Matrix:
         """The scores of some rows of a table."""
         scores = np.empty((len(rows), len(self.solution.level)))
 
         def fill(chunk: slice) -> None:
             scores[chunk] = self.solution.at(_basis(self.centres, select(table, rows[chunk])))
 
-        running.run(fill, blocks(len(scores), 2 * max(self.solution.weights.shape)))
+        scheduler.run(fill, blocks(len(scores), 2 * max(self.solution.weights.shape)))
         return scores
 
 

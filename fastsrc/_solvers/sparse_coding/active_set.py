@@ -30,17 +30,18 @@ class ActiveSetSolver(ABC):
     def solve(self, chunk: Chunk) -> None:
         atoms, scratch, count = chunk.atoms, chunk.scratch, len(chunk.atoms.scale)
         watches_all = count <= self.few_atoms
-        if is_new := scratch.room is None:
+        if scratch.room is None:
             n_entries = 0 if atoms.is_table else len(atoms.rows.values)
             survey = new_survey(count, width(atoms), n_entries)
-            chosen = new_active_set(32, count if watches_all else 64)
-            scratch.room = self.kernel, chosen, survey, room_of(chosen)
+            scratch.room = self.kernel, None, survey, (64, count if watches_all else 64)
         kernel, chosen, survey, room = scratch.room
+        if chosen is None:
+            room = room_of(chosen := new_active_set(*room))
         arrays = atoms, chunk.queries, scratch.work, chosen, chunk.out, chunk.limits, survey
         needed = kernel(*arrays, watches_all, *self.options())
-        if is_new or needed != room:  # spare the next chunk from growing its set again
-            chosen = chosen if needed == room else new_active_set(*needed)
-            scratch.room = without_dispatch(self.kernel), chosen, survey, room_of(chosen)
+        # The next chunk starts with the room that this one came to need.
+        kernel = without_dispatch(kernel)
+        scratch.room = kernel, chosen if needed == room else None, survey, needed
 
     @abstractmethod
     def options(self) -> tuple[Any, ...]:

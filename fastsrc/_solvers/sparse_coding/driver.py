@@ -6,7 +6,7 @@ from typing import Any
 
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries
 from fastsrc._runtime.memory import require_memory
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.sparse_coding.chunks import Chunk, Job, Scratch, Solver, new_output
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes, checked_codes, joined
 from fastsrc._solvers.sparse_coding.dictionary import reach
@@ -22,13 +22,13 @@ def score_all(
     queries: Queries,
     limits: Limits,
     n_classes: int,
-    running: Running,
+    scheduler: Scheduler,
     idle: list[Scratch],
 ) -> Output:
     """The scores, with each query's limits in adjacent rows. ``idle`` keeps the threads' room."""
     job = Job(solver, atoms, queries, limits, n_classes, _output, idle)
     count, n_limits = len(queries.row), len(limits.s)
-    if _is_small(job, running):
+    if _is_small(job, scheduler):
         return job(slice(0, count))
     whole = new_output(count * n_limits, n_classes, 0)
 
@@ -37,7 +37,7 @@ def score_all(
         whole.scores[rows], whole.status[rows] = part.scores, part.status
         whole.concentration[rows], whole.error_bound[rows] = part.concentration, part.error_bound
 
-    _run(job, n_classes * n_limits, receive, running)
+    _run(job, n_classes * n_limits, receive, scheduler)
     return whole
 
 
@@ -46,15 +46,15 @@ def code_all(
     atoms: Atoms,
     queries: Queries,
     limits: Limits,
-    running: Running,
+    scheduler: Scheduler,
     idle: list[Scratch],
 ) -> CheckedCodes:
     """The codes, at one limit."""
     job = Job(solver, atoms, queries, limits, None, checked_codes, idle)
-    if _is_small(job, running):
+    if _is_small(job, scheduler):
         return job(slice(0, len(queries.row)))
     by_start: dict[int, CheckedCodes] = {}
-    _run(job, limits.s[-1], lambda chunk, part: by_start.update({chunk.start: part}), running)
+    _run(job, limits.s[-1], lambda chunk, part: by_start.update({chunk.start: part}), scheduler)
     return joined([by_start[start] for start in sorted(by_start)])
 
 
@@ -62,11 +62,11 @@ def _output(solver: Solver, chunk: Chunk) -> Output:
     return chunk.out
 
 
-def _is_small(job: Job, running: Running) -> bool:
+def _is_small(job: Job, scheduler: Scheduler) -> bool:
     """Planning would be a tenth of a small call. No query reaches more than all the atoms."""
     if (count := len(job.queries.row)) == 1 and job.limits.s[-1] <= _LONG_CODE:
-        return running.needs_no_plan(0.0)
-    return running.needs_no_plan(count * _seconds(job, float(len(job.atoms.scale))))
+        return scheduler.needs_no_plan(0.0)
+    return scheduler.needs_no_plan(count * _seconds(job, float(len(job.atoms.scale))))
 
 
 def _seconds(job: Job, reached: Any) -> Any:
@@ -75,11 +75,11 @@ def _seconds(job: Job, reached: Any) -> Any:
     return job.solver.seconds(job.atoms, reached, int(s[-1])) * math.sqrt(len(s))
 
 
-def _run(job: Job, items: int, receive: Callable[[slice, Any], None], running: Running) -> None:
+def _run(job: Job, items: int, receive: Callable[[slice, Any], None], scheduler: Scheduler) -> None:
     """Run a job that writes this many items for each query."""
     s, reached = int(job.limits.s[-1]), reach(job.atoms, job.queries)
     size = job.solver.largest_code(job.atoms, reached, job.limits)
-    threads = min(running.n_threads, len(reached))
+    threads = min(scheduler.n_threads, len(reached))
     require_memory(
         16 * size**2 * threads,
         f"factoring {size:,.0f} atoms on each of {threads} threads",
@@ -88,5 +88,5 @@ def _run(job: Job, items: int, receive: Callable[[slice, Any], None], running: R
     most = _CHUNK_ITEMS // items + 1
     if job.atoms.is_table:
         most = min(most, max(_CACHED_COSINES // len(job.atoms.scale), _FEWEST_FOR_BLAS))
-    chunks = running.chunks(_seconds(job, reached), most=most)
-    running.feed(job, chunks, receive, portable=True, may_be_long=s > _LONG_CODE)
+    chunks = scheduler.chunks(_seconds(job, reached), most=most)
+    scheduler.feed(job, chunks, receive, portable=True, may_be_long=s > _LONG_CODE)

@@ -9,14 +9,14 @@ import numpy as np
 
 from fastsrc._checks import silenced
 from fastsrc._constants import Integers
+from fastsrc._ensembles.members import Member
+from fastsrc._ensembles.validation import Validation
 from fastsrc._memo import Memo
 from fastsrc._methods.base import Fitted, Refit
 from fastsrc._methods.folds import in_fixed_order
-from fastsrc._model_selection.members import Member
-from fastsrc._model_selection.validation import Validation
 from fastsrc._runtime.memory import runs
 from fastsrc._runtime.progress import Advance
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._runtime.threads import stop_if_cancelled
 from fastsrc._training.training import Training
 
@@ -32,9 +32,9 @@ class MemberFits:
 
     may_round = False  # as for a `Fitted`
 
-    def __init__(self, members: list[Member], data: Training, running: Running, shared: bool):
+    def __init__(self, members: list[Member], data: Training, scheduler: Scheduler, shared: bool):
         self.members, self.data, self.shared = members, data, shared
-        self.client, self.running = running.client, running.quiet().locally()
+        self.client, self.scheduler = scheduler.client, scheduler.quiet().locally()
         self._wholes, self._refits = Memo(), Memo()
 
     def whole(self, number: int) -> Fitted[Any]:
@@ -48,7 +48,7 @@ class MemberFits:
 
         def make() -> Refit:
             queries = in_fixed_order(~self.data.targets.is_known)[:SAMPLE]
-            return self.whole(number).refitter(queries, self.running)
+            return self.whole(number).refitter(queries, self.scheduler)
 
         is_kept = self.shared and not self._has_large_kernel(number)
         return self._refits.recall(number, make) if is_kept else make()
@@ -64,22 +64,22 @@ class MemberFits:
         number: int,
         validation: Validation,
         folds: list[int],
-        use: Callable[[Fitted[Any], Integers, Running], Item],
+        use: Callable[[Fitted[Any], Integers, Scheduler], Item],
     ) -> list[Item]:
-        """``use(the member without a fold, that fold's rows, running)`` for each of the folds."""
+        """``use(the member without a fold, that fold's rows, scheduler)`` for each of the folds."""
         refit = self.refit(number) if folds else None
 
-        def of(fold: int, running: Running) -> Item:
+        def of(fold: int, scheduler: Scheduler) -> Item:
             assert refit is not None
             with silenced():
-                return use(refit(validation.without(fold)), validation.folds[fold], running)
+                return use(refit(validation.without(fold)), validation.folds[fold], scheduler)
 
         if len(self.data.atom_rows) < _WORTH_THREADS:
-            return [of(fold, self.running) for fold in folds]
-        first = [of(fold, self.running) for fold in folds if fold == 0]  # makes what they share
+            return [of(fold, self.scheduler) for fold in folds]
+        first = [of(fold, self.scheduler) for fold in folds if fold == 0]  # makes what they share
         rest = [fold for fold in folds if fold]
-        each = partial(of, running=self.running.alone())
-        return first + self.running.map(each, rest, np.ones(len(rest)))
+        each = partial(of, scheduler=self.scheduler.alone())
+        return first + self.scheduler.map(each, rest, np.ones(len(rest)))
 
     def each(
         self, task: Callable[["MemberFits", int], Item], items: Iterable[int], advance: Advance
@@ -91,8 +91,8 @@ class MemberFits:
             results[chunk.start] = result
             advance(len(result))
 
-        running = Running(n_jobs=1, progress=False, client=self.client)
-        running.feed(job, runs(len(job.items), 1), receive, portable=True)
+        scheduler = Scheduler(n_jobs=1, progress=False, client=self.client)
+        scheduler.feed(job, runs(len(job.items), 1), receive, portable=True)
         return [item for start in sorted(results) for item in results[start]]
 
     def each_member(
@@ -115,7 +115,7 @@ class MemberFits:
         def work(chunk: slice) -> list[list[Item]]:
             return [_Job(self, task, group)(slice(None)) for group in groups[chunk]]
 
-        self.running.feed(work, runs(len(groups), 1), receive)
+        self.scheduler.feed(work, runs(len(groups), 1), receive)
         return [results[number] for number in numbers]
 
     def locally(self) -> "MemberFits":
@@ -126,7 +126,7 @@ class MemberFits:
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker has other tasks for its other threads."""
-        return vars(self) | {"client": None, "running": self.running.alone()}
+        return vars(self) | {"client": None, "scheduler": self.scheduler.alone()}
 
 
 @dataclass

@@ -3,10 +3,10 @@
 from math import inf
 from typing import NamedTuple
 
+from fastsrc._ensembles.conditions import Conditions, readings
+from fastsrc._ensembles.members import Candidate, Member
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.spread import affordable_steps
-from fastsrc._model_selection.conditions import Conditions, readings
-from fastsrc._model_selection.members import Candidate, Member
 from fastsrc._options import names_of
 from fastsrc._training.training import Training
 

@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import fastsrc
 from fastsrc._methods.keywords import split_options
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.ridge import dual
 from fastsrc._training.requests import Request
 from tests.datasets import planted
@@ -139,10 +139,10 @@ def test_fits_that_share_work_equal_fits_that_do_not(options, few_rows, seed, mo
         | {"features": rng.random((60, 130)) < 0.1},
     )
     data = call.training(planted(y, 0.3, 0.1, seed), dict(enumerate(y[:45])))
-    refit = call.method._fit(data).refitter(np.arange(45, 55), Running())
+    refit = call.method._fit(data).refitter(np.arange(45, 55), Scheduler())
     for rows in ([3, 50, 1], [3, 59]):
         rest = data.hiding(np.isin(np.arange(60), [1, 3, *rng.integers(45, size=8)]))
         fits = refit(rest.targets), call.method._fit(rest)
         assert_allclose(
-            *(each.score(Request(np.array(rows)), Running()).scores for each in fits), atol=1e-8
+            *(each.score(Request(np.array(rows)), Scheduler()).scores for each in fits), atol=1e-8
         )

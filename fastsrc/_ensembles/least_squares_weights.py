@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._ensembles.fitted_blend import FittedBlend
+from fastsrc._ensembles.member_fits import MemberFits
 from fastsrc._methods.folds import in_fixed_order
-from fastsrc._model_selection.fits import MemberFits
-from fastsrc._model_selection.mixture import Mixture
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import PASSING_SCORES, require_memory
 from fastsrc._runtime.progress import Advance
@@ -19,10 +19,10 @@ _FEWEST_LABELS, _MOST_LABELS = 1000, 6000  # in a sample, as memory allows
 _PULL, _ROUNDS = 10.0, 3  # toward equal weights, as a number of labels
 
 
-def mix(fits: MemberFits, targets: Columns, advance: Advance) -> Mixture:
+def least_squares_blend(fits: MemberFits, targets: Columns, advance: Advance) -> FittedBlend:
     """The blend of the members on these targets."""
     if targets is not fits.data.targets:
-        fits = MemberFits(fits.members, replace(fits.data, targets=targets), fits.running, False)
+        fits = MemberFits(fits.members, replace(fits.data, targets=targets), fits.scheduler, False)
     count = len(fits.members)
     most = np.clip(PASSING_SCORES // (count * targets.count), _FEWEST_LABELS, _MOST_LABELS)
     rows = np.sort(in_fixed_order(targets.is_known)[:most])
@@ -41,11 +41,11 @@ def mix(fits: MemberFits, targets: Columns, advance: Advance) -> Mixture:
     slopes, offsets, threshold = targets.fit_link(mixed, truth)
     units = 1 if slopes is None else slopes
     sums = offsets / units - weights @ centres, targets.guess() / units
-    return Mixture(fits.data, fits.members, targets, weights, *sums, used, slopes, threshold)
+    return FittedBlend(fits.data, fits.members, targets, weights, *sums, used, slopes, threshold)
 
 
 def _held_out(rows: Integers, fits: MemberFits, number: int) -> Matrix:
-    return fits.whole(number).score(HeldOutRequest(rows), fits.running).scores
+    return fits.whole(number).score(HeldOutRequest(rows), fits.scheduler).scores
 
 
 def _weights(scores: Matrix, truth: Matrix) -> Vector:

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from fastsrc._api.codes import Codes
 from fastsrc._checks import check_flag, warn
 from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES, Marks, Vector
-from fastsrc._evaluation.codes import Codes
 from fastsrc._inputs.matrices import check_same_width, checked_matrix, unit_rows
-from fastsrc._inputs.reading import Reading
+from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._kernels.dictionary.types import Atoms, Limits
 from fastsrc._methods.base import Method
 from fastsrc._methods.keywords import build_method, take
 from fastsrc._methods.l1 import L1
 from fastsrc._methods.sparse_coding import sparse_method
 from fastsrc._options import names_of
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.sparse_coding.chunks import Scratch, Solver
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes
 from fastsrc._solvers.sparse_coding.dictionary import lay_out_queries, new_queries
@@ -51,11 +51,11 @@ class Coder:
         self, X: Any, method: str | Method = "l1", *, normalize: bool = True, **options: Any
     ) -> None:
         check_flag("normalize", normalize)
-        self._normalize, self._running = normalize, Running(**take(options, Running))
-        general = "normalize", *names_of(Running)
+        self._normalize, self._running = normalize, Scheduler(**take(options, Scheduler))
+        general = "normalize", *names_of(Scheduler)
         self._method = sparse_method(build_method(method, options, general))
         X = checked_matrix(X, "X")
-        Reading(kind="features").check_shape(X, "X")
+        ReadingOptions(kind="features").check_shape(X, "X")
         self._X = X = X.copy() if self._is_reused else X
         n_identity = X.shape[1] if getattr(self._method, "robust", False) else 0
         self._norms = unit_rows(X)[1]

@@ -113,7 +113,7 @@ def loo_curve(
     require_room_for_scores(len(truth), data.targets.count)
     errors, stuck = np.empty(len(points)), 0
     for some in runs(len(points), PASSING_SCORES // (len(truth) * data.targets.count + 1) + 1):
-        each = base._score_each(param, points[some], data, request, call.running)
+        each = base._score_each(param, points[some], data, request, call.scheduler)
         for i, scored in enumerate(each, some.start):
             errors[i] = np.mean(decide(data, request, scored).predicted != truth)
             stuck += int(np.count_nonzero(scored.status == NOT_CONVERGED))

@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
+from fastsrc._ensembles.members import Candidate
 from fastsrc._features.columns import ColumnKinds
 from fastsrc._features.descriptions import column_kinds, has_every_column
 from fastsrc._features.graph import Edges, is_symmetric
 from fastsrc._inputs.matrices import as_sparse, density
-from fastsrc._model_selection.members import Candidate
 from fastsrc._training.training import Training
 
 # Wider tables get the members for words, and narrower ones those for columns. Between, a table

@@ -7,27 +7,29 @@ import numpy as np
 
 from fastsrc._checks import silenced
 from fastsrc._constants import Integers, Matrix
+from fastsrc._ensembles.fitted_blend import FittedBlend
+from fastsrc._ensembles.log_loss import PRIOR_TOTAL, fit_by_log_loss, shrinkage
+from fastsrc._ensembles.member_fits import SAMPLE, MemberFits
+from fastsrc._ensembles.scaling import Scale
+from fastsrc._ensembles.validation import Validation
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.folds import in_fixed_order
-from fastsrc._model_selection.fits import SAMPLE, MemberFits
-from fastsrc._model_selection.mixture import Mixture
-from fastsrc._model_selection.scaling import Scale
-from fastsrc._model_selection.stacking import PRIOR_TOTAL, shrinkage, stack
-from fastsrc._model_selection.validation import Validation
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.progress import Advance
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._training.requests import Request
 
 _ENOUGH_TO_DROP = 800  # labels in the first fold, for a member without weight there to be dropped
 
 
-def weigh(fits: MemberFits, validation: Validation, is_balanced: bool, advance: Advance) -> Mixture:
+def softmax_blend(
+    fits: MemberFits, validation: Validation, is_balanced: bool, advance: Advance
+) -> FittedBlend:
     """The blend of the members on the validation's targets."""
     targets, present = validation.targets, np.flatnonzero(validation.targets.sizes)
     weights, offsets = np.zeros(len(fits.members)), np.zeros(targets.count)
     if not len(present):
-        return Mixture(fits.data, fits.members, targets, weights, offsets, offsets, {})
+        return FittedBlend(fits.data, fits.members, targets, weights, offsets, offsets, {})
     shares = np.ones(len(present)) if is_balanced else targets.sizes[present] + 1
     offsets[:] = -np.inf
     offsets[present] = np.log(shares / shares.sum())
@@ -44,12 +46,12 @@ def weigh(fits: MemberFits, validation: Validation, is_balanced: bool, advance: 
             # A model keeps its members, so they must not hold the work that the folds share.
             is_whole = targets is fits.data.targets
             used[number] = fits.whole(number) if is_whole else fits.refit(number)(targets)
-            scores = _scores(used[number], sample, fits.running)
+            scores = _scores(used[number], sample, fits.scheduler)
         centre, factor = (scales.get(number) or Scale([], [scores])).of(scores)
         weights[number] = share * weight * factor
         offsets[present] -= weights[number] * centre
     used = {number: fitted for number, fitted in used.items() if weights[number]}
-    return Mixture(fits.data, fits.members, targets, weights, offsets, guess, used)
+    return FittedBlend(fits.data, fits.members, targets, weights, offsets, guess, used)
 
 
 def _stacked(
@@ -77,7 +79,9 @@ def _stacked(
             np.concatenate(list(map(scales[number].applied, own, samples)), out=out)
         labels = np.searchsorted(present, validation.labels[: sum(sizes)])
         problem = scores, labels, validation.importance[: sum(sizes)]
-        weights, shifts = on_one_blas_thread(stack, *problem, prior[list(held)], fits.running)
+        weights, shifts = on_one_blas_thread(
+            fit_by_log_loss, *problem, prior[list(held)], fits.scheduler
+        )
         found = _positive(held, weights)
         held = {number: held[number] for number in found}
     return found, shifts, on_one_blas_thread(shrinkage, *problem, weights, shifts), scales
@@ -95,12 +99,12 @@ def _held_out(
         number,
         validation,
         folds,
-        lambda fitted, rows, running: _scores(fitted, np.append(rows, sample), running),
+        lambda fitted, rows, scheduler: _scores(fitted, np.append(rows, sample), scheduler),
     )
 
 
-def _scores(fitted: Fitted[Any], rows: Integers, running: Running) -> Matrix:
+def _scores(fitted: Fitted[Any], rows: Integers, scheduler: Scheduler) -> Matrix:
     """For the classes that have labels. No fold holds all of a class."""
-    return fitted.score(Request(rows), running).scores.compress(
+    return fitted.score(Request(rows), scheduler).scores.compress(
         fitted.data.targets.sizes > 0, axis=1
     )

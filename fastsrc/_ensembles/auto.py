@@ -7,24 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsrc._constants import NO_EVIDENCE, TIE, Integers, Vector
+from fastsrc._ensembles.defaults import auto_members
+from fastsrc._ensembles.ensemble import Ensemble
+from fastsrc._ensembles.member_fits import MemberFits
+from fastsrc._ensembles.members import Member
+from fastsrc._ensembles.validation import Validation
 from fastsrc._methods.base import Fitted, Reasons, decide
 from fastsrc._methods.evidence import has_labelled_neighbour
-from fastsrc._model_selection.defaults import auto_members
-from fastsrc._model_selection.fits import MemberFits
-from fastsrc._model_selection.members import Member
-from fastsrc._model_selection.selection import Selection
-from fastsrc._model_selection.validation import Validation
 from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.progress import Advance
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Targets
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)
-class Auto(Selection):
+class Auto(Ensemble):
     """Use whichever candidate errs least in stratified cross-validation; the first, on a tie.
 
     In `loo`, each vertex's candidate is chosen with the labels of its whole fold hidden, so the
@@ -79,8 +79,8 @@ class Auto(Selection):
 def _error(validation: Validation, fits: MemberFits, number: int) -> float:
     """A member's error on the folds."""
 
-    def predicted(fitted: Fitted[Any], rows: Integers, running: Running) -> Integers:
-        scored = fitted.for_labels().score(Request(rows), running)
+    def predicted(fitted: Fitted[Any], rows: Integers, scheduler: Scheduler) -> Integers:
+        scored = fitted.for_labels().score(Request(rows), scheduler)
         return decide(fitted.data, Request(rows), scored).predicted
 
     parts = fits.over_folds(number, validation, list(range(len(validation.folds))), predicted)
@@ -96,20 +96,20 @@ class _Choice(NamedTuple):
     winner: Fitted[Any]
     errors: Vector  # of each member, or NaN where there are too few labels
 
-    def prepare(self, running: Running) -> None:
-        self.winner.prepare(running)
+    def prepare(self, scheduler: Scheduler) -> None:
+        self.winner.prepare(scheduler)
 
-    def score(self, request: Request, running: Running) -> Scored:
+    def score(self, request: Request, scheduler: Scheduler) -> Scores:
         about = {"chosen": dict(self.member.keywords), "candidate_errors": self.errors.copy()}
-        scored, data = self.winner.score_with_status(request, running), self.winner.data
+        scored, data = self.winner.score_with_status(request, scheduler), self.winner.data
         if data.reading.is_graph:  # a sparse winner sees no class ahead for some of these
             is_adjacent = has_labelled_neighbour(data, request)
             scored.status[is_adjacent & (scored.status == NO_EVIDENCE)] = TIE
         return scored._replace(about=about)
 
-    def state(self, running: Running) -> dict[str, Any]:
-        return {"chosen": self.number, "errors": self.errors, "fit": self.winner.state(running)}
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
+        return {"chosen": self.number, "errors": self.errors, "fit": self.winner.state(scheduler)}
 
-    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
-        coef = self.winner.reasons(request, label, running).coef
+    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
+        coef = self.winner.reasons(request, label, scheduler).coef
         return Reasons(coef, {"chosen": dict(self.member.keywords)})

@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 import fastsrc
-from fastsrc._model_selection import stacking
-from fastsrc._runtime.scheduler import Running
+from fastsrc._ensembles import log_loss
+from fastsrc._runtime.scheduler import Scheduler
 from tests.datasets import load_attributed, load_graph
 from tests.helpers import awkward_graph, ignore_advice, seeds
 
@@ -33,7 +33,7 @@ def test_the_weights_minimise_the_penalised_loss(seed):
     bounds = [(0, None)] * 5 + [(None, None)] * 3
     best = minimize(loss, np.ones(8), method="SLSQP", bounds=bounds, tol=1e-14).x
     assert_allclose(
-        np.concatenate(stacking.stack(scores, y, importance, prior / 10, Running())),
+        np.concatenate(log_loss.fit_by_log_loss(scores, y, importance, prior / 10, Scheduler())),
         best,
         atol=1e-3,
     )

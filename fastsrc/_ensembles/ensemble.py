@@ -8,17 +8,17 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from fastsrc._ensembles.member_fits import MemberFits
+from fastsrc._ensembles.members import OF_THE_CALL, Member
+from fastsrc._ensembles.validation import Validation
 from fastsrc._methods.base import Fitted, Method, Reasons, example_graphs
 from fastsrc._methods.folds import Folds
-from fastsrc._model_selection.fits import MemberFits
-from fastsrc._model_selection.members import OF_THE_CALL, Member
-from fastsrc._model_selection.validation import Validation
 from fastsrc._options import option
 from fastsrc._runtime.memory import PASSING_SCORES
 from fastsrc._runtime.progress import Advance, progress_bar
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Targets
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import HeldOutRequest, Request
 from fastsrc._training.training import Training
 
@@ -27,17 +27,17 @@ _PER_CLASS, _ENOUGH_LABELS, _MOST_LABELS = 150, 3500, 6000
 _FEWEST_LABELS = 1000  # whatever their memory
 
 
-class Rule(Protocol):
-    """A choice or a mixture of the members. It answers as a `Fitted` does."""
+class Combination(Protocol):
+    """A choice or a blend of the members. It answers as a `Fitted` does."""
 
-    def prepare(self, running: Running) -> None: ...
-    def score(self, request: Request, running: Running) -> Scored: ...
-    def reasons(self, request: Request, label: int, running: Running) -> Reasons: ...
-    def state(self, running: Running) -> dict[str, Any]: ...
+    def prepare(self, scheduler: Scheduler) -> None: ...
+    def score(self, request: Request, scheduler: Scheduler) -> Scores: ...
+    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons: ...
+    def state(self, scheduler: Scheduler) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection(Method):
+class Ensemble(Method):
     """A method whose parts are other methods."""
 
     _uses_clusters = True  # for its sparse candidates
@@ -64,11 +64,13 @@ class Selection(Method):
         """The members that suit these data."""
 
     @abstractmethod
-    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> Rule:
+    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> Combination:
         """Choose or weigh the members by these targets."""
 
     @abstractmethod
-    def _restored(self, members: list[Member], data: Training, state: dict[str, Any]) -> Rule:
+    def _restored(
+        self, members: list[Member], data: Training, state: dict[str, Any]
+    ) -> Combination:
         """The rule whose state this is."""
 
     @abstractmethod
@@ -78,8 +80,8 @@ class Selection(Method):
     def _guesses(self, data: Training, request: Request) -> None:
         """The members say which they are."""
 
-    def _fit(self, data: Training) -> "FittedSelection":
-        return FittedSelection(self, data)
+    def _fit(self, data: Training) -> "FittedEnsemble":
+        return FittedEnsemble(self, data)
 
     def _with_members(self, data: Training) -> tuple[Self, list[Member]]:
         """The method with its candidates filled in, and the members that they stand for."""
@@ -101,60 +103,62 @@ class Selection(Method):
             method._compile()
 
 
-def _score_fold(method: Selection, request: Request, fits: MemberFits, fold: int) -> Scored:
+def _score_fold(method: Ensemble, request: Request, fits: MemberFits, fold: int) -> Scores:
     """The queries in one fold, by a rule that is learnt without it."""
     folds, fits = Folds(fits.data), fits.locally()
     rule = method._learn(fits, folds.without(fold), lambda _: None)
     queries = request.rows[folds.of_row[request.rows] == fold]
-    return rule.score(HeldOutRequest(queries), fits.running)
+    return rule.score(HeldOutRequest(queries), fits.scheduler)
 
 
-class FittedSelection(Fitted[Any]):
+class FittedEnsemble(Fitted[Any]):
     """A rule from all the labels and, for held-out vertices, one without each fold's."""
 
     rule: Any = None
 
-    def __init__(self, method: Selection, data: Training) -> None:
+    def __init__(self, method: Ensemble, data: Training) -> None:
         filled, self.members = method._with_members(data)
         super().__init__(filled, data)
 
-    def prepare(self, running: Running) -> None:
-        self._on_all(running).prepare(running)
+    def prepare(self, scheduler: Scheduler) -> None:
+        self._on_all(scheduler).prepare(scheduler)
 
-    def score_vertices(self, request: Request, running: Running) -> Scored:
-        return self._on_all(running).score(request, running)
+    def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
+        return self._on_all(scheduler).score(request, scheduler)
 
-    def score_held_out(self, request: Request, running: Running) -> Scored:
-        folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
+    def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
+        folds, fits = Folds(self.data), MemberFits(self.members, self.data, scheduler, shared=True)
         numbers = folds.among(request)
-        with progress_bar(running.progress, len(numbers)) as advance:
+        with progress_bar(scheduler.progress, len(numbers)) as advance:
             parts = fits.each(partial(_score_fold, self.method, request), numbers, advance)
         scored, abouts = folds.score(request, lambda fold, _: parts[numbers.index(fold)])
         return scored._replace(about={**scored.about, **self.method._about_folds(abouts)})
 
-    def score_to_calibrate(self, request: Request, running: Running) -> Scored:
+    def score_to_calibrate(self, request: Request, scheduler: Scheduler) -> Scores:
         if self.method._gives_probabilities:
-            return self.score(request, running)
-        return self._on_all(running).score(request, running)  # candidates' scores do not compare
+            return self.score(request, scheduler)
+        return self._on_all(scheduler).score(
+            request, scheduler
+        )  # candidates' scores do not compare
 
-    def state(self, running: Running) -> dict[str, Any]:
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
         members = [each.state() for each in self.members]
-        return {"members": members, **self._on_all(running).state(running)}
+        return {"members": members, **self._on_all(scheduler).state(scheduler)}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.members = [Member.restored(each) for each in state["members"]]
         self.rule = self.method._restored(self.members, self.data, state)
 
-    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
         if not request.is_held_out:
-            return self._on_all(running).reasons(request, label, running)
-        folds, fits = Folds(self.data), MemberFits(self.members, self.data, running, shared=True)
+            return self._on_all(scheduler).reasons(request, label, scheduler)
+        folds, fits = Folds(self.data), MemberFits(self.members, self.data, scheduler, shared=True)
         rule = self.method._learn(fits, folds.without(folds.among(request)[0]), lambda _: None)
-        return rule.reasons(request, label, running)
+        return rule.reasons(request, label, scheduler)
 
-    def _on_all(self, running: Running) -> Rule:
+    def _on_all(self, scheduler: Scheduler) -> Combination:
         if self.rule is None:
-            with progress_bar(running.progress, len(self.members)) as advance:
-                fits = MemberFits(self.members, self.data, running, shared=False)
+            with progress_bar(scheduler.progress, len(self.members)) as advance:
+                fits = MemberFits(self.members, self.data, scheduler, shared=False)
                 self.rule = self.method._learn(fits, self.data.targets, advance)
         return self.rule

@@ -40,7 +40,7 @@ def test_a_curve_equals_separate_calls(seed, method, param, values, options, mon
     call = split_options(method, options)
     data = call.training(A, y)
     monkeypatch.setattr(FittedDictionary, "for_labels", lambda fitted: fitted)  # to see its scores
-    shared = call.method._score_each(param, values, data, held_out(data), call.running)
+    shared = call.method._score_each(param, values, data, held_out(data), call.scheduler)
     for scored, result in zip(shared, results, strict=True):
         present = np.isfinite(result.scores)
         assert_allclose(scored.scores[present], result.scores[present], atol=1e-8)

@@ -10,7 +10,7 @@ from fastsrc._options import Options, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading(Options):
+class ReadingOptions(Options):
     """What ``A`` is, and which part of it stands for each vertex."""
 
     kind: str = "graph"
@@ -30,7 +30,7 @@ class Reading(Options):
         super().__post_init__()
         of_graphs = "direction", "loops", "hubs", "hops", "feature_weight", "smooth"
         for name in of_graphs if not self.is_graph else ():
-            if getattr(self, name) != getattr(Reading, name):
+            if getattr(self, name) != getattr(ReadingOptions, name):
                 raise ValueError(f'{name} applies only to kind="graph"; omit it for "{self.kind}"')
         if self.is_kernel and not self.weighted:
             raise ValueError('weighted=False does not apply to kind="kernel"; omit it')

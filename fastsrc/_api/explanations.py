@@ -123,19 +123,19 @@ def explain(
     row = ids.rows([vertex], "vertex")[0]
     own = data.targets.numbers[row]
     request = held_out(data, [vertex]) if own >= 0 else Request(np.array([row]))
-    fitted, running = method._fit(data), call.running.quiet()
-    decided = decide(data, request, fitted.score_with_status(request, running))
-    coef, about = fitted.reasons(request, int(decided.predicted[0]), running)
+    fitted, scheduler = method._fit(data), call.scheduler.quiet()
+    predictions = decide(data, request, fitted.score_with_status(request, scheduler))
+    coef, about = fitted.reasons(request, int(predictions.predicted[0]), scheduler)
     used = np.flatnonzero(coef)
     order = used[np.argsort(-abs(coef[used]).round(12), kind="stable")]
     rows = data.atom_rows[order]
     return Explanation(
         vertex=ids.of(request.rows).tolist()[0],
-        predicted=names[decided.predicted[0]],
+        predicted=names[predictions.predicted[0]],
         truth=names[own] if own >= 0 else None,
-        status=STATUS_NAMES[decided.scored.status[0]],
+        status=STATUS_NAMES[predictions.scored.status[0]],
         classes=data.targets.names,
-        scores=decided.scored.scores[0],
+        scores=predictions.scored.scores[0],
         method=fitted.method,
         atoms=ids.of(rows),
         labels=data.targets.names[data.targets.numbers[rows]],

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fastsrc._checks import warn
-from fastsrc._model_selection.defaults import blend_members
-from fastsrc._model_selection.fits import MemberFits
-from fastsrc._model_selection.members import Member
-from fastsrc._model_selection.mixing import mix
-from fastsrc._model_selection.mixture import STORED, Mixture
-from fastsrc._model_selection.selection import FittedSelection, Selection
-from fastsrc._model_selection.weighing import weigh
+from fastsrc._ensembles.defaults import blend_members
+from fastsrc._ensembles.ensemble import Ensemble, FittedEnsemble
+from fastsrc._ensembles.fitted_blend import STORED, FittedBlend
+from fastsrc._ensembles.least_squares_weights import least_squares_blend
+from fastsrc._ensembles.member_fits import MemberFits
+from fastsrc._ensembles.members import Member
+from fastsrc._ensembles.softmax_weights import softmax_blend
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.progress import Advance
 from fastsrc._tasks.base import Columns, Targets, Task
@@ -23,7 +23,7 @@ _FEWEST_TO_CALIBRATE = 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Blend(Selection):
+class Blend(Ensemble):
     """Give each class a probability: the softmax of a weighted sum of the candidates' scores.
 
     The weights are not negative, and are fitted by stratified cross-validation on the labels. In
@@ -64,9 +64,9 @@ class Blend(Selection):
     def _defaults(self, data: Training) -> list[Member]:
         return blend_members(data)
 
-    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> Mixture:
+    def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> FittedBlend:
         if isinstance(targets, Columns):
-            return mix(fits, targets, advance)
+            return least_squares_blend(fits, targets, advance)
         validation = self._validation(targets, tables := 2 * len(fits.members) + _WORKING_TABLES)
         shape = len(validation.rows), int(np.count_nonzero(targets.sizes))
         what = (
@@ -74,9 +74,9 @@ class Blend(Selection):
         )
         remedy = 'pass fewer candidates, or use method="auto"'
         require_memory(8 * tables * shape[0] * shape[1], what, remedy)
-        return weigh(fits, validation, self.metric == "balanced", advance)
+        return softmax_blend(fits, validation, self.metric == "balanced", advance)
 
-    def _fit(self, data: Training) -> FittedSelection:
+    def _fit(self, data: Training) -> FittedEnsemble:
         sizes = data.targets.sizes[data.targets.sizes > 0]
         if len(sizes) > 1 and (usable := sizes[sizes > 1].sum()) < _FEWEST_TO_CALIBRATE:
             warn(
@@ -85,13 +85,15 @@ class Blend(Selection):
             )
         return super()._fit(data)
 
-    def _restored(self, members: list[Member], data: Training, state: dict[str, Any]) -> Mixture:
+    def _restored(
+        self, members: list[Member], data: Training, state: dict[str, Any]
+    ) -> FittedBlend:
         used = {
             number: members[number].fit_from(data, fit) for number, fit in state["fits"].items()
         }
         for fitted in used.values():
             fitted.may_round = data.targets.has_classes
-        return Mixture(data, members, data.targets, used=used, **{k: state[k] for k in STORED})
+        return FittedBlend(data, members, data.targets, used=used, **{k: state[k] for k in STORED})
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         absent = np.full(len(self.candidates or ()), np.nan)

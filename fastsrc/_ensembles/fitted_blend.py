@@ -7,20 +7,20 @@ import numpy as np
 
 from fastsrc._checks import silenced
 from fastsrc._constants import NO_EVIDENCE, NOT_CONVERGED, Matrix, Vector
+from fastsrc._ensembles.members import Member
 from fastsrc._methods.base import Fitted, Reasons
 from fastsrc._methods.evidence import has_labelled_neighbour, is_stranded
-from fastsrc._model_selection.members import Member
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Targets
-from fastsrc._tasks.scores import Scored
+from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
 STORED = "weights", "offsets", "guess", "slopes", "threshold"
 
 
-class Mixture(NamedTuple):
+class FittedBlend(NamedTuple):
     """A blend on one set of labels, which never holds those of its queries."""
 
     data: Training  # with the labels that it may not see
@@ -33,20 +33,20 @@ class Mixture(NamedTuple):
     slopes: Vector | None = None  # on the logits of each of several labels
     threshold: float | None = None  # on their probabilities
 
-    def prepare(self, running: Running) -> None:
+    def prepare(self, scheduler: Scheduler) -> None:
         for member in self.used.values():
             with silenced():
-                member.prepare(running.quiet())
+                member.prepare(scheduler.quiet())
 
-    def score(self, request: Request, running: Running) -> Scored:
+    def score(self, request: Request, scheduler: Scheduler) -> Scores:
         # The members have never seen the labels of the queries that are held out.
         count, asked = len(request.rows), Request(request.rows) if request.is_held_out else request
         logits, bound = np.tile(self.offsets, (count, 1)), np.zeros(count)
         has_evidence, is_stuck = np.zeros((2, count), bool)
         for number, member in self.used.items():
             score = member.score if has_evidence.all() else member.score_with_status
-            scored = score(asked, running.quiet())
-            _add(logits, self.weights[number], scored.scores, running)
+            scored = score(asked, scheduler.quiet())
+            _add(logits, self.weights[number], scored.scores, scheduler)
             bound += self.weights[number] * scored.error_bound
             has_evidence |= scored.status != NO_EVIDENCE
             is_stuck |= scored.status == NOT_CONVERGED
@@ -63,20 +63,20 @@ class Mixture(NamedTuple):
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
         about = {"weights": self.weights.copy()}
         chunks = blocks(count, 8 * logits.shape[1])
-        running.quiet().run(lambda rows: self.targets.link(logits[rows], self.slopes), chunks)
-        return Scored(logits, status, error_bound=bound, about=about, threshold=self.threshold)
+        scheduler.quiet().run(lambda rows: self.targets.link(logits[rows], self.slopes), chunks)
+        return Scores(logits, status, error_bound=bound, about=about, threshold=self.threshold)
 
-    def state(self, running: Running) -> dict[str, Any]:
-        fits = {number: member.state(running) for number, member in self.used.items()}
+    def state(self, scheduler: Scheduler) -> dict[str, Any]:
+        fits = {number: member.state(scheduler) for number, member in self.used.items()}
         return {name: getattr(self, name) for name in STORED} | {"fits": fits}
 
-    def reasons(self, request: Request, label: int, running: Running) -> Reasons:
+    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
         """Each member's atoms, in proportion to how far it favours the class."""
         coef, query, members = np.zeros(self.data.n_rows), Request(request.rows), []
         for number, member in self.used.items():
-            scores, weight = member.score(query, running).scores[0], float(self.weights[number])
+            scores, weight = member.score(query, scheduler).scores[0], float(self.weights[number])
             support = weight * float(scores[label] - scores[np.isfinite(self.offsets)].mean())
-            own = member.reasons(query, label, running).coef
+            own = member.reasons(query, label, scheduler).coef
             coef[member.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
             candidate = dict(self.members[number].keywords)
             members.append({"candidate": candidate, "weight": weight, "support": support})
@@ -84,10 +84,10 @@ class Mixture(NamedTuple):
         return Reasons(coef[self.data.atom_rows], {"members": members})
 
 
-def _add(logits: Matrix, weight: float, scores: Matrix, running: Running) -> None:
+def _add(logits: Matrix, weight: float, scores: Matrix, scheduler: Scheduler) -> None:
     """Add to the logits of the classes that have labels; a member may give the others any score."""
 
     def add(rows: slice) -> None:
         np.add(logits[rows], weight * scores[rows], out=logits[rows], where=logits[rows] > -np.inf)
 
-    running.quiet().run(add, blocks(len(logits), 8 * logits.shape[1]))
+    scheduler.quiet().run(add, blocks(len(logits), 8 * logits.shape[1]))

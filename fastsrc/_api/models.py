@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._api.loo_results import LOOResult
+from fastsrc._api.results import Result
 from fastsrc._checks import check_flag, listed
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._evaluation.loo_results import LOOResult
-from fastsrc._evaluation.results import Result
 from fastsrc._features.base import Features
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._methods.decision import answer, threshold_for
 from fastsrc._methods.keywords import check_client, split_options
 from fastsrc._options import names_of
 from fastsrc._promises import PROMISES, take_promises
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._storage.writing import check_destinations
 from fastsrc._training import requests
 from fastsrc._training.arrivals import arrivals
@@ -187,9 +187,9 @@ class Model:
         >>> model.with_labels({1: None, 3: "b"}).predict_vertices().vertices.tolist()
         [1, 2, 4, 5]
         """
-        data, running = self._fitted.data, self._running(options)
+        data, scheduler = self._fitted.data, self._running(options)
         targets = data.targets.merged(y, data.observations.ids, self._unlabeled)
-        return _model(self._asked, replace(data, targets=targets), self._unlabeled, running)
+        return _model(self._asked, replace(data, targets=targets), self._unlabeled, scheduler)
 
     def save(self, path: str | os.PathLike[str], *, calibrate: bool = True, **options: Any) -> None:
         """Write the model to one file, which this release and later ones can `load`.
@@ -213,34 +213,39 @@ class Model:
         from fastsrc._storage.models import Stored, write_model
 
         check_flag("calibrate", calibrate)
-        running, stored = self._running(options), Stored(self._fitted, self._asked, self._unlabeled)
+        scheduler, stored = (
+            self._running(options),
+            Stored(self._fitted, self._asked, self._unlabeled),
+        )
         check_destinations([Path(path)], [])
         if calibrate:
             for promise in PROMISES:
-                promise.prepare(self._fitted, running)
-        write_model(Path(path), stored, running)
+                promise.prepare(self._fitted, scheduler)
+        write_model(Path(path), stored, scheduler)
 
     def _fields(self, request: Request, options: dict[str, Any]) -> dict[str, Any]:
         """Those of a result. Every prediction comes this way."""
-        fitted, asked, running = self._fitted, take_promises(options), self._running(options)
+        fitted, asked, scheduler = self._fitted, take_promises(options), self._running(options)
         for promise, _ in asked:
             promise.check(fitted)
-        decided, targets, promised = (
-            answer(fitted, request, running),
+        predictions, targets, promised = (
+            answer(fitted, request, scheduler),
             fitted.data.targets,
             dict[str, Any](),
         )
+        if any(value and promise.suffers_from_shift for promise, value in asked):
+            request.warn_of_shift(fitted.data)
         for promise, value in asked:
-            promised |= promise.keep(value, fitted, request, decided, running)
-        scored = decided.scored
+            promised |= promise.keep(value, fitted, request, predictions, scheduler)
+        scored = predictions.scored
         has_probabilities = fitted.method._gives_probabilities and not targets.is_quantity
         return {
             "vertices": request.ids(fitted.data),
-            "predicted": targets.as_given(decided.predicted),
+            "predicted": targets.as_given(predictions.predicted),
             "classes": targets.classes(),
             "task": targets.task,
             "scores": scored.scores,
-            "margin": decided.margin,
+            "margin": predictions.margin,
             "status": np.array(STATUS_NAMES)[scored.status],
             "method": fitted.method,
             "concentration": scored.concentration,
@@ -263,14 +268,13 @@ class Model:
         predicted = answer(self._fitted.for_labels(), request, self._running(options)).predicted
         return int(np.count_nonzero(predicted != truth)) / len(truth)
 
-    def _running(self, options: dict[str, Any]) -> Running:
-        if unknown := options.keys() - set(names_of(Running)):
-            raise TypeError(
-                f"a model takes only {', '.join(names_of(Running))}; pass {listed(unknown)} to fit"
-            )
-        running = Running(**options)
-        check_client(self._fitted.method, running)
-        return running
+    def _running(self, options: dict[str, Any]) -> Scheduler:
+        if unknown := options.keys() - set(names_of(Scheduler)):
+            known = ", ".join(names_of(Scheduler))
+            raise TypeError(f"a model takes only {known}; pass {listed(unknown)} to fit")
+        scheduler = Scheduler(**options)
+        check_client(self._fitted.method, scheduler)
+        return scheduler
 
     def __repr__(self) -> str:
         targets, method = self._fitted.data.targets, self._fitted.method
@@ -303,8 +307,8 @@ def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Mode
     if call.vertices is not None:
         raise TypeError("fit uses every label; pass vertices to the model's own methods")
     data = call.training(A, y)
-    data = replace(data, features=Features(data.observations.copy(), call.running.n_jobs))
-    return _model(deepcopy(call.method), data, call.unlabeled, call.running)
+    data = replace(data, features=Features(data.observations.copy(), call.scheduler.n_jobs))
+    return _model(deepcopy(call.method), data, call.unlabeled, call.scheduler)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -330,9 +334,9 @@ def load(path: str | os.PathLike[str]) -> Model:
     return Model(*read_model(Path(path)))
 
 
-def _model(method: Method, data: Training, unlabeled: Any, running: Running) -> Model:
+def _model(method: Method, data: Training, unlabeled: Any, scheduler: Scheduler) -> Model:
     fitted = method._fit(data)
-    fitted.prepare(running)
+    fitted.prepare(scheduler)
     if data.targets.has_lists and not method._gives_probabilities:
-        threshold_for(fitted, requests.unlabelled(data, []), running)
+        threshold_for(fitted, requests.unlabelled(data, []), scheduler)
     return Model(fitted, method, unlabeled)

@@ -10,8 +10,8 @@ from fastsrc._checks import import_extra
 from fastsrc._constants import Integers, Matrix
 from fastsrc._inputs.matrices import as_dense, density
 from fastsrc._runtime.progress import progress_bar
-from fastsrc._runtime.scheduler import Running
-from fastsrc._tasks.scores import Decided, Scored
+from fastsrc._runtime.scheduler import Scheduler
+from fastsrc._tasks.scores import Predictions, Scores
 from fastsrc._training.requests import Trial
 
 
@@ -26,7 +26,7 @@ def check_can_run(name: str, trial: Trial) -> None:
         raise ValueError(f"the estimator {name!r} has no leave-one-out on a graph; pass test=")
 
 
-def predictions(estimator: Any, running: Running, trial: Trial) -> Decided:
+def predictions(estimator: Any, scheduler: Scheduler, trial: Trial) -> Predictions:
     """What fresh copies of it give; leave-one-out refits for each query."""
     clone, (data, request, _) = import_extra("sklearn.base", "scikit-learn").clone, trial
     rows, is_kernel, targets = data.rows, data.reading.is_kernel, data.targets
@@ -51,14 +51,14 @@ def predictions(estimator: Any, running: Running, trial: Trial) -> Decided:
 
     if request.is_held_out:
         each_alone = []
-        with progress_bar(running.progress, len(request.rows)) as advance:
+        with progress_bar(scheduler.progress, len(request.rows)) as advance:
             for row in request.rows:
                 each_alone.append(predict(data.atom_rows[data.atom_rows != row], np.array([row])))
                 advance(1)
         predicted, scores = map(np.concatenate, zip(*each_alone, strict=True))
     else:
         predicted, scores = predict(data.atom_rows, request.rows)
-    return Decided(predicted, np.zeros(len(scores)), Scored.from_solve(scores))
+    return Predictions(predicted, np.zeros(len(scores)), Scores.from_solve(scores))
 
 
 def _scores(fitted: Any, Q: Any, plain: Matrix) -> Matrix:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from fastsrc._api.loo_results import LOOResult
+from fastsrc._api.models import Model
+from fastsrc._api.results import Result
 from fastsrc._checks import check_choice
-from fastsrc._evaluation.loo_results import LOOResult
-from fastsrc._evaluation.models import Model
-from fastsrc._evaluation.results import Result
 from fastsrc._methods.base import Method
 from fastsrc._methods.keywords import Call, split_options
 from fastsrc._promises import take_promises
@@ -35,7 +35,7 @@ def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -
     0.0
     """
     call = split_options(method, options)
-    return _model(call, call.training(A, y))._loo_error(call.vertices, **vars(call.running))
+    return _model(call, call.training(A, y))._loo_error(call.vertices, **vars(call.scheduler))
 
 
 def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:
@@ -95,7 +95,7 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...); always naming ...>
     """
     call = split_options(method, options)
-    return _model(call, call.training(A, y)).loo(call.vertices, **vars(call.running))
+    return _model(call, call.training(A, y)).loo(call.vertices, **vars(call.scheduler))
 
 
 def evaluate(
@@ -208,4 +208,4 @@ def _with_promises(method: str | Method, options: dict[str, Any]) -> tuple[Call,
     """The call, and the keywords to ask its model with."""
     asked = {promise.keyword: value for promise, value in take_promises(options)}
     call = split_options(method, options)
-    return call, asked | vars(call.running)
+    return call, asked | vars(call.scheduler)

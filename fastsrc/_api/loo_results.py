@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._api.results import Result
 from fastsrc._checks import check_choice, warn
 from fastsrc._display.tables import data_frame, describe
-from fastsrc._evaluation.results import Result
 from fastsrc._tasks import TASKS
 from fastsrc._tasks.reports import Suspects, baseline_clause
 

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._api import baselines, foreign
 from fastsrc._checks import listed, silenced
 from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import Tabular, text_table
-from fastsrc._evaluation import baselines, foreign
 from fastsrc._methods.base import Method
 from fastsrc._methods.decision import answer
 from fastsrc._methods.keywords import GENERAL, Call, split_options
 from fastsrc._tasks import TASKS
 from fastsrc._tasks.figures import Figures
-from fastsrc._tasks.scores import Decided
+from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import Trial, split, trial
 from fastsrc._training.training import Training
 
@@ -163,15 +163,15 @@ def compare(
     calls = _named_calls(methods, options)
     shared = split_options("blend", options)
     trials = _trials(shared.training(A, y), shared.vertices, test, train, splits)
-    entrants: dict[str, Callable[[Trial], Decided]] = {}
+    entrants: dict[str, Callable[[Trial], Predictions]] = {}
     for name, call in calls.items():
         if isinstance(call, Call):
             call.method._compile()
             entrants[name] = partial(_answer, call)
         else:
             foreign.check_can_run(name, trials[0])
-            entrants[name] = partial(foreign.predictions, call, shared.running)
-    for name, baseline in baselines.suited_to(trials[0].data, shared.running.locally()).items():
+            entrants[name] = partial(foreign.predictions, call, shared.scheduler)
+    for name, baseline in baselines.suited_to(trials[0].data, shared.scheduler.locally()).items():
         entrants.setdefault(name, baseline)
     figures: dict[str, list[Figures]] = {name: [] for name in entrants}
     coverage, seconds = dict.fromkeys(entrants, 0.0), dict.fromkeys(entrants, 0.0)
@@ -180,10 +180,10 @@ def compare(
             own = each._replace(data=each.data.afresh())  # each pays for its own features
             start = time.perf_counter()
             with nullcontext() if name in calls else silenced():
-                decided = entrant(own)
+                predictions = entrant(own)
             seconds[name] += (time.perf_counter() - start) / len(trials)
-            coverage[name] += float(np.mean(decided.scored.status != NO_EVIDENCE))
-            figures[name].append(own.data.targets.figures(own.truth, decided))
+            coverage[name] += float(np.mean(predictions.scored.status != NO_EVIDENCE))
+            figures[name].append(own.data.targets.figures(own.truth, predictions))
         coverage[name] /= len(trials)
     return _summarised(
         figures, splits is not None, coverage=coverage, seconds=seconds, task=shared.task.task
@@ -201,9 +201,9 @@ def _trials(data: Training, vertices: Any, test: Any, train: Any, splits: Any) -
     return [split(data, test, vertices, train) for train, test in pairs]
 
 
-def _answer(call: Call, contest: Trial) -> Decided:
+def _answer(call: Call, contest: Trial) -> Predictions:
     data = replace(contest.data, reading=call.reading, given=call.given)
-    return answer(call.method._fit(data), contest.request, call.running)
+    return answer(call.method._fit(data), contest.request, call.scheduler)
 
 
 def _summarised(figures: dict[str, list[Figures]], has_splits: bool, **fields: Any) -> Comparison:
@@ -266,4 +266,4 @@ def _checked_call(method: Any, options: dict[str, Any]) -> Call:
             f"{call.method._name!r} sets kind or vertices or features or task, "
             "which all must share; pass them to compare"
         )
-    return call._replace(running=replace(call.running, client=options.get("client")))
+    return call._replace(scheduler=replace(call.scheduler, client=options.get("client")))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Integers, Vector
 from fastsrc._runtime.memory import blocks
-from fastsrc._runtime.scheduler import Running
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.classes import softmax
 
 # The penalties, for members scaled to scores of unit spread. With few labels they keep the weights
@@ -16,12 +16,12 @@ PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 2.0, 3.0
 _LEAST_SHRUNK = 0.1  # so that the members still rank the classes
 
 
-def stack(
+def fit_by_log_loss(
     scores: NDArray[np.float64],
     labels: Integers,
     importance: Vector,
     prior: Vector,
-    running: Running,
+    scheduler: Scheduler,
 ) -> tuple[Vector, Vector]:
     """The weights and the offsets, for members × atoms × classes of scaled scores.
 
@@ -48,7 +48,7 @@ def stack(
         return np.concatenate([[value], flat @ p.ravel(), p.sum(axis=0)])
 
     def loss(x: Vector) -> tuple[float, Vector]:
-        total, pull = sum(running.run(partial(misfit, x), chunks)), penalty * (x - start)
+        total, pull = sum(scheduler.run(partial(misfit, x), chunks)), penalty * (x - start)
         return total[0] + (x - start) @ pull / 2, total[1:] + pull  # type: ignore[index]
 
     chunks = blocks(t, 2 * count * n_classes)

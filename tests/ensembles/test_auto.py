@@ -4,9 +4,9 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import fastsrc
+from fastsrc._ensembles import defaults
+from fastsrc._ensembles.validation import Validation
 from fastsrc._methods.costs import Cost
-from fastsrc._model_selection import defaults
-from fastsrc._model_selection.validation import Validation
 from fastsrc._tasks.classes import Classes
 from tests.datasets import load_graph
 from tests.helpers import assert_same, ignore_advice

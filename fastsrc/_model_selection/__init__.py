@@ -1,1 +1,0 @@
-"""Methods that weigh other methods by leave-one-out."""
