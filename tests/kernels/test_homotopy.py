@@ -19,6 +19,7 @@ from tests.helpers import (
     awkward_graph,
     case,
     choose,
+    graph_with_hubs,
     ignore_advice,
     random_reading,
     seeds,
@@ -210,6 +211,19 @@ def test_case_used_as_given(name, store):
     X = store(np.transpose(given["D"]))
     codes = fastsrc.sparse_code(X, [given["x"]], lam=given["lam"], normalize=False, **PLAIN)
     assert_allclose(codes.coef.toarray()[0], expected["coef"], rtol=1e-12)
+
+
+@pytest.mark.shared
+def test_a_rider_that_starts_to_close_wins_its_tie(monkeypatch):
+    """The lasso has several solutions here, and every route must take the lowest atoms."""
+    rng = np.random.default_rng(374)
+    rng.integers(2)
+    A, y = graph_with_hubs(rng, rng.random() < 0.3)
+    options, results = {"s": 17, "lam": 0.02, "direction": "in", "loops": "drop"}, []
+    for route in range(3):
+        take_route(route, monkeypatch)
+        results.append(fastsrc.loo(A, y, "l1", vertices=[2], **options).scores)
+    assert_allclose(results[:2], [results[2]] * 2, atol=1e-10)
 
 
 def test_the_step_cap_never_passes_for_converged(monkeypatch):

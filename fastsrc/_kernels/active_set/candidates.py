@@ -35,6 +35,7 @@ from fastsrc._kernels.active_set.survey import (
     is_local,
     list_atoms,
     n_places,
+    number_rows,
     place_of,
 )
 from fastsrc._kernels.linalg.top_k import keep_top
@@ -163,8 +164,7 @@ def add_candidates(problem: Problem, chosen: ActiveSet, count: int) -> None:
             prefetch_line(atoms.rows, as_int(work.found[i]))
         for i in range(count):
             prefetch_through(atoms.rows, as_int(work.found[i]), survey.chains.newest)
-    for p in range(active * (count > 0 and is_local(problem))):
-        survey.row_after[chosen.atoms[p]] = p + 1
+    number_rows(problem, chosen.atoms[: active * (count > 0)], True)
     for i in range(0, count, LANES):
         fill_panel(problem, chosen, active, i, count)
         solve_forward(chosen.U, by_row[INVERSE], active, knots, as_int(PANEL), chosen.linked)
@@ -182,8 +182,7 @@ def add_candidates(problem: Problem, chosen: ActiveSet, count: int) -> None:
             _describe(problem, chosen, column, as_int(work.found[i + lane]))
             chosen.by_column[INTERCEPT, column] -= survey.exact[0, lane]
             chosen.by_column[RATE, column] = survey.exact[1, lane]
-    for p in range(active * (count > 0 and is_local(problem))):
-        survey.row_after[chosen.atoms[p]] = 0
+    number_rows(problem, chosen.atoms[: active * (count > 0)], False)
 
 
 @step_kernel

@@ -67,6 +67,22 @@ def add_cosines(
 
 
 @step_kernel
+def weighted_cosines(
+    chains: Chains, rows: Sparse, j: int, slots: Indices, weights: Vector
+) -> float:
+    """`add_cosines` times ``weights``, summed, for a row at its own norm. Later slots count 0."""
+    product = 0.0
+    for p in range(rows.starts[j], rows.starts[j + 1]):
+        entry = chains.newest[rows.indices[p]]
+        while entry:
+            if 0 < slots[chains.atoms[entry]] <= len(weights):
+                weight = weights[as_int(slots[chains.atoms[entry]]) - 1]
+                product += rows.values[p] * chains.values[entry] * weight
+            entry = chains.earlier[entry]
+    return product
+
+
+@step_kernel
 def clear_chains(chains: Chains) -> None:
     """Remove every entry."""
     for entry in range(1, chains.size[0] + 1):

@@ -26,6 +26,7 @@ from fastsrc._kernels.active_set.survey import (
     is_local,
     list_atoms,
     n_places,
+    number_rows,
 )
 from fastsrc._kernels.dictionary.cosines import correct_gram_row
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, Queries
@@ -95,8 +96,7 @@ def end_query(problem: Problem, chosen: ActiveSet) -> None:
     """Leave the survey ready for the next query."""
     for column in range(chosen.now[0]["width"] * is_local(problem)):
         problem.survey.column_after[chosen.candidates[column]] = 0
-    for p in range(chosen.now[0]["active"] * is_local(problem)):
-        problem.survey.row_after[chosen.atoms[p]] = 0
+    number_rows(problem, chosen.atoms[: chosen.now[0]["active"]], False)
     clear_chains(problem.survey.chains)
     clear_reach(problem.survey.reach)
 

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from fastsrc._constants import SAME_STEP, Matrix
+from fastsrc._constants import SAME_STEP, SLOWEST_RATE, Matrix
 from fastsrc._jit.decorators import step_kernel
 from fastsrc._kernels.active_set.candidates import (
     MOST_ADDED,
@@ -19,6 +19,7 @@ from fastsrc._kernels.active_set.candidates import (
     least_merits,
     mark_entered,
 )
+from fastsrc._kernels.active_set.chains import weighted_cosines
 from fastsrc._kernels.active_set.correlations import (
     correlate_suspects,
     list_suspects,
@@ -26,7 +27,16 @@ from fastsrc._kernels.active_set.correlations import (
     scan_rows,
     scan_table,
 )
-from fastsrc._kernels.active_set.factor import INTERCEPT, KEY, RATE, WEIGHT, ActiveSet, Z
+from fastsrc._kernels.active_set.factor import (
+    INTERCEPT,
+    KEY,
+    PANEL,
+    RATE,
+    SLOPES,
+    WEIGHT,
+    ActiveSet,
+    Z,
+)
 from fastsrc._kernels.active_set.gram_scans import scan_last_step
 from fastsrc._kernels.active_set.homotopy import BEND, EVENT, LAM, LIMITS
 from fastsrc._kernels.active_set.survey import (
@@ -45,10 +55,11 @@ from fastsrc._kernels.active_set.survey import (
     Problem,
     is_local,
     n_places,
+    number_rows,
     place_of,
 )
 from fastsrc._kernels.dictionary.types import NO_GRAM
-from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill
+from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill, inner
 from fastsrc._kernels.support.simd import (
     LANES,
     Lanes,
@@ -113,6 +124,7 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
             error = scan_last_step(problem, chosen, by_step[LAM, steps])
         _mark_unsafe(problem, by_step[LAM, steps] - error - tolerance, _bend(chosen), positive)
     count, valid = list_suspects(problem), steps
+    number_rows(problem, chosen.atoms[: now["active"]], True)
     for i in range(0, count, LANES):
         correlate_suspects(problem, chosen, i, count, is_local(problem))
         _least_slacks(problem, chosen, i, count, positive)
@@ -125,6 +137,7 @@ def verify(problem: Problem, rows: Sparse, chosen: ActiveSet, positive: bool) ->
             if survey.by_place[BEST, lane] <= tolerance:
                 _follow(problem, chosen, i, lane, positive)
                 valid = min(valid, as_int(survey.wrong_from[i + lane]))
+    number_rows(problem, chosen.atoms[: now["active"]], False)
     return valid, count
 
 
@@ -200,11 +213,31 @@ def _follow(problem: Problem, chosen: ActiveSet, i: int, lane: int, positive: bo
             standing = ARRIVED
         elif lam < by_step[LAM, step] - tolerance:
             standing = RIDING
-        if slack < -tolerance or (standing == ARRIVED and atom < by_step[EVENT, step]):
+        is_tied = standing == ARRIVED and atom < by_step[EVENT, step]
+        # After another atom's event, a rider may stop riding with no fall in λ to show it.
+        if (
+            standing == RIDING
+            and atom < by_step[EVENT, step]
+            and lam >= by_step[LAM, step] - tolerance
+        ):
+            rate = _rate(problem, chosen, as_int(atom), lane, step)
+            is_tied = 1.0 - math.copysign(length, c) * rate > SLOWEST_RATE
+        if slack < -tolerance or is_tied:
             wrong_from = step
             break
         history |= (standing - AWAY) << 2 * step
     survey.wrong_from[i + lane], survey.history[i + lane] = wrong_from, history
+
+
+@step_kernel
+def _rate(problem: Problem, chosen: ActiveSet, atom: int, lane: int, step: int) -> float:
+    """How fast a suspect's correlation falls with λ during a step."""
+    atoms, _, work, survey = problem
+    slopes = chosen.knots[: chosen.now[0]["first"] + step, SLOPES + step]
+    if not is_local(problem):
+        return inner(slopes, chosen.knots[:, PANEL + lane])
+    product = weighted_cosines(survey.chains, atoms.rows, atom, survey.row_after, slopes)
+    return product * work.scale[atom]
 
 
 @step_kernel

@@ -93,6 +93,13 @@ def place_of(problem: Problem, atom: int) -> int:
 
 
 @step_kernel
+def number_rows(problem: Problem, active: Indices, is_wanted: bool) -> None:
+    """Set ``row_after`` for the active atoms, or clear it."""
+    for p in range(len(active) * is_local(problem)):
+        problem.survey.row_after[active[p]] = (p + 1) * is_wanted
+
+
+@step_kernel
 def list_atoms(problem: Problem, places: Indices, count: int) -> None:
     """Put in ``work.found`` the atoms of the first so many places."""
     for i in range(count):
