@@ -130,11 +130,8 @@ def knots(
 ) -> tuple[Matrix, int, ActiveSet]:
     """A row of coefficients and then λ for every knot, or for the last; the stop; and the set."""
     norm, size = _begin(atoms, chosen, products, query_norm, given), len(products)
-    unit, now, rules = (
-        norm * atoms.longest,
-        chosen.now[0],
-        path.Rules(positive, path.EVENTS_PER_ATOM),
-    )
+    unit, now = norm * atoms.longest, chosen.now[0]
+    rules = path.Rules(positive, path.EVENTS_PER_ATOM)
     limit = path.Limit(given.s, given.eps / norm, given.lam / unit)
     path.begin_path(chosen, atoms.cosines, atoms.lengths, size, positive, query_norm > 0.0)
     rows, count = np.zeros((2, size + 1), np.float64), 1

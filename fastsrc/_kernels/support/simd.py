@@ -20,6 +20,16 @@ Array = NDArray[Any]
 SINGLE_LANES = 2 * LANES
 
 
+class _Value(np.ndarray):
+    """Several sums may start from one register, so ``+=`` must make a new one, as when compiled."""
+
+    def __iadd__(self, other: Any) -> Any:  # type: ignore[misc]
+        return self + other
+
+    def __isub__(self, other: Any) -> Any:  # type: ignore[misc]
+        return self - other
+
+
 @vectors.load
 def load(row: Array, start: int) -> Lanes:
     """``row[start : start + LANES]`` as float64."""
@@ -70,7 +80,7 @@ def repeat_single(row: Array, index: int) -> Singles:
 @vectors.splat
 def splat(value: float) -> Lanes:
     """``value`` in every lane."""
-    return np.full(LANES, value, dtype=np.float64)
+    return np.full(LANES, value, dtype=np.float64).view(_Value)
 
 
 @vectors.counting
