@@ -64,8 +64,11 @@ def unit_table(table: Matrix, unit: Sparse, norms: Vector) -> None:
     width = table.shape[1]
     for i in range(len(table)):
         row, values, indices = table[i], unit.values[i * width :], unit.indices[i * width :]
-        squared, size = inner(row, row), 1.0
-        if not 1e-200 < squared < 1e200:  # the squares may have left the range of float64
+        n_huge = 0
+        for c in range(width):
+            n_huge += abs(row[c]) > 1e100
+        squared, size = 0.0 if n_huge else inner(row, row), 1.0
+        if squared < 1e-200:  # the squares would leave the range of float64
             size = 0.0
             for c in range(width):
                 size = max(size, abs(row[c]))
