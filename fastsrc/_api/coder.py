@@ -51,7 +51,7 @@ class Coder:
         self, X: Any, method: str | Method = "l1", *, normalize: bool = True, **options: Any
     ) -> None:
         check_flag("normalize", normalize)
-        self._normalize, self._running = normalize, Scheduler(**take(options, Scheduler))
+        self._normalize, self._scheduler = normalize, Scheduler(**take(options, Scheduler))
         general = "normalize", *names_of(Scheduler)
         self._method = sparse_method(build_method(method, options, general))
         X = checked_matrix(X, "X")
@@ -65,7 +65,7 @@ class Coder:
         data = plain_training(X, Classes(np.zeros(X.shape[0], np.int64), np.zeros(1)), "features")
         self._fitted = self._method._for_atoms_divided_by(self._longest)._fit(data)
         if self._is_reused:
-            self._fitted.prepare(self._running)
+            self._fitted.prepare(self._scheduler)
 
     def code(self, Q: Any = None) -> Codes:
         """Write each row of Q as a combination of a few atoms.
@@ -90,7 +90,8 @@ class Coder:
         if Q is not None:
             check_same_width(self._X, Q := checked_matrix(Q, "Q"))
             solver, atoms, limits, idle = self._prepare(Request(np.arange(Q.shape[0])))
-            queries, norms = new_queries(atoms, Q)
+            queries, found = new_queries(atoms, Q)
+            norms = unit_rows(Q)[1] if found is None else found
         elif len(norms := self._norms) > 1:
             solver, atoms, limits, idle = self._prepare(request := held_out(self._fitted.data))
             queries = lay_out_queries(atoms, self._fitted.data, request)
@@ -98,7 +99,7 @@ class Coder:
             raise ValueError("X has one row, and so no others to code it over; pass Q")
         if not self._normalize:
             queries = queries._replace(norms=_lengths(norms, False))
-        solved = code_all(solver, atoms, queries, limits, self._running, idle)
+        solved = code_all(solver, atoms, queries, limits, self._scheduler, idle)
         if not self._normalize:
             return self._codes(self._in_own_units(solved, queries.norms))
         return self._codes(solved, atom_norms=self._norms, query_norms=norms)
@@ -127,7 +128,7 @@ class Coder:
     def _prepare(self, request: Request) -> tuple[Solver, Atoms, Limits, list[Scratch]]:
         memo, key = self._fitted.memo, ("coder", request.is_held_out)
         if key not in memo:
-            atoms, limits = self._fitted.prepared(request, self._running)
+            atoms, limits = self._fitted.prepared(request, self._scheduler)
             if not self._normalize:  # kernels work on unit rows, and learn of the norms apart
                 atoms = atoms._replace(has_lengths=True, lengths=self._lengths / self._longest)
             memo[key] = self._fitted.method._solver(), atoms, limits, []

@@ -162,7 +162,7 @@ class Model:
         >>> fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).loo().error
         0.0
         """
-        self._running(options)  # refuses the promises, which rest on these very predictions
+        self._scheduler(options)  # refuses the promises, which rest on these very predictions
         return self._tested(requests.trial(self._fitted.data, vertices), options)
 
     def with_labels(self, y: Any, **options: Any) -> "Model":
@@ -187,7 +187,7 @@ class Model:
         >>> model.with_labels({1: None, 3: "b"}).predict_vertices().vertices.tolist()
         [1, 2, 4, 5]
         """
-        data, scheduler = self._fitted.data, self._running(options)
+        data, scheduler = self._fitted.data, self._scheduler(options)
         targets = data.targets.merged(y, data.observations.ids, self._unlabeled)
         return _model(self._asked, replace(data, targets=targets), self._unlabeled, scheduler)
 
@@ -214,7 +214,7 @@ class Model:
 
         check_flag("calibrate", calibrate)
         scheduler, stored = (
-            self._running(options),
+            self._scheduler(options),
             Stored(self._fitted, self._asked, self._unlabeled),
         )
         check_destinations([Path(path)], [])
@@ -225,7 +225,7 @@ class Model:
 
     def _fields(self, request: Request, options: dict[str, Any]) -> dict[str, Any]:
         """Those of a result. Every prediction comes this way."""
-        fitted, asked, scheduler = self._fitted, take_promises(options), self._running(options)
+        fitted, asked, scheduler = self._fitted, take_promises(options), self._scheduler(options)
         for promise, _ in asked:
             promise.check(fitted)
         predictions, targets, promised = (
@@ -265,10 +265,10 @@ class Model:
         if not self._fitted.data.targets.has_classes:
             return self.loo(vertices, **options).error
         _, request, truth = requests.trial(self._fitted.data, vertices)
-        predicted = answer(self._fitted.for_labels(), request, self._running(options)).predicted
+        predicted = answer(self._fitted.for_labels(), request, self._scheduler(options)).predicted
         return int(np.count_nonzero(predicted != truth)) / len(truth)
 
-    def _running(self, options: dict[str, Any]) -> Scheduler:
+    def _scheduler(self, options: dict[str, Any]) -> Scheduler:
         if unknown := options.keys() - set(names_of(Scheduler)):
             known = ", ".join(names_of(Scheduler))
             raise TypeError(f"a model takes only {known}; pass {listed(unknown)} to fit")

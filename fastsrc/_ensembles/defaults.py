@@ -140,8 +140,9 @@ def auto_members(data: Training, balanced: bool) -> list[Member]:
     """The list for this data, with the caller's reading options bound and without repeats."""
     conditions = Conditions(data, weighs_classes=False)
     if data.reading.is_graph:
-        listing = [each | way for way in readings(data) for each in _AUTO_ON_GRAPHS.values()]
-        spread = {**_SPREAD, "steps": affordable_steps(data)} | readings(data)[0]
+        ways = readings(data)
+        listing = [each | way for way in ways for each in _AUTO_ON_GRAPHS.values()]
+        spread = {**_SPREAD, "steps": affordable_steps(data)} | ways[0]
         listing = _with_attributes([*listing, {"method": "screen"}, spread], conditions)
     else:
         listing = _suited(_ON_KERNELS if data.reading.is_kernel else _AUTO_ON_TABLES, conditions)

@@ -23,7 +23,7 @@ def is_frame(data: Any) -> bool:
 
 
 def read_frame(data: Any) -> Frame:
-    """Whole numbers without gaps stay whole, since they may be ids."""
+    """Outside pandas, whole numbers without gaps stay whole, since edges take them as ids."""
     if is_instance(data, "pandas", "DataFrame"):  # whose names need not be text, nor distinct
         categorical = frozenset(name for name, kind in data.dtypes.items() if kind == "category")
         columns = [pandas_values(column) for _, column in data.items()]
@@ -37,8 +37,6 @@ def read_frame(data: Any) -> Frame:
 
 def pandas_values(column: Any) -> NDArray[Any]:
     """A Series as a column of a `Frame`."""
-    if column.dtype.kind in "iu" and not column.hasnans:
-        return column.to_numpy(getattr(column.dtype, "numpy_dtype", column.dtype))
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind == "m":

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsrc._constants import Integers, Matrix, Vector
-from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select, unit_rows
+from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, select
 from fastsrc._kernels.dictionary.layout import (
     count_paths,
     measure,
@@ -93,13 +93,11 @@ def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
     return queries._replace(held_out=own_coordinates(data, request))
 
 
-def new_queries(atoms: Atoms, rows: Rows) -> tuple[Queries, Vector]:
-    """Rows of which nothing is held out, and their norms."""
+def new_queries(atoms: Atoms, rows: Rows) -> tuple[Queries, Vector | None]:
+    """Rows of which nothing is held out; and their norms, if laying them out found those."""
     count = rows.shape[0]
-    if atoms.is_table:
-        lines, norms = _unit_table(rows)
-    else:
-        lines, norms = as_lines(_centred(as_sparse(rows))), unit_rows(rows)[1]
+    is_table = atoms.is_table
+    lines, norms = _unit_table(rows) if is_table else (as_lines(_centred(as_sparse(rows))), None)
     row, own_atom, held_out, ones = _nothing_held_out(count) if count > 1 else _FEW[count]
     return Queries(lines, row, own_atom, held_out, ones, _NO_MATRIX), norms
 
