@@ -182,6 +182,26 @@ def pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _vector(builder, items)
 
 
+def _places(builder: Any, lanes: Any) -> list[Any]:
+    """As integers. A loop that keeps the lanes keeps these too, which it cannot do for an array."""
+    each = (builder.extract_element(lanes, _LANE(lane)) for lane in range(LANES))
+    return [builder.fptosi(place, cgutils.intp_t) for place in each]
+
+
+@_emits(_LANES, types.Array, _LANES)
+def gather(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    item = partial(_item, context, builder, signature.args[0], args[0])
+    return _vector(builder, [item(place) for place in _places(builder, args[1])])
+
+
+@_emits(types.none, types.Array, _LANES, _LANES)
+def scatter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    for lane, place in enumerate(_places(builder, args[1])):
+        item = builder.shuffle_vector(args[2], args[2], ir.VectorType(_LANE, 1)([lane]))
+        builder.store(item, _address(context, builder, signature.args[0], args[0], place, 1), 1)
+    return context.get_dummy_value()
+
+
 @_emits(_LANES, types.Array, types.intp)
 def repeat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _vector(builder, [_item(context, builder, signature.args[0], *args)] * LANES)

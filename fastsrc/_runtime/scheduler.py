@@ -62,8 +62,8 @@ class Scheduler:
 
     def needs_no_plan(self, seconds: float) -> bool:
         """Whether such work may simply be done here, with no cluster or bar to serve."""
-        is_short = self.is_one_chunk(seconds) and seconds < seconds_before_bar(self.progress)
-        return is_short and self.client is None
+        longest = _LONGEST_CHUNK if self.n_jobs == 1 else _SHORTEST_CHUNK
+        return seconds < min(longest, seconds_before_bar(self.progress)) and self.client is None
 
     def chunks(self, seconds: NDArray[np.float64], most: int | None = None) -> list[slice]:
         """Cut items of these estimated costs into runs of about equal cost, and ``most`` items."""

@@ -10,6 +10,7 @@ from fastsrc._kernels.active_set.factor import (
     FIRST_REMOVED,
     INTERCEPT,
     INVERSE,
+    KEY,
     PANEL,
     PRODUCT,
     RATE,
@@ -49,13 +50,17 @@ from fastsrc._kernels.support.buffers import (
 from fastsrc._kernels.support.simd import (
     LANES,
     counting,
+    equal,
+    gather,
     if_above,
     larger,
     least,
     load,
     only_above,
     pack,
+    pick,
     repeat,
+    scatter,
     smaller,
     splat,
     store,
@@ -106,19 +111,21 @@ def _ranked(best: Vector, rank: int) -> tuple[float, float]:
 @step_kernel
 def dismiss(problem: Problem, chosen: ActiveSet, far: float) -> None:
     """Free the columns of the atoms that have entered, and of those with less merit than this."""
-    now, by_place, weights = chosen.now[0], problem.survey.by_place, chosen.by_column[WEIGHT]
-    bounds, column_after = chosen.by_column[BOUND], problem.survey.column_after
-    for column in range(now["width"]):  # without branches, which would be guessed wrong
-        j, is_used = chosen.candidates[column], weights[column] < np.inf
-        place = place_of(problem, j) * is_used
-        is_candidate = is_used & (by_place[STANDING, place] == CANDIDATE)
-        is_far = is_candidate & (by_place[MERIT, place] < far)
-        by_place[STANDING, place] += (AWAY - CANDIDATE) * is_far
-        least_weight = 0.0 if is_candidate ^ is_far else np.inf
-        weights[column] = max(weights[column], least_weight)
-        bounds[column] = max(bounds[column], least_weight)
-        if is_local(problem) and is_used and least_weight > 0.0:
-            column_after[j] = 0
+    now, by_place, by_column = chosen.now[0], problem.survey.by_place, chosen.by_column
+    weights, freed, count = by_column[WEIGHT], by_column[KEY], 0
+    places, zero, infinite = chosen.places, splat(0.0), splat(np.inf)
+    for j in range(0, now["width"], LANES):
+        weight, merit = load(weights, j), pick(by_place[MERIT], places, j)
+        is_candidate = equal(pick(by_place[STANDING], places, j), splat(CANDIDATE))
+        is_kept = is_candidate - only_above(is_candidate, splat(far), merit)
+        count = pack(freed, count, counting(j), only_above(splat(1.0), infinite, weight), is_kept)
+        store(weights, j, if_above(weight, is_kept, zero))
+        store(by_column[BOUND], j, if_above(load(by_column[BOUND], j), is_kept, zero))
+    for i in range(count):
+        place, j = places[int(freed[i])], chosen.candidates[int(freed[i])]
+        by_place[STANDING, place] += (AWAY - CANDIDATE) * (by_place[STANDING, place] == CANDIDATE)
+        if is_local(problem):
+            problem.survey.column_after[j] = 0
     while now["width"] > 0 and least(load(weights, now["width"] - LANES)) == np.inf:
         now["width"] -= LANES
 
@@ -159,6 +166,7 @@ def add_candidates(problem: Problem, chosen: ActiveSet, count: int) -> None:
     """Give columns to the first so many atoms of ``work.found``, for which the set has room."""
     atoms, _, work, survey = problem
     active, by_row, knots, column = chosen.now[0]["active"], chosen.by_row, chosen.knots, 0
+    by_column, spare = chosen.by_column, len(chosen.candidates) - 1  # past any width
     if is_local(problem) and len(survey.chains.newest) > CACHED_ITEMS:
         for i in range(count):
             prefetch_line(atoms.rows, as_int(work.found[i]))
@@ -167,21 +175,19 @@ def add_candidates(problem: Problem, chosen: ActiveSet, count: int) -> None:
     number_rows(problem, chosen.atoms[: active * (count > 0)], True)
     for i in range(0, count, LANES):
         fill_panel(problem, chosen, active, i, count)
+        for lane in range(LANES):
+            if i + lane < count:
+                column = _free_column(chosen, column)
+                _describe(problem, chosen, column, as_int(work.found[i + lane]))
+            survey.exact[0, lane] = column if i + lane < count else spare
         solve_forward(chosen.U, by_row[INVERSE], active, knots, as_int(PANEL), chosen.linked)
-        fit = rate = splat(0.0)
+        columns, fit, rate = load(survey.exact[0], 0), splat(0.0), splat(0.0)
         for p in range(active):
-            fit += load(knots[p], PANEL) * repeat(by_row[Y], p)
-            rate += load(knots[p], PANEL) * repeat(by_row[Z], p)
-        store(survey.exact[0], 0, fit)
-        store(survey.exact[1], 0, rate)
-        for lane in range(min(LANES, count - i)):
-            column = _free_column(chosen, column)
-            source, target = knots[:, PANEL + lane], chosen.columns[:, column]
-            for p in range(active):
-                target[p] = source[p]
-            _describe(problem, chosen, column, as_int(work.found[i + lane]))
-            chosen.by_column[INTERCEPT, column] -= survey.exact[0, lane]
-            chosen.by_column[RATE, column] = survey.exact[1, lane]
+            entries = load(knots[p], PANEL)
+            fit, rate = fit + entries * repeat(by_row[Y], p), rate + entries * repeat(by_row[Z], p)
+            scatter(chosen.columns[p], columns, entries)
+        scatter(by_column[INTERCEPT], columns, gather(by_column[PRODUCT], columns) - fit)
+        scatter(by_column[RATE], columns, rate)
     number_rows(problem, chosen.atoms[: active * (count > 0)], False)
 
 
@@ -198,7 +204,7 @@ def _free_column(chosen: ActiveSet, begin: int) -> int:
     for field in range(len(by_column)):
         store(by_column[field], column, splat(np.inf if field in (WEIGHT, BOUND) else 0.0))
     for j in range(column, column + LANES):
-        chosen.candidates[j] = 0
+        chosen.candidates[j] = chosen.places[j] = 0
     return column
 
 
@@ -206,8 +212,9 @@ def _free_column(chosen: ActiveSet, begin: int) -> int:
 def _describe(problem: Problem, chosen: ActiveSet, column: int, j: int) -> None:
     by_column, by_place, work = chosen.by_column, problem.survey.by_place, problem.work
     place = place_of(problem, j)
-    chosen.candidates[column], by_place[STANDING, place] = j, CANDIDATE
-    by_column[PRODUCT, column] = by_column[INTERCEPT, column] = by_place[COSINE_WITH_QUERY, place]
+    chosen.candidates[column], chosen.places[column] = j, place
+    by_place[STANDING, place] = CANDIDATE
+    by_column[PRODUCT, column] = by_place[COSINE_WITH_QUERY, place]
     by_column[WEIGHT, column] = by_column[BOUND, column] = min(1.0 / by_place[LENGTH, place], 1e300)
     by_column[SCALE, column] = work.scale[j]
     problem.survey.column_after[j] = (column + 1) * is_local(problem)

@@ -206,7 +206,8 @@ def list_suspects(problem: Problem) -> int:
     for j in range(0, n_places(problem), LANES):
         standing = load(by_place[STANDING], j)
         standing += only_above(splat(1.0), load(by_place[MERIT], j), splat(0.0))
-        count = pack(suspects, count, counting(j), standing, splat(AWAY + 0.5))
+        if any_above(standing, splat(AWAY + 0.5)):
+            count = pack(suspects, count, counting(j), standing, splat(AWAY + 0.5))
     list_atoms(problem, suspects, count)
     return count
 

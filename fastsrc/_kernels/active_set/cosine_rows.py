@@ -19,6 +19,7 @@ from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Workspace
 from fastsrc._kernels.support.buffers import as_int, inner
 from fastsrc._kernels.support.simd import (
     LANES,
+    gather,
     load,
     pick,
     prefetch,
@@ -113,14 +114,11 @@ def fill_panel(problem: Problem, chosen: ActiveSet, size: int, i: int, count: in
 def _corrected_panel(
     products: NDArray[Any], work: Workspace, chosen: ActiveSet, size: int, i: int
 ) -> None:
-    found, first, second = work.found, work.removed[0], work.removed[1]
-    scale, own_first, own_second = (
-        pick(work.scale, found, i),
-        pick(first, found, i),
-        pick(second, found, i),
-    )
+    found, first, second = load(work.found, i), work.removed[0], work.removed[1]
+    scale = gather(work.scale, found)
+    own_first, own_second = gather(first, found), gather(second, found)
     for p in range(size):
         j = as_int(chosen.atoms[p])
-        product = pick(products[j], found, i) - own_first * repeat(first, j)
+        product = gather(products[j], found) - own_first * repeat(first, j)
         product -= own_second * repeat(second, j)
         store(chosen.knots[p], PANEL, product * scale * repeat(work.scale, j))

@@ -68,6 +68,7 @@ class ActiveSet(NamedTuple):
     knots: Matrix  # by row
     columns: Matrix  # ``width`` of them, in whole registers
     candidates: Indices  # by column
+    places: Indices  # by column: the candidate's place in the survey
     by_column: Matrix
     by_step: Matrix  # the solver's own record of the round
 
@@ -84,6 +85,7 @@ def new_active_set(rows: int, width: int) -> ActiveSet:
         zero_matrix(n_fields, rows),
         zero_matrix(rows, as_int(_N_KNOTS)),
         zero_matrix(rows, width),
+        np.zeros(width, np.uint32),
         np.zeros(width, np.uint32),
         zero_matrix(n_fields, width),
         zero_matrix(as_int(_STEP_FIELDS), row_length(as_int(MOST_STEPS))),
@@ -120,6 +122,7 @@ def with_room(old: ActiveSet, width: int) -> ActiveSet:
             _copy(source[i], target[i])
     _copy(old.atoms, new.atoms)
     _copy(old.candidates, new.candidates)
+    _copy(old.places, new.places)
     return ActiveSet(old.now, *new[1:-1], old.by_step)
 
 
@@ -180,15 +183,17 @@ def lowest_above(chosen: ActiveSet, limit: float) -> int:
 def next_pivot(chosen: ActiveSet, column: int) -> float:
     """Copy a column to U, and return its atom's squared distance from the active atoms' span."""
     k, U, columns = chosen.now[0]["active"], chosen.U, chosen.columns
-    count = 0
-    a = b = c = 0.0  # three sums in turn, since each waits for its last addition
-    for p in range(k):
-        entry = U[p, k] = columns[p, column]
-        a, b, c = b, c, a + entry * entry
-        chosen.linked[count] = p
-        count += entry != 0.0
+    for p in range(3):
+        columns[k + p, column] = 0.0
+    count, a, b, c, d = 0, 0.0, 0.0, 0.0, 0.0
+    for first in range(0, k, 4):  # or the loop's end would be guessed wrong at every step
+        for p in range(4):
+            entry = U[first + p, k] = columns[first + p, column]
+            a, b, c, d = b, c, d, a + entry * entry
+            chosen.linked[count] = first + p
+            count += abs(entry) > 0.0
     chosen.now[0]["n_linked"] = count
-    pivot = 1.0 - (a + b + c)
+    pivot = 1.0 - (a + b + c + d)
     U[k, k] = math.sqrt(max(pivot, 0.0))
     return pivot
 

@@ -89,17 +89,17 @@ def _combine_in_float64(
 def _combine_rows(
     products: NDArray[Any], rows: Indices, factors: Floats, size: int, out: Floats
 ) -> None:
-    for j in range(0, len(products), LANES):
-        store(out, j, splat(0.0))
-    for p in range(0, size, BLOCK):
+    for p in range(0, max(size, 1), BLOCK):
         a, b = products[rows[p]], products[rows[p + 1]]
         c, d = products[rows[p + 2]], products[rows[p + 3]]
         e, f = products[rows[p + 4]], products[rows[p + 5]]
         g, h = products[rows[p + 6]], products[rows[p + 7]]
         upper, lower = _four_factors(factors, p), _four_factors(factors, p + 4)
         for j in range(0, len(products), SINGLE_LANES):
-            part = _four_terms((a, b, c, d), upper, j) + _four_terms((e, f, g, h), lower, j)
-            store(out, j, load_singles(out, j) + part)
+            part = _four_terms((a, b, c, d), upper, j)
+            if p + 4 < size:
+                part += _four_terms((e, f, g, h), lower, j)
+            store(out, j, load_singles(out, j) + part if p > 0 else part)
 
 
 @step_kernel

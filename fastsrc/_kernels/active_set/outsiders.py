@@ -63,13 +63,14 @@ from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill, inner
 from fastsrc._kernels.support.simd import (
     LANES,
     Lanes,
-    any_above,
+    counting,
     greatest,
     if_above,
     larger,
     load,
     magnitude,
     only_above,
+    pack,
     pick,
     repeat,
     smaller,
@@ -80,10 +81,12 @@ from fastsrc._kernels.support.simd import (
 _ON_BOUND = 10 * SAME_STEP  # a slack this small, as a share of the first λ
 
 # These set only the speed, and were measured on the graphs of the benchmarks.
-_WATCHED = 20  # about so many atoms are candidates
+_FIRST_WATCHED, _WATCHED = 16, 20  # about so many atoms are candidates
 _CLOSING = 0.2  # how much faster than before an atom may near its bound
 _FAR = 2.5  # a candidate is dismissed at this multiple of the distance at which one is added
 _HORIZON = 0.65  # a round ends early once λ has fallen by this share of that distance
+_FEW_ATOMS, _NEAR_HORIZON = 512, 0.5  # among so few, a scan costs less than the steps it may undo
+_SHORT_ROUND = 3  # steps; if an atom leaves so soon, the candidates serve for another
 
 
 @step_kernel
@@ -96,9 +99,14 @@ def first_candidates(problem: Problem, chosen: ActiveSet, positive: bool) -> int
         slack = lam - size * load(by_place[LENGTH], j)
         store(by_place[SLACK], j, slack)
         store(by_place[MERIT], j, zero - if_above(slack / splat(0.5 + _CLOSING), size, zero))
-    near, loose = least_merits(problem, as_int(_WATCHED))
-    chosen.now[0]["horizon"] = -_HORIZON * near
+    near, loose = least_merits(problem, as_int(_FIRST_WATCHED))
+    chosen.now[0]["horizon"] = _horizon(problem, near)
     return choose(problem, near, loose, as_int(1), as_int(MOST_ADDED))
+
+
+@step_kernel
+def _horizon(problem: Problem, near: float) -> float:
+    return -near * (_NEAR_HORIZON if n_places(problem) <= _FEW_ATOMS else _HORIZON)
 
 
 @step_kernel
@@ -275,8 +283,11 @@ def next_candidates(problem: Problem, chosen: ActiveSet, s: int, valid: int, cou
     mark_entered(problem, chosen)
     if valid > 0:
         _mark_riders(problem, chosen)
-    near, loose = least_merits(problem, min(_WATCHED, 6 + 3 * max(s - now["active"], 0) // 2))
-    now["horizon"] = -_HORIZON * near
+    are_fresh = now["leaving"] >= 0 and valid <= _SHORT_ROUND  # so the round was valid too
+    near = loose = -np.inf
+    if not are_fresh:
+        near, loose = least_merits(problem, min(_WATCHED, 6 + 3 * max(s - now["active"], 0) // 2))
+        now["horizon"] = _horizon(problem, near)
     dismiss(problem, chosen, _FAR * near if valid > 0 else -np.inf)
     for i in range(count):
         if survey.wrong_from[i] < now["steps"]:
@@ -285,20 +296,20 @@ def next_candidates(problem: Problem, chosen: ActiveSet, s: int, valid: int, cou
     if now["leaving"] >= 0:
         place = place_of(problem, chosen.atoms[now["leaving"]])
         by_place[STANDING, place], by_place[MERIT, place] = ARRIVED, 0.0
-    return choose(problem, near, loose, needed, max(MOST_ADDED, now["width"] * (valid == 0)))
+    most = max(MOST_ADDED, now["width"] * (valid == 0))
+    return 0 if are_fresh else choose(problem, near, loose, needed, most)
 
 
 @step_kernel
 def _mark_riders(problem: Problem, chosen: ActiveSet) -> None:
     """A twin of an active atom needs no column, and a crowd of them would take all."""
     by_column, by_place, lam = chosen.by_column, problem.survey.by_place, chosen.by_step[LAM, 0]
-    tolerance = 0.1 * _ON_BOUND * chosen.now[0]["first_lam"]
+    tolerance, count = 0.1 * _ON_BOUND * chosen.now[0]["first_lam"], 0
     for j in range(0, chosen.now[0]["width"], LANES):
         gap = magnitude(magnitude(load(by_column[RATE], j)) - load(by_column[WEIGHT], j))
         drift = magnitude(load(by_column[INTERCEPT], j)) + splat(lam) * gap
-        store(by_column[KEY], j, drift)
-        for column in range(j, j + LANES * any_above(splat(tolerance), drift)):
-            if by_column[KEY, column] < tolerance:
-                place = place_of(problem, chosen.candidates[column])
-                if by_place[STANDING, place] == CANDIDATE:
-                    by_place[STANDING, place], by_place[MERIT, place] = RIDING, -np.inf
+        count = pack(by_column[KEY], count, counting(j), splat(tolerance), drift)
+    for i in range(count):  # most have just entered
+        place = chosen.places[int(by_column[KEY, i])]
+        if by_place[STANDING, place] == CANDIDATE:
+            by_place[STANDING, place], by_place[MERIT, place] = RIDING, -np.inf

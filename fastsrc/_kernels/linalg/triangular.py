@@ -58,7 +58,7 @@ def solve_forward(U: Matrix, inverse: Vector, size: int, X: Matrix, j: int, used
         for p in range(i, i + 4):
             lower = less_along(lower, U[p], i + 4, load(X[p], j))
         _finish_forward(U, inverse, i + 4, lower, X, j)
-        for p in range(i, i + BLOCK):
+        for p in range(i, i + BLOCK * (i + BLOCK < size)):
             used[count] = p
             count += any_above(magnitude(load(X[p], j)), splat(0.0))
 

@@ -65,6 +65,18 @@ def pick(row: Array, indices: Array, start: int) -> Lanes:
     return row[indices[start + np.arange(LANES)]].astype(np.float64)
 
 
+@vectors.gather
+def gather(row: Array, places: Lanes) -> Lanes:
+    """``row[places]`` as float64, for a loop over rows with the same places."""
+    return row[places.astype(int)].astype(np.float64)
+
+
+@vectors.scatter
+def scatter(row: Array, places: Lanes, lanes: Lanes) -> None:
+    """Set ``row[places]``, in a row of float64."""
+    row[places.astype(int)] = lanes
+
+
 @vectors.repeat
 def repeat(row: Array, index: int) -> Lanes:
     """``row[index]`` in every lane."""

@@ -37,7 +37,7 @@ def score_all(
         whole.scores[rows], whole.status[rows] = part.scores, part.status
         whole.concentration[rows], whole.error_bound[rows] = part.concentration, part.error_bound
 
-    _run(job, n_classes * n_limits, receive, scheduler)
+    _run(job, receive, scheduler)
     return whole
 
 
@@ -54,7 +54,7 @@ def code_all(
     if _is_small(job, scheduler):
         return job(slice(0, len(queries.row)))
     by_start: dict[int, CheckedCodes] = {}
-    _run(job, limits.s[-1], lambda chunk, part: by_start.update({chunk.start: part}), scheduler)
+    _run(job, lambda chunk, part: by_start.update({chunk.start: part}), scheduler)
     return joined([by_start[start] for start in sorted(by_start)])
 
 
@@ -66,7 +66,17 @@ def _is_small(job: Job, scheduler: Scheduler) -> bool:
     """Planning would be a tenth of a small call. No query reaches more than all the atoms."""
     if (count := len(job.queries.row)) == 1 and job.limits.s[-1] <= _LONG_CODE:
         return scheduler.needs_no_plan(0.0)
-    return scheduler.needs_no_plan(count * _seconds(job, float(len(job.atoms.scale))))
+    seconds = count * _seconds(job, float(len(job.atoms.scale)))
+    return count <= _most_queries(job) and scheduler.needs_no_plan(seconds)
+
+
+def _most_queries(job: Job) -> int:
+    """In a chunk."""
+    s = job.limits.s
+    most = _CHUNK_ITEMS // (job.n_classes * len(s) if job.n_classes else int(s[-1])) + 1
+    if job.atoms.is_table:
+        return min(most, max(_CACHED_COSINES // len(job.atoms.scale), _FEWEST_FOR_BLAS))
+    return most
 
 
 def _seconds(job: Job, reached: Any) -> Any:
@@ -75,8 +85,7 @@ def _seconds(job: Job, reached: Any) -> Any:
     return job.solver.seconds(job.atoms, reached, int(s[-1])) * math.sqrt(len(s))
 
 
-def _run(job: Job, items: int, receive: Callable[[slice, Any], None], scheduler: Scheduler) -> None:
-    """Run a job that writes this many items for each query."""
+def _run(job: Job, receive: Callable[[slice, Any], None], scheduler: Scheduler) -> None:
     s, reached = int(job.limits.s[-1]), reach(job.atoms, job.queries)
     size = job.solver.largest_code(job.atoms, reached, job.limits)
     threads = min(scheduler.n_threads, len(reached))
@@ -85,8 +94,5 @@ def _run(job: Job, items: int, receive: Callable[[slice, Any], None], scheduler:
         f"factoring {size:,.0f} atoms on each of {threads} threads",
         "pass a smaller s or n_jobs" + ", or omit pad=True" * getattr(job.solver, "pad", False),
     )
-    most = _CHUNK_ITEMS // items + 1
-    if job.atoms.is_table:
-        most = min(most, max(_CACHED_COSINES // len(job.atoms.scale), _FEWEST_FOR_BLAS))
-    chunks = scheduler.chunks(_seconds(job, reached), most=most)
+    chunks = scheduler.chunks(_seconds(job, reached), most=_most_queries(job))
     scheduler.feed(job, chunks, receive, portable=True, may_be_long=s > _LONG_CODE)
