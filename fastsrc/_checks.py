@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -20,7 +20,7 @@ _silent = ContextVar("silent", default=False)
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     """Require one of a few strings."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name}={value!r} is unknown; use one of {listed(choices)}")
+        raise ValueError(f"{keyword(name, value)} is unknown; use one of {listed(choices)}")
 
 
 def check_flag(name: str, value: Any) -> None:
@@ -65,6 +65,23 @@ def listed(values: Collection[Any], most: int = 30) -> str:
     return ", ".join(shown + ["…"] * (len(values) > most))
 
 
+def keyword(name: str, *value: Any) -> str:
+    """An option, perhaps with a value, as the caller would write it."""
+    return spellings[-1](name, *value)
+
+
+def _in_python(name: str, *value: Any) -> str:
+    return f"{name}=" + "".join(
+        f'"{each}"'
+        if isinstance(each, str)
+        else repr(each.item() if isinstance(each, np.generic) else each)
+        for each in value
+    )
+
+
+spellings: list[Callable[..., str]] = [_in_python]  # the command line adds its own while it runs
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the first line outside this package."""
     if _silent.get():
@@ -84,6 +101,11 @@ def silenced() -> Iterator[None]:
         yield
     finally:
         _silent.reset(token)
+
+
+def is_instance(value: Any, module: str, class_name: str) -> bool:
+    """``isinstance`` for an optional package, without importing it."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 
 def import_extra(module: str, package: str) -> ModuleType:

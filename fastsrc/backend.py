@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsrc import _checks, _constants
+from fastsrc._inputs import containers as _containers
 from fastsrc._inputs import gram as _gram
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._jit import decorators as _decorators
@@ -63,8 +64,7 @@ def inner_products(X: Any, Q: Any) -> NDArray[np.float64]:
     >>> backend.inner_products([[1, 0], [1, 1]], [[2, 3]])
     array([[2., 5.]])
     """
-    atoms, queries = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Q, "Q")
-    _matrices.check_same_width(atoms, queries)
+    atoms, queries = _containers.matched_tables(X, Q, "Q")
     if isinstance(atoms, np.ndarray) or isinstance(queries, np.ndarray):
         return np.ascontiguousarray(_blas.product(queries, atoms.T))
     products = np.zeros((queries.shape[0], atoms.shape[0]))
@@ -326,8 +326,7 @@ def kernel_matrix(
     array([[4., 9.]])
     """
     _kernel_functions.check_kernel(kernel, gamma, degree, coef0)
-    left, right = _matrices.checked_matrix(X, "X"), _matrices.checked_matrix(Z, "Z")
-    _matrices.check_same_width(left, right, "Z")
+    left, right = _containers.matched_tables(X, Z, "Z")
     if 0 in left.shape:
         raise ValueError(f"X is empty (shape {left.shape}); pass a row per observation")
     _memory.require_memory(8 * left.shape[0] * right.shape[0], "the kernel", "pass fewer rows")

@@ -1,9 +1,10 @@
 """The entry point of the command line. Nothing heavy is imported until a command runs."""
 
 import argparse
+import errno
 import io
 import os
-import re
+import shlex
 import sys
 import time
 import warnings
@@ -16,20 +17,7 @@ from fastsrc._methods.names import METHODS as _METHODS
 
 __all__: list[str] = []
 
-_SWITCHES = {
-    "directed=True": "--directed",
-    "directed=False": "--undirected",
-    "header=True": "--header",
-    "header=False": "--no-header",
-    "comments=True": "--comments",
-    "comments=False": "--no-comments",
-    "weight=False": "--unweighted",
-    "pad=True": "--pad",
-}
-_FLAGS = (
-    "method|labels|label_field|weight|matrix|features|kind|test|vertices|id_field|source|target"
-    "|confidence|max_error|task|train"
-)
+_SWITCHES = {("directed", False): "--undirected", ("weight", False): "--unweighted"}
 
 
 def _demo() -> None:
@@ -62,22 +50,29 @@ def _run(arguments: argparse.Namespace) -> None:
         run(arguments)
 
 
-def _tell(kind: str, message: Any) -> None:
-    """Print one line, with Python's keywords written as this program's flags."""
-    from fastsrc._cli.flags import method_flags, reading_flags
+def _as_flag(name: str, *value: Any) -> str:
+    """How the library's messages are to write a keyword."""
+    if value and isinstance(value[0], bool):
+        return _SWITCHES.get(
+            (name, value[0]), f"--{'' if value[0] else 'no-'}{name}".replace("_", "-")
+        )
+    items = [item for each in value for item in (each if isinstance(each, list) else [each])]
+    words = [shlex.quote("" if each is None else str(each)) for each in items]
+    flag = f"--{name.replace('_', '-')}"
+    return " ".join(f"{flag} {word}" for word in words) or flag
 
-    names = "|".join([_FLAGS, *reading_flags(), *method_flags()])
-    text = re.sub("|".join(_SWITCHES), lambda match: _SWITCHES[match[0]], str(message))
-    text = re.sub(
-        rf"(?<= )({names})=", lambda match: f"--{match[1].replace('_', '-')} ", f" {text}"
-    )
-    print(f"fastsrc: {kind}:", *text.split(), file=sys.stderr)
+
+def _tell(kind: str, message: Any) -> None:
+    print(f"fastsrc: {kind}:", *str(message).splitlines(), file=sys.stderr)
 
 
 def _main(argv: Sequence[str] | None = None) -> int:
     arguments = _arguments.parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that it cannot show must not end the run
         sys.stdout.reconfigure(errors="backslashreplace")
+    from fastsrc._checks import spellings
+
+    spellings.append(_as_flag)
     try:
         with warnings.catch_warnings():
             if not sys.warnoptions:  # a program that runs this one in-process may ignore its own
@@ -91,12 +86,14 @@ def _main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        _tell(
-            "error",
-            f"{error.filename}: {error.strerror}; check the path" if error.filename else error,
+        remedy = (
+            "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "check the path"
         )
+        _tell("error", f"{error.filename}: {error.strerror}; {remedy}" if error.filename else error)
         return 1
     except (ValueError, TypeError, ImportError, MemoryError) as error:
         _tell("error", error)
         return 1
+    finally:
+        spellings.pop()
     return 0

@@ -1,21 +1,36 @@
-"""Read a graph and its labels from files."""
+"""Read graphs, labels and attributes from files, and write tables."""
 
 import os
 from collections.abc import Collection as _Collection
+from collections.abc import Mapping as _Mapping
+from dataclasses import replace as _replace
 from pathlib import Path
 from typing import Any
 
+import numpy as _np
+
+import fastsrc as _fastsrc
 from fastsrc import _checks
+from fastsrc._checks import keyword
 from fastsrc._files import attribute_tables as _attribute_tables
-from fastsrc._files import edge_columns as _edge_columns
 from fastsrc._files import edge_frames as _edge_frames
 from fastsrc._files import edges as _edges
+from fastsrc._files import label_lists as _label_lists
 from fastsrc._files import reading as _reading
+from fastsrc._files.edge_columns import EdgeOptions as _EdgeOptions
+from fastsrc._files.formats import open_table as _open_table
+from fastsrc._files.source import File as _File
+from fastsrc._files.spellings import unify_ids as _unify_ids
+from fastsrc._files.writers import table_writer as _table_writer
 from fastsrc._inputs.tables import Attributes
 from fastsrc._inputs.vertices import Graph
+from fastsrc._inputs.vertices import Ids as _Ids
+from fastsrc._storage.writing import check_destinations as _check_destinations
+from fastsrc._storage.writing import write_files as _write_files
 from fastsrc._tasks import TASKS as _TASKS
 
-__all__ = ["Attributes", "Graph", "from_edges", "read_graph", "read_table"]
+__all__ = ["Attributes", "Graph", "from_edges", "write_table"]
+__all__ += ["read_graph", "read_ids", "read_labels", "read_rows", "read_table"]
 
 
 def read_graph(
@@ -32,6 +47,10 @@ def read_graph(
     target: str | int | None = None,
     comments: bool | None = None,
     task: str = "classes",
+    encoding: str | None = None,
+    exact_ids: bool | None = None,
+    unlabeled: Any = None,
+    like: "_fastsrc.Model | None" = None,
 ) -> tuple[Graph, dict[str, Any]]:
     """Read a graph, and the labels of some of its vertices. Ids are text.
 
@@ -39,7 +58,7 @@ def read_graph(
     ----------
     path : path
         Its ending names the format: .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat.
-        A .parquet file or any other is an edge list or an adjacency table.
+        A .parquet or .xlsx file, or any other, is an edge list or an adjacency table.
         Any may end in .gz as well.
     labels : path, optional
         A table of ids and labels, or one label a line. A blank label means unlabelled.
@@ -65,6 +84,14 @@ def read_graph(
     task : {"classes", "multilabel", "numeric"}
         With "multilabel", a vertex may have several rows, or labels joined as in "a|b", and gets a
         tuple. With "numeric", a table's targets are read as numbers.
+    encoding : str, optional
+        That of the text files, such as "cp1252". By default UTF-8.
+    exact_ids : bool, optional
+        Whether ids such as "Ann" and "ann" are two vertices. Needed only where both occur.
+    unlabeled : optional
+        Leave out the labels that this keyword of `fastsrc.loo` would. By default all are kept.
+    like : Model, optional
+        Read new edges by the columns, the weights and the direction that this model's were.
 
     Returns
     -------
@@ -82,21 +109,18 @@ def read_graph(
     >>> read_graph("edges.csv", "labels.csv")
     (<Graph: 2 vertices; 1 edges, undirected, unweighted, header on line 1>, {'007': 'spy'})
     """
-    for name, flag in (("directed", directed), ("header", header), ("comments", comments)):
-        if flag is not None:
-            _checks.check_flag(name, flag)
+    _check_flags(directed=directed, header=header, comments=comments, exact_ids=exact_ids)
     _checks.check_choice("task", task, _TASKS)
-    return _reading.read_files(
-        Path(path),
-        None if labels is None else Path(labels),
-        _edge_columns.EdgeOptions(header, source, target, weight),
-        id_field=id_field,
-        label_field=label_field,
-        directed=directed,
-        matrix=matrix,
-        comments=comments,
-        task=_TASKS[task],
+    options = _EdgeOptions(header, source, target, weight, directed, matrix, exact_ids)
+    file, known = _File(Path(path), encoding, comments), set[str]()
+    if like is not None:
+        options = _reading.as_for_model(file, options, like._fitted.data)
+        known = {*map(str, like.vertices.tolist())}
+    listing = None if labels is None else _File(Path(labels), encoding, comments)
+    graph, y = _reading.read_files(
+        file, listing, options, id_field, label_field, _TASKS[task], known
     )
+    return graph, _label_lists.only_labels(y, _TASKS[task], unlabeled)
 
 
 def read_table(
@@ -106,13 +130,15 @@ def read_table(
     ids: _Collection[str] | None = None,
     header: bool | None = None,
     comments: bool | None = None,
+    encoding: str | None = None,
+    without: _Mapping[Any, Any] | None = None,
 ) -> Attributes:
     """Read a table of attributes by vertex id, as ``--features`` does. Ids are text.
 
     Parameters
     ----------
     path : path
-        Delimited text, or Parquet if it ends in .parquet.
+        Delimited text, or a file that ends in .parquet or .xlsx.
     id_field : str or int, optional
         The column of the ids, by name or by number from 1. By default, the one called "id" or the
         like, or else a first column of names or row numbers.
@@ -120,8 +146,10 @@ def read_table(
         A graph's ids. The column of the ids is then the one that holds them.
     header : bool, optional
         Whether the file starts with column names.
-    comments : bool, optional
+    comments, encoding : optional
         As for `read_graph`.
+    without : dict, optional
+        Labels by id. A column that holds them is left out.
 
     Returns
     -------
@@ -137,11 +165,170 @@ def read_table(
     >>> table, table.columns[0].tolist()
     (<Attributes: 2 rows; 'age', 'town'>, [31.5, nan])
     """
-    for name, flag in (("header", header), ("comments", comments)):
-        if flag is not None:
-            _checks.check_flag(name, flag)
-    known = None if ids is None else set(map(str, ids))
-    return _attribute_tables.read_attributes(Path(path), known, id_field, header, comments)
+    _check_flags(header=header, comments=comments)
+    file = _File(Path(path), encoding, comments)
+    table, _, has_ids = _attribute_tables.read_attributes(file, _as_ids(ids), id_field, header)
+    if not has_ids and file.suffix == ".parquet":  # pandas saves no index that counts from 0
+        table = _replace(table, ids=[str(int(number) - 1) for number in table.ids or ()])
+    elif not has_ids:
+        raise ValueError(
+            f"cannot tell which column of {file} holds the ids; pass {keyword('id_field')}"
+        )
+    return table if without is None else _attribute_tables.without_labels(table, without)
+
+
+def read_rows(
+    path: str | os.PathLike[str],
+    labels: str | os.PathLike[str] | None = None,
+    *,
+    label_field: str | int | None = None,
+    id_field: str | int | None = None,
+    header: bool | None = None,
+    comments: bool | None = None,
+    task: str = "classes",
+    encoding: str | None = None,
+    unlabeled: Any = None,
+) -> tuple[Attributes, dict[str, Any]]:
+    """Read a table of observations without a graph. If it has no ids, its rows count from 1.
+
+    Parameters
+    ----------
+    path, id_field, header
+        As for `read_table`.
+    labels : path, optional
+        A file of labels. Without it, ``label_field`` may name a column of the table itself.
+    label_field, comments, task, encoding, unlabeled
+        As for `read_graph`.
+
+    Returns
+    -------
+    table : Attributes
+        It serves as ``A`` with ``kind="features"``, and as a model's queries.
+    y : dict
+        Labels by id.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fastsrc.io import read_rows
+    >>> _ = Path("cars.csv").write_text("price,kind\\n9500,van\\n7200,\\n")
+    >>> read_rows("cars.csv", label_field="kind")
+    (<Attributes: 2 rows; 'price'>, {'1': 'van'})
+    """
+    _check_flags(header=header, comments=comments)
+    _checks.check_choice("task", task, _TASKS)
+    file, kind = _File(Path(path), encoding, comments), _TASKS[task]
+    is_inside = labels is None or file.path.samefile(labels)
+    if labels is not None and is_inside and label_field is None:
+        raise ValueError(
+            f"name the column of {file} that holds the labels with {keyword('label_field')}"
+        )
+    own_field = label_field if is_inside else None
+    table, y, _ = _attribute_tables.read_attributes(file, None, id_field, header, own_field, kind)
+    if labels is not None and not is_inside:
+        listing = _open_table(_replace(file, path=Path(labels)), kind.has_lists)
+        y = _label_lists.read_labels(listing, _as_ids(table.ids), None, label_field, kind)
+    return table, _label_lists.only_labels(y, kind, unlabeled)
+
+
+def read_labels(
+    path: str | os.PathLike[str],
+    like: "_fastsrc.Model",
+    *,
+    label_field: str | int | None = None,
+    id_field: str | int | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    unlabeled: Any = None,
+) -> dict[Any, Any]:
+    """Read further labels for a model, with ids and labels of the types that it has.
+
+    Parameters
+    ----------
+    path : path
+    like : Model
+    label_field, id_field, comments, encoding
+        As for `read_graph`.
+    unlabeled : optional
+        A label that is read as None, and so withdraws one. A blank is left out.
+
+    Returns
+    -------
+    dict
+        For `Model.with_labels`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import fastsrc
+    >>> model = fastsrc.fit([[0], [2], [3]], [5, 7, None], "linear", kind="features")
+    >>> _ = Path("more.csv").write_text("id,label\\n2,7\\n")
+    >>> fastsrc.io.read_labels("more.csv", like=model)
+    {2: 7}
+    """
+    data = like._fitted.data
+    kind = type(data.targets)
+    table = _open_table(_File(Path(path), encoding, comments), kind.has_lists)
+    y = _label_lists.read_labels(
+        table, data.observations.ids, id_field, label_field, kind, data.targets
+    )
+    filled = {name: None for name, label in y.items() if label != ""}
+    return filled | _label_lists.only_labels(y, kind, unlabeled)
+
+
+def read_ids(
+    path: str | os.PathLike[str],
+    ids: _Collection[Any],
+    *,
+    comments: bool | None = None,
+    encoding: str | None = None,
+) -> list[Any]:
+    """Read some of a graph's ids, one a line or from a table's column, as for ``test``.
+
+    Parameters
+    ----------
+    path : path
+    ids : collection
+        All the ids. Those that are read have their types.
+    comments, encoding
+        As for `read_graph`.
+
+    Returns
+    -------
+    list
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fastsrc.io import read_ids
+    >>> _ = Path("test.txt").write_text("id\\n3\\n1\\n")
+    >>> read_ids("test.txt", range(5))
+    [3, 1]
+    """
+    return _label_lists.read_ids(_open_table(_File(Path(path), encoding, comments)), _as_ids(ids))
+
+
+def write_table(table: Any, path: str | os.PathLike[str]) -> None:
+    """Write a table in the format that its ending names, whole or not at all.
+
+    Parameters
+    ----------
+    table : result or dict
+        Anything of this package that has ``to_dict``, or a list for each column's name.
+    path : path
+        It may end in .parquet, .xlsx or .tsv, and else is CSV; and then in .gz.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fastsrc.io import write_table
+    >>> write_table({"vertex": ["@ann"], "predicted": ["spy"]}, "out.csv")
+    >>> Path("out.csv").read_text().split()
+    ['vertex,predicted', "'@ann,spy"]
+    """
+    columns = table if isinstance(table, _Mapping) else table.to_dict()
+    _check_destinations([Path(path)], [])
+    _write_files({Path(path): _table_writer(Path(path))(columns)})
 
 
 def from_edges(
@@ -152,6 +339,7 @@ def from_edges(
     directed: bool = False,
     *,
     vertices: Any = None,
+    exact_ids: bool | None = None,
 ) -> Graph:
     """Make a graph of edges in memory. The ids keep their type.
 
@@ -168,6 +356,8 @@ def from_edges(
         Without direction, an edge given both ways keeps its larger weight.
     vertices : sequence of ids, or int, optional
         Every vertex in the order to keep, also those without edges. A count stands for 0, 1, ….
+    exact_ids : bool, optional
+        As for `read_graph`.
 
     Returns
     -------
@@ -181,6 +371,17 @@ def from_edges(
     (<Graph: 3 vertices; 2 edges, undirected, unweighted>, [10, 20, 30])
     """
     _checks.check_flag("directed", directed)
-    return _edges.build_graph(
-        _edge_frames.edges_of(edges, source, target, weight, vertices), directed
-    )
+    _check_flags(exact_ids=exact_ids)
+    found = _edge_frames.edges_of(edges, source, target, weight, vertices)
+    _unify_ids(found, exact_ids if vertices is None else True)
+    return _edges.build_graph(found, directed, {"weight": weight if weight is False else None})
+
+
+def _check_flags(**flags: bool | None) -> None:
+    for name, flag in flags.items():
+        if flag is not None:
+            _checks.check_flag(name, flag)
+
+
+def _as_ids(ids: _Collection[Any] | None) -> Any:
+    return None if ids is None else _Ids(len(own := dict.fromkeys(ids)), _np.fromiter(own, object))

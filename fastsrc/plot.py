@@ -17,7 +17,7 @@ _MOST_PIXELS = 400
 _MOST_BARS = 25
 
 
-def adjacency(A: Any, y: Any, *, unlabeled: Any = None, ax: Any = None) -> Any:
+def adjacency(A: Any, y: Any, *, unlabeled: Any = "auto", ax: Any = None) -> Any:
     """Draw the edges, with the vertices ordered by class and the unlabelled ones last.
 
     Parameters
@@ -71,8 +71,9 @@ def confusion(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
 
     Examples
     --------
-    >>> import fastsrc
-    >>> fastsrc.plot.confusion(fastsrc.loo([[1, 1], [1, 1]], ["a", "a"])).get_title()
+    >>> import numpy as np, fastsrc
+    >>> result = fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"))
+    >>> fastsrc.plot.confusion(result).get_title()
     'Leave-one-out error 0.0%'
     """
     _drawing.check_type(result, _fastsrc.LOOResult, "loo")
@@ -160,7 +161,7 @@ def curve(curve: "_fastsrc.Curve", *, ax: Any = None, label: str | None = None) 
     Examples
     --------
     >>> import fastsrc
-    >>> errors = fastsrc.loo_curve([[1, 1], [1, 1]], ["a", "a"], param="ridge", values=[1, 2])
+    >>> errors = fastsrc.loo_curve([[1, 1], [1, 1]], ["a", "b"], param="ridge", values=[1, 2])
     >>> fastsrc.plot.curve(errors).get_xlabel()
     'ridge'
     """
@@ -200,8 +201,9 @@ def explanation(explanation: "_fastsrc.Explanation", *, ax: Any = None) -> Any:
 
     Examples
     --------
-    >>> import fastsrc
-    >>> fastsrc.plot.explanation(fastsrc.explain([[1, 1], [1, 1]], ["a", None], 1)).get_title()
+    >>> import numpy as np, fastsrc
+    >>> why = fastsrc.explain(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"), 1)
+    >>> fastsrc.plot.explanation(why).get_title()
     'Vertex 1: predicted a (ok)'
     """
     _drawing.check_type(explanation, _fastsrc.Explanation, "explain")
@@ -243,7 +245,7 @@ def decision_boundary(
     'feature 1'
     """
     reading = _reading.ReadingOptions(kind="features")
-    given, classes = _checking.checked_data(X, y, reading, options.get("unlabeled"), "X")
+    given, classes = _checking.checked_data(X, y, reading, options.get("unlabeled", "auto"), "X")
     matrix = given.matrix
     if matrix.shape[1] != 2:
         raise ValueError(f"X has {matrix.shape[1]} features, and a plane shows 2; pick two columns")

@@ -95,6 +95,7 @@ def assert_same(result, other, atol=1e-10):
 
 
 def assert_matches_reference(A, y, atol=1e-7, **options):
+    options.setdefault("method", "screen")
     for call in (fastsrc.loo, fastsrc.predict_vertices):
         result = call(A, y, unlabeled=-1, **options)
         if len(result.vertices):

@@ -7,13 +7,13 @@ from fastsrc._api.models import Model
 from fastsrc._api.results import Result
 from fastsrc._checks import check_choice
 from fastsrc._methods.base import Method
-from fastsrc._methods.keywords import Call, split_options
+from fastsrc._methods.keywords import Call, method_to_study, split_options
 from fastsrc._promises import take_promises
 from fastsrc._training import requests
 from fastsrc._training.training import Training
 
 
-def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> float:
+def loo_error(A: Any, y: Any, method: str | Method | None = None, **options: Any) -> float:
     """The share of the labelled vertices that are wrong when each is held out in turn.
 
     It is ``loo(...).error``. Screening finds it faster, since it needs no scores.
@@ -34,11 +34,11 @@ def loo_error(A: Any, y: Any, method: str | Method = "screen", **options: Any) -
     >>> fastsrc.loo_error(A, y, method="screen", s=10)
     0.0
     """
-    call = split_options(method, options)
+    call = split_options(method_to_study(A, options) if method is None else method, options)
     return _model(call, call.training(A, y))._loo_error(call.vertices, **vars(call.scheduler))
 
 
-def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOResult:
+def loo(A: Any, y: Any, method: str | Method | None = None, **options: Any) -> LOOResult:
     """Predict each labelled vertex from all the others.
 
     Parameters
@@ -47,10 +47,11 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
         An adjacency matrix with a row per vertex, or a graph from networkx, igraph, AnnData or
         PyTorch Geometric. It is never changed.
     y : sequence, dict, Series or str
-        Sortable labels, in row order or by vertex id, or their name inside ``A``. None, NaN and
-        an absent key mean unlabelled.
-    method : str or method
-        A name, whose options are further keywords, or an instance such as ``Screen(s=10)``.
+        Sortable labels, in row order or by vertex id, or their name inside ``A``. None, NaN,
+        blank text and an absent key mean unlabelled.
+    method : str or method, optional
+        A name, whose options are further keywords, or an instance such as ``Screen(s=10)``. By
+        default "screen"; but "blend" beside ``features``, another task, or a DataFrame as a table.
     task : {"classes", "multilabel", "numeric"}, default "classes"
         With "multilabel", a vertex has a list of labels, a text such as "a|b", or a row of 0 and 1.
     kind : {"graph", "features", "kernel"}, default "graph"
@@ -72,8 +73,9 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
         The attributes' share of a vertex's squared norm, from 0 to 1.
     smooth : int, default 0
         Average the attributes over the neighbours this many times.
-    unlabeled : optional
-        Another value in ``y`` that means unlabelled, such as -1.
+    unlabeled : default "auto"
+        Another value in ``y`` that means unlabelled, a list of those, or None if none does. "auto"
+        takes -1 among classes that count from 0, and refuses such labels as "NA" or "unknown".
     vertices : sequence of ids, or a mask, optional
         Evaluate only these, in this order.
     n_jobs : int, default -1
@@ -94,14 +96,14 @@ def loo(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> LOOR
     >>> fastsrc.loo(A, y, vertices=[0, 1])
     <LOOResult: error 0.00%, 2 entries, 2 classes, 2 ok; Screen(s='auto', ...); always naming ...>
     """
-    call = split_options(method, options)
+    call = split_options(method_to_study(A, options) if method is None else method, options)
     return _model(call, call.training(A, y)).loo(call.vertices, **vars(call.scheduler))
 
 
 def evaluate(
     A: Any,
     y: Any,
-    method: str | Method = "screen",
+    method: str | Method = "blend",
     *,
     test: Any = None,
     train: Any = None,
@@ -112,7 +114,7 @@ def evaluate(
     Parameters
     ----------
     A, y, method, **options
-        As for `loo`, without ``vertices``.
+        As for `loo`, without ``vertices``, and with the blend as the default.
     test : sequence of ids, or a mask
         The labelled vertices to hide and score; by default, all but ``train``.
     train : sequence of ids, or a mask, optional
@@ -136,13 +138,13 @@ def evaluate(
     return _model(call, trial.data)._tested(trial, asking)
 
 
-def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Result:
+def predict_vertices(A: Any, y: Any, method: str | Method = "blend", **options: Any) -> Result:
     """Predict each unlabelled vertex from the labelled ones.
 
     Parameters
     ----------
     A, y, method, **options
-        As for `loo`.
+        As for `loo`, with the blend as the default.
     confidence : float, optional
         Give ``sets`` of classes that hold the truth for this share of the entries, such as 0.9;
         for numbers, give ``intervals``.
@@ -169,7 +171,7 @@ def predict_vertices(A: Any, y: Any, method: str | Method = "screen", **options:
     return _model(call, call.training(A, y)).predict_vertices(call.vertices, **asking)
 
 
-def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: Any) -> Result:
+def predict(X: Any, y: Any, Q: Any, method: str | Method = "blend", **options: Any) -> Result:
     """Predict each row of Q from the labelled rows of X.
 
     Parameters
@@ -179,8 +181,8 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "screen", **options: 
         The labels of X's rows.
     Q : array, sparse matrix or DataFrame, queries × features
     method, **options
-        As for `loo`, but ``kind`` is "features" (the default) or "kernel", and ``vertices``
-        picks rows of Q.
+        As for `predict_vertices`, but ``kind`` is "features" (the default) or "kernel", and
+        ``vertices`` picks rows of Q.
     confidence, max_error, novelty
         As for `predict_vertices`.
 

@@ -7,7 +7,8 @@ import numpy as np
 from fastsrc._api.codes import Codes
 from fastsrc._checks import check_flag, warn
 from fastsrc._constants import AT_LAM, STEP_CAP, STOP_NAMES, Marks, Vector
-from fastsrc._inputs.matrices import check_same_width, checked_matrix, unit_rows
+from fastsrc._inputs.containers import feature_names
+from fastsrc._inputs.matrices import by_name, check_same_width, checked_matrix, unit_rows
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._kernels.dictionary.types import Atoms, Limits
 from fastsrc._methods.base import Method
@@ -54,10 +55,10 @@ class Coder:
         self._normalize, self._scheduler = normalize, Scheduler(**take(options, Scheduler))
         general = "normalize", *names_of(Scheduler)
         self._method = sparse_method(build_method(method, options, general))
-        X = checked_matrix(X, "X")
+        self._names, X = feature_names(X), checked_matrix(X, "X")
         ReadingOptions(kind="features").check_shape(X, "X")
         self._X = X = X.copy() if self._is_reused else X
-        n_identity = X.shape[1] if getattr(self._method, "robust", False) else 0
+        n_identity = X.shape[1] if self._method._is_robust else 0
         self._norms = unit_rows(X)[1]
         self._norms.flags.writeable = False  # every result shares them
         self._lengths = _lengths(np.concatenate([self._norms, np.ones(n_identity)]), normalize)
@@ -88,7 +89,8 @@ class Coder:
                [0. , 0.8, 0. ]])
         """
         if Q is not None:
-            check_same_width(self._X, Q := checked_matrix(Q, "Q"))
+            names, Q = self._names and feature_names(Q), checked_matrix(Q, "Q")
+            check_same_width(self._X, Q := by_name(Q, names, self._names, "X and Q"))
             solver, atoms, limits, idle = self._prepare(Request(np.arange(Q.shape[0])))
             queries, found = new_queries(atoms, Q)
             norms = unit_rows(Q)[1] if found is None else found

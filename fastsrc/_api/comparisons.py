@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._api import baselines, foreign
-from fastsrc._checks import listed, silenced
+from fastsrc._checks import keyword, listed, silenced
 from fastsrc._constants import NO_EVIDENCE
 from fastsrc._display.tables import Tabular, text_table
 from fastsrc._methods.base import Method
@@ -52,6 +52,8 @@ class Comparison(Tabular):
     deviations : dict of float, or None
         With ``splits``: the standard deviation of each error.
     task : str
+    preparation : dict or None
+        As in `Result`.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Comparison(Tabular):
     metrics: dict[str, dict[str, NDArray[np.float64]]] = field(default_factory=dict)
     deviations: dict[str, float] | None = None
     task: str = "classes"
+    preparation: dict[Any, str] | None = None
 
     def _columns(self) -> dict[str, list[Any]]:
         low, high = zip(*self.intervals.values(), strict=True)
@@ -158,7 +161,7 @@ def compare(
     if unknown := options.keys() - set(GENERAL):
         raise TypeError(
             f"compare has no option {listed(unknown)}; put a method's options in its instance, "
-            f"as in Screen(s=10). The call's options are {', '.join(GENERAL)}"
+            f"as in Screen({keyword('s', 10)}). The call's options are {', '.join(GENERAL)}"
         )
     calls = _named_calls(methods, options)
     shared = split_options("blend", options)
@@ -185,9 +188,8 @@ def compare(
             coverage[name] += float(np.mean(predictions.scored.status != NO_EVIDENCE))
             figures[name].append(own.data.targets.figures(own.truth, predictions))
         coverage[name] /= len(trials)
-    return _summarised(
-        figures, splits is not None, coverage=coverage, seconds=seconds, task=shared.task.task
-    )
+    about = {"task": shared.task.task, "preparation": trials[0].data.observations.preparation}
+    return _summarised(figures, splits is not None, coverage=coverage, seconds=seconds, **about)
 
 
 def _trials(data: Training, vertices: Any, test: Any, train: Any, splits: Any) -> list[Trial]:

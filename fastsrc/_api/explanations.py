@@ -1,5 +1,6 @@
 """Why one vertex got its label."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import Tabular, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
 from fastsrc._methods.base import Method, decide
-from fastsrc._methods.keywords import split_options
+from fastsrc._methods.keywords import method_to_study, split_options
 from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import Training
 
@@ -38,6 +39,8 @@ class Explanation(Tabular):
     members : list of dict or None
         From "blend": each member's ``candidate``, ``weight``, and ``support``, which is what it
         adds to the predicted class's log-odds against the mean class. The largest comes first.
+    preparation : dict or None
+        As in `Result`.
 
     Examples
     --------
@@ -60,6 +63,7 @@ class Explanation(Tabular):
     coef: NDArray[np.float64]
     chosen: dict[str, Any] | None = None
     members: list[dict[str, Any]] | None = None
+    preparation: dict[Any, str] | None = None
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         return {"atom": self.atoms, "label": self.labels, "cosine": self.cosines, "coef": self.coef}
@@ -90,7 +94,7 @@ class Explanation(Tabular):
 
 
 def explain(
-    A: Any, y: Any, vertex: Any, method: str | Method = "screen", **options: Any
+    A: Any, y: Any, vertex: Any, method: str | Method | None = None, **options: Any
 ) -> Explanation:
     """Show the labelled vertices that count most for one vertex; a labelled one is held out.
 
@@ -114,7 +118,7 @@ def explain(
     1         a   0.707  0.707
     2         a   0.707  0.707
     """
-    call = split_options(method, options)
+    call = split_options(method_to_study(A, options) if method is None else method, options)
     call.task.require_classes("explain", "use loo or compare")
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
@@ -141,6 +145,7 @@ def explain(
         labels=data.targets.names[data.targets.numbers[rows]],
         cosines=_cosines(data, row, rows),
         coef=coef[order],
+        preparation=copy(data.observations.preparation),
         **about,
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import import_extra
+from fastsrc._checks import import_extra, keyword
 from fastsrc._constants import Integers, Matrix
 from fastsrc._inputs.matrices import as_dense, density
 from fastsrc._runtime.progress import progress_bar
@@ -23,7 +23,9 @@ def is_estimator(method: Any) -> bool:
 def check_can_run(name: str, trial: Trial) -> None:
     """Refuse a refit for every vertex of a graph."""
     if trial.request.is_held_out and trial.data.reading.is_graph:
-        raise ValueError(f"the estimator {name!r} has no leave-one-out on a graph; pass test=")
+        raise ValueError(
+            f"the estimator {name!r} has no leave-one-out on a graph; pass {keyword('test')}"
+        )
 
 
 def predictions(estimator: Any, scheduler: Scheduler, trial: Trial) -> Predictions:

@@ -25,10 +25,11 @@ class RiskCurve(NamedTuple):
 
         Examples
         --------
-        >>> import fastsrc
-        >>> fastsrc.loo([[1, 1], [1, 1]], ["a", "a"]).risk_curve().to_frame()
+        >>> import numpy as np, fastsrc
+        >>> result = fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"))
+        >>> result.risk_curve().to_frame()
            coverage  error  threshold
-        0       1.0    0.0        inf
+        0       1.0    0.0        1.0
         """
         return data_frame(self._asdict())
 

@@ -20,9 +20,10 @@ from fastsrc._methods.keywords import check_client, split_options
 from fastsrc._options import names_of
 from fastsrc._promises import PROMISES, take_promises
 from fastsrc._runtime.scheduler import Scheduler
-from fastsrc._storage.writing import check_destinations
+from fastsrc._storage.writing import check_model_path
 from fastsrc._training import requests
 from fastsrc._training.arrivals import arrivals
+from fastsrc._training.leaks import check_for_leaks
 from fastsrc._training.requests import Request, Trial
 from fastsrc._training.training import Training
 
@@ -39,6 +40,12 @@ class Model:
         The method, with its defaults filled in.
     classes : ndarray
         The labels, as in a `Result`.
+    task, kind : str
+        As they were passed to `fit`.
+    vertices, labelled : ndarray
+        The ids of all the rows, and of those that have a label.
+    preparation : dict or None
+        As in a `Result`.
 
     Examples
     --------
@@ -58,6 +65,26 @@ class Model:
     @property
     def classes(self) -> NDArray[Any]:
         return self._fitted.data.targets.classes()
+
+    @property
+    def task(self) -> str:
+        return self._fitted.data.targets.task
+
+    @property
+    def kind(self) -> str:
+        return self._fitted.data.reading.kind
+
+    @property
+    def vertices(self) -> NDArray[Any]:
+        return self._fitted.data.observations.ids.of(np.arange(self._fitted.data.n_rows))
+
+    @property
+    def labelled(self) -> NDArray[Any]:
+        return self._fitted.data.observations.ids.of(self._fitted.data.atom_rows.copy())
+
+    @property
+    def preparation(self) -> dict[Any, str] | None:
+        return copy(self._fitted.data.observations.preparation)
 
     def predict_vertices(self, vertices: Any = None, **options: Any) -> Result:
         """Predict each unlabelled vertex, as `fastsrc.predict_vertices` does.
@@ -113,7 +140,9 @@ class Model:
     def predict_new(
         self, links: Any, features: Any = None, incoming: Any = None, **options: Any
     ) -> Result:
-        """Predict vertices that came after the fit, each alone against the model's graph.
+        """Predict vertices that came after the fit, and leave the model as it is.
+
+        One without links to other new vertices is scored as if it came alone.
 
         Parameters
         ----------
@@ -183,12 +212,14 @@ class Model:
         Examples
         --------
         >>> import numpy as np, fastsrc
-        >>> model = fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), {0: "a", 1: "a"})
+        >>> model = fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), {0: "a", 1: "a", 4: "b"})
         >>> model.with_labels({1: None, 3: "b"}).predict_vertices().vertices.tolist()
-        [1, 2, 4, 5]
+        [1, 2, 5]
         """
         data, scheduler = self._fitted.data, self._scheduler(options)
         targets = data.targets.merged(y, data.observations.ids, self._unlabeled)
+        targets.check_contrast()
+        check_for_leaks(data.observations, targets)
         return _model(self._asked, replace(data, targets=targets), self._unlabeled, scheduler)
 
     def save(self, path: str | os.PathLike[str], *, calibrate: bool = True, **options: Any) -> None:
@@ -213,26 +244,20 @@ class Model:
         from fastsrc._storage.models import Stored, write_model
 
         check_flag("calibrate", calibrate)
-        scheduler, stored = (
-            self._scheduler(options),
-            Stored(self._fitted, self._asked, self._unlabeled),
-        )
-        check_destinations([Path(path)], [])
+        scheduler = self._scheduler(options)
+        check_model_path(Path(path))
         if calibrate:
             for promise in PROMISES:
                 promise.prepare(self._fitted, scheduler)
-        write_model(Path(path), stored, scheduler)
+        write_model(Path(path), Stored(self._fitted, self._asked, self._unlabeled), scheduler)
 
     def _fields(self, request: Request, options: dict[str, Any]) -> dict[str, Any]:
         """Those of a result. Every prediction comes this way."""
         fitted, asked, scheduler = self._fitted, take_promises(options), self._scheduler(options)
         for promise, _ in asked:
             promise.check(fitted)
-        predictions, targets, promised = (
-            answer(fitted, request, scheduler),
-            fitted.data.targets,
-            dict[str, Any](),
-        )
+        predictions, targets = answer(fitted, request, scheduler), fitted.data.targets
+        promised: dict[str, Any] = {}
         if any(value and promise.suffers_from_shift for promise, value in asked):
             request.warn_of_shift(fitted.data)
         for promise, value in asked:
@@ -251,7 +276,7 @@ class Model:
             "concentration": scored.concentration,
             "duality_gap": scored.duality_gap,
             "probabilities": scored.scores.clip(0) if has_probabilities else None,
-            "preparation": copy(fitted.data.observations.preparation),
+            "preparation": self.preparation,
             **scored.about,
             "_promised": promised,
         }
@@ -282,14 +307,14 @@ class Model:
         return f"<Model: {len(targets.rows)} atoms, {what}; {method!r}>"
 
 
-def fit(A: Any, y: Any, method: str | Method = "screen", **options: Any) -> Model:
+def fit(A: Any, y: Any, method: str | Method = "blend", **options: Any) -> Model:
     """Do once the work that all predictions share.
 
     Parameters
     ----------
     A, y, method, **options
-        As for `loo`, without ``vertices``. The model keeps copies, so later edits to these do
-        not change it.
+        As for `predict_vertices`, without ``vertices``. The model keeps copies, so later edits to
+        these do not change it.
 
     Returns
     -------

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import import_extra
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._display.tables import column_notes, data_frame
+from fastsrc._display.tables import as_lists, column_notes, data_frame
 from fastsrc._methods.base import Method
 from fastsrc._promises import PROMISES
 from fastsrc._tasks import TASKS
@@ -117,6 +117,17 @@ class Result:
         0       0         b     ok
         """
         return data_frame(self._columns() | self._class_columns())
+
+    def to_dict(self, scores: bool = True) -> dict[str, list[Any]]:
+        """The columns of `to_frame` as lists, with those of the classes if ``scores``.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> fastsrc.predict([[0], [2]], ["a", "b"], [[3]], "linear").to_dict()["predicted"]
+        ['b']
+        """
+        return as_lists(self._columns() | (self._class_columns() if scores else {}))
 
     def to_series(self) -> Any:
         """The predictions as a pandas Series, indexed by id. Several labels are a tuple.

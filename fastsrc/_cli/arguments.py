@@ -10,9 +10,9 @@ from fastsrc._methods.names import METHODS
 
 _EXAMPLES = {
     "loo": "loo edges.txt --labels labels.txt --directed --method screen -o out.csv",
-    "predict": "predict edges.csv --labels labels.csv --features age.csv --method blend -o out.csv",
-    "fit": "fit edges.csv --labels labels.csv --features age.csv --method blend -o model.fastsrc",
-    "evaluate": "evaluate edges.csv --labels labels.csv --test test.txt --method blend",
+    "predict": "predict edges.csv --labels labels.csv --features age.csv -o out.csv",
+    "fit": "fit edges.csv --labels labels.csv --features age.csv -o model.fastsrc",
+    "evaluate": "evaluate edges.csv --labels labels.csv --test test.txt",
     "audit": "audit edges.csv --labels labels.csv --features people.csv -o suspects.csv",
     "compare": "compare books.gml --label-field value --methods screen:s=10,ridge=1 l1 lssvm",
     "explain": "explain edges.csv --labels labels.csv --vertex alice",
@@ -84,7 +84,10 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
         type=Path,
         nargs="?",
         metavar="GRAPH",
-        help="edge list, .parquet, .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat",
+        help=(
+            "edge list, .parquet, .xlsx, .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, "
+            ".npz or .mat"
+        ),
     )
     add("--features", type=Path, metavar="FILE", help="table of ids and attributes; needs no GRAPH")
     add("--kind", choices=("graph", "features"), help="features: GRAPH is itself such a table")
@@ -109,12 +112,16 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
     add("--header", action=switch, help="whether an edge list has column names")
     add("--weight", metavar="NAME", help="column or attribute of the weights")
     add("--unweighted", action="store_const", const=False, dest="weight", help="ignore the weights")
+    add("--exact-ids", action=switch, help="whether ids such as Ann and ann are two vertices")
+    add("--encoding", metavar="NAME", help="of the text files, such as cp1252; default: UTF-8")
     add("--matrix", metavar="NAME", help="one of a file's several matrices")
 
 
 def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument_group("output").add_argument
-    what = "write the model" if name == "fit" else "write the table as CSV"
+    what = (
+        "write the model" if name == "fit" else "write the table as .csv, .tsv, .parquet or .xlsx"
+    )
     add("-o", "--output", type=Path, metavar="FILE", required=name == "fit", help=what)
     if name == "fit":
         add(
@@ -154,7 +161,9 @@ def _add_method(command: argparse.ArgumentParser, name: str) -> None:
             "--method",
             choices=list(METHODS),
             default="blend" if name == "audit" else None,
-            help="default: screen, or with audit or --task, blend",
+            help="default: screen, or with attributes or --task, blend"
+            if name in ("loo", "explain")
+            else "default: blend",
         )
     if name == "explain":
         add("--vertex", required=True, metavar="ID", help="the vertex to explain")

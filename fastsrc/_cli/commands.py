@@ -9,12 +9,20 @@ import fastsrc
 from fastsrc._checks import check_choice
 from fastsrc._cli import saved_models
 from fastsrc._cli.inputs import Inputs, input_files, named_methods, read_inputs, task_of
-from fastsrc._cli.output import as_csv, as_json
-from fastsrc._cli.summaries import CommandOutput, as_lists, entries_of, error_of, preview
+from fastsrc._cli.summaries import (
+    CommandOutput,
+    as_json,
+    attributes_line,
+    entries_of,
+    error_of,
+    preview,
+)
 from fastsrc._display.drawing import new_figure
+from fastsrc._files.writers import table_writer
+from fastsrc._methods.keywords import method_to_study
 from fastsrc._promises import PROMISES
 from fastsrc._promises.base import Summary
-from fastsrc._storage.writing import check_destinations, write_files
+from fastsrc._storage.writing import check_destinations, check_model_path, write_files
 from fastsrc._training.shift import ShiftWarning
 
 _MOST_REPORTED = 50  # classes
@@ -33,8 +41,9 @@ def run(arguments: Namespace) -> None:
     if plot:
         figure, form = new_figure(size=(7, 6)), plot.suffix[1:].lower()
         check_choice("the ending of --plot", form, sorted(figure.canvas.get_supported_filetypes()))
+    write = table_writer(arguments.output) if arguments.output else None
     output = _output(arguments)
-    contents = {arguments.output: as_csv(output.columns)} if arguments.output else {}
+    contents = {arguments.output: write(output.columns)} if write else {}
     if plot:
         output.draw(figure.axes[0])
         figure.savefig(picture := io.BytesIO(), format=form)
@@ -63,15 +72,17 @@ def _output(arguments: Namespace) -> CommandOutput:
 
 
 def _fit(arguments: Namespace) -> None:
+    check_model_path(arguments.output)
     if arguments.model:
         model, lines = saved_models.to_save(arguments)
     else:
         graph, y, options, _, lines = read_inputs(arguments)
         model = fastsrc.fit(graph, y, **options)
+        lines += attributes_line(model.preparation)
     model.save(
         arguments.output, calibrate=not arguments.no_calibrate, **saved_models.scheduler(arguments)
     )
-    print(*lines, f"Saved the model ({model.method._name}) as {arguments.output}", sep="\n")
+    print(*lines, f"Saved the model ({model.method.name}) as {arguments.output}", sep="\n")
 
 
 def _promises(arguments: Namespace) -> dict[str, Any]:
@@ -84,7 +95,10 @@ def _promises(arguments: Namespace) -> dict[str, Any]:
 
 def _scored(inputs: Inputs, arguments: Namespace) -> "fastsrc.LOOResult":
     call: Any = fastsrc.evaluate if inputs.subset.keys() & {"test", "train"} else fastsrc.loo
-    return call(inputs.graph, inputs.y, **inputs.options, **inputs.subset, **_promises(arguments))
+    options = inputs.options | inputs.subset | _promises(arguments)
+    if arguments.command == "loo":
+        options.setdefault("method", method_to_study(inputs.graph, options))
+    return call(inputs.graph, inputs.y, **options)
 
 
 def _loo(inputs: Inputs, arguments: Namespace) -> CommandOutput:
@@ -101,16 +115,13 @@ def _loo(inputs: Inputs, arguments: Namespace) -> CommandOutput:
 
 def _audit(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     result = _scored(inputs, arguments)
-    entries, (lines, error), suspects = (
-        entries_of(result, False),
-        error_of(result),
-        result.suspects(),
-    )
+    entries, (lines, error) = entries_of(result, False), error_of(result)
+    suspects = result.suspects()
     draw = fastsrc.plot.confusion if result.probabilities is None else fastsrc.plot.reliability
     return CommandOutput(
         [*entries.lines, *lines, repr(suspects)],
         entries.summary | error,
-        as_lists(suspects._columns()),
+        suspects.to_dict(),
         lambda ax: draw(result, ax=ax),
     )
 
@@ -130,7 +141,9 @@ def _predict(inputs: Inputs, arguments: Namespace) -> CommandOutput:
 
     def draw(ax: Any) -> None:
         guesses = dict(zip(result.vertices.tolist(), result.predicted.tolist(), strict=True))
-        fastsrc.plot.adjacency(graph, {v: y.get(v, guesses.get(v)) for v in graph.ids}, ax=ax)
+        fastsrc.plot.adjacency(
+            graph, {v: y.get(v, guesses.get(v)) for v in graph.ids}, unlabeled=None, ax=ax
+        )
 
     def estimate() -> Summary:
         if len(y) < 2 or arguments.no_estimate:
@@ -139,7 +152,7 @@ def _predict(inputs: Inputs, arguments: Namespace) -> CommandOutput:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the prediction has warned of the files
             warnings.simplefilter("default", ShiftWarning)
-            known = fastsrc.loo(graph, y, **options)
+            known = fastsrc.loo(graph, y, **{"method": "blend"} | options)
         return error_of(known)
 
     entries = _predictions(result, "unlabelled vertices", arguments)
@@ -152,7 +165,9 @@ def _compare(inputs: Inputs, arguments: Namespace) -> CommandOutput:
         or (["screen", "l1", "lssvm"] if task_of(arguments).has_classes else ["blend", "lssvm"])
     )
     table = fastsrc.compare(inputs.graph, inputs.y, methods, **inputs.options, **inputs.subset)
-    return CommandOutput([repr(table)], {"best": table.best}, table._columns())
+    return CommandOutput(
+        [*attributes_line(table.preparation), repr(table)], {"best": table.best}, table.to_dict()
+    )
 
 
 def _explain(inputs: Inputs, arguments: Namespace) -> CommandOutput:
@@ -160,9 +175,12 @@ def _explain(inputs: Inputs, arguments: Namespace) -> CommandOutput:
     names = "vertex", "predicted", "truth", "status", "chosen", "members"
     summary = {name: getattr(why, name) for name in names}
     summary |= {"classes": why.classes.tolist(), "scores": why.scores.tolist()}
-    columns = as_lists(why._columns())
+    columns = why.to_dict()
     return CommandOutput(
-        [repr(why)], summary, columns, lambda ax: fastsrc.plot.explanation(why, ax=ax)
+        [*attributes_line(why.preparation), repr(why)],
+        summary,
+        columns,
+        lambda ax: fastsrc.plot.explanation(why, ax=ax),
     )
 
 

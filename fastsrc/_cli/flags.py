@@ -22,7 +22,11 @@ number_or_word.__name__ = "number"  # argparse names the type in its error
 def reading_flags() -> Flags:
     """How the graph is read, and how the call runs."""
     return _declared({"": ReadingOptions}) | {
-        "unlabeled": {"metavar": "LABEL", "help": "a label that means none, such as NA"},
+        "unlabeled": {
+            "metavar": "LABEL",
+            "action": "append",
+            "help": "a label that means none, such as NA; or ''",
+        },
         "n_jobs": {"type": int, "help": "threads (default: every core)"},
     }
 

@@ -1,26 +1,15 @@
 """From a command's arguments to those of a call."""
 
 from argparse import Namespace
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import fastsrc
-from fastsrc._checks import silenced
+from fastsrc import io
 from fastsrc._cli.flags import method_flags, number_or_word, reading_flags
-from fastsrc._cli.output import as_cell
-from fastsrc._display.tables import column_notes
-from fastsrc._features.encoding import Encoder
-from fastsrc._files.attribute_tables import read_observations
-from fastsrc._files.formats import table_text
-from fastsrc._files.label_lists import read_ids
-from fastsrc._files.splitting import split_table
-from fastsrc._files.tables import is_name
-from fastsrc._inputs.cells import GAPS, as_texts
-from fastsrc._inputs.label_sets import as_lists
-from fastsrc._inputs.tables import Attributes, without_column
-from fastsrc._inputs.texts import as_whole_number
-from fastsrc._inputs.vertices import Graph
+from fastsrc._files.tables import MissingColumnError
 from fastsrc._tasks import TASKS
 from fastsrc._tasks.base import Task
 
@@ -59,10 +48,12 @@ def task_of(arguments: Namespace) -> Task:
     return TASKS[getattr(arguments, "task", None) or "classes"]
 
 
-def is_marked(label: Any, marker: str | None) -> bool:
-    """Whether a file's label, number or only label is the ``--unlabeled`` marker."""
-    text = as_whole_number(str(label)) if isinstance(label, float) else str(as_cell(label))
-    return text == marker
+def flags_for(reader: Callable[..., Any], arguments: Namespace, *others: str) -> dict[str, Any]:
+    """Those of a reader's keywords that were given as flags, but for some of other files."""
+    given = {name: getattr(arguments, name, None) for name in reader.__kwdefaults__ or ()}
+    return {
+        name: value for name, value in given.items() if value is not None and name not in others
+    }
 
 
 def read_inputs(arguments: Namespace) -> Inputs:
@@ -70,96 +61,54 @@ def read_inputs(arguments: Namespace) -> Inputs:
     if arguments.labels is None and arguments.label_field is None:
         raise ValueError("there are no labels; pass --labels FILE, or --label-field NAME")
     options = call_options(arguments)
-    marker = options.pop("unlabeled", None)
-    is_table = arguments.kind == "features" or arguments.graph is None
-    graph, y = _read_table(arguments) if is_table else _read_graph(arguments)
-    y = {name: label for name, label in y.items() if not is_marked(label, marker)}
-    table, ids = graph if isinstance(graph, Attributes) else None, set(graph.ids or ())
-    if isinstance(graph, Attributes):
-        options["kind"], lines = "features", [f"Table: {len(graph)} rows"]
+    marker: dict[str, Any] = {"unlabeled": options.get("unlabeled", "auto")}
+    graph: Any
+    if arguments.kind == "features" or arguments.graph is None:
+        if (arguments.graph is None) == (arguments.features is None):
+            raise ValueError("name a graph, or one table with --features FILE")
+        path, reading = arguments.graph or arguments.features, flags_for(io.read_rows, arguments)
+        graph, y = io.read_rows(path, arguments.labels, **reading | marker)
+        options["kind"], lines, ids = "features", [f"Table: {len(graph)} rows"], graph.ids
     else:
-        lines = [f"Graph: {len(graph.ids)} vertices, {graph.description}"]
+        reading = flags_for(io.read_graph, arguments) | marker
+        if arguments.labels is None and arguments.features:
+            reading["id_field"] = None  # it is the attributes'
+        graph, y = io.read_graph(arguments.graph, arguments.labels, **reading)
+        lines, ids = [f"Graph: {len(graph.ids)} vertices, {graph.description}"], graph.ids
         if arguments.features:
-            table = options["features"] = _read_attributes(arguments, graph, y)
-            ids.update(table.ids or ())
-    if table is not None:
-        with silenced():  # the call warns
-            lines.append(f"Attributes: {column_notes(Encoder.fit(table).notes, 20)}")
+            is_same = arguments.labels and arguments.features.samefile(arguments.labels)
+            options["features"] = read_attributes(arguments, ids, y if is_same else None)
+            ids = [*ids, *options["features"].ids]
     lines.append(f"Labels: {len(y)} vertices {task_of(arguments).summary_of_values(y.values())}")
-    if not task_of(arguments).has_classes and arguments.command != "compare":
-        options = {"method": "blend"} | options
     return Inputs(graph, y, options, subset_of(arguments, ids), lines)
 
 
-def _read_attributes(arguments: Namespace, graph: Graph, y: dict[str, Any]) -> Attributes:
-    """``--id-field`` names this file's column if it has one such. The labels may be another."""
-    path, field = arguments.features, arguments.id_field
-    read = partial(fastsrc.io.read_table, path, ids=graph.ids, comments=arguments.comments)
-    if arguments.labels is None or not path.samefile(arguments.labels):
-        top = split_table(path, table_text(path), arguments.comments).top if is_name(field) else []
-        has_field = any(field in row.cells for row in top)
-        return read(id_field=field if has_field else None)
-    table = read(id_field=field)
-    if task_of(arguments).has_lists:
-        return _without_label_lists(table, y)
-    known = [
-        (row, as_whole_number(str(y[name])))
-        for row, name in enumerate(table.ids or ())
-        if name in y
-    ]
-    for place in reversed(range(len(table.names))):
-        texts = as_texts(table.names[place], table.columns[place])
-        if all(
-            label in GAPS or texts[row].lstrip("0") == label.lstrip("0") for row, label in known
-        ):
-            table = without_column(table, place)
-    return table
+def read_attributes(arguments: Namespace, ids: list[Any], y: Any = None) -> io.Attributes:
+    """``--id-field`` names this file's column if it has one such; it may be the label file's."""
+    text = {"comments": arguments.comments, "encoding": arguments.encoding}
+    read = partial(io.read_table, arguments.features, ids=ids or None, without=y, **text)
+    if arguments.labels and arguments.id_field:
+        with suppress(MissingColumnError):
+            if y is not None or not arguments.id_field.isdecimal():
+                return read(id_field=arguments.id_field)
+        return read()
+    return read(id_field=arguments.id_field)
 
 
-def _without_label_lists(table: Attributes, y: dict[str, Any]) -> Attributes:
-    for place, values in reversed([*enumerate(table.columns)]):
-        lists = as_lists(as_texts(table.names[place], values))
-        pairs = zip(table.ids or (), lists, strict=True)
-        if all(set(y[name]) == set(labels) for name, labels in pairs if name in y):
-            table = without_column(table, place)
-    return table
-
-
-def _read_graph(arguments: Namespace) -> tuple[Graph, dict[str, Any]]:
-    read_graph = fastsrc.io.read_graph
-    reading: Any = {
-        name: getattr(arguments, name, None) for name in read_graph.__kwdefaults__ or ()
-    }
-    reading["task"] = task_of(arguments).task
-    if arguments.labels is None and arguments.features:
-        reading["id_field"] = None  # it is the attributes'
-    return read_graph(arguments.graph, arguments.labels, **reading)
-
-
-def _read_table(arguments: Namespace) -> tuple[Attributes, dict[str, Any]]:
-    if (arguments.graph is None) == (arguments.features is None):
-        raise ValueError("name a graph, or one table with --features FILE")
-    fields = arguments.id_field, arguments.label_field, arguments.header, arguments.comments
-    return read_observations(
-        arguments.graph or arguments.features, arguments.labels, *fields, task_of(arguments)
-    )
-
-
-def subset_of(arguments: Namespace, ids: set[str]) -> dict[str, Any]:
+def subset_of(arguments: Namespace, ids: Collection[Any]) -> dict[str, Any]:
     """The keywords that name vertices."""
-
-    def in_file(path: Path) -> list[str]:
-        return read_ids(split_table(path, table_text(path), arguments.comments), ids)
-
+    text = flags_for(io.read_ids, arguments)
     files = {name: getattr(arguments, name, None) for name in ("test", "train")}
-    subset = {name: in_file(path) for name, path in files.items() if path}
+    subset = {name: io.read_ids(path, ids, **text) for name, path in files.items() if path}
     if words := getattr(arguments, "vertices", None):
-        if len(words) == 1 and words[0] not in ids and Path(words[0]).exists():
-            subset["vertices"] = in_file(Path(words[0]))
+        by_text = {str(each): each for each in ids}
+        if len(words) == 1 and words[0] not in by_text and Path(words[0]).exists():
+            subset["vertices"] = io.read_ids(words[0], ids, **text)
         else:
-            subset["vertices"] = [
-                each for word in words for each in ([word] if word in ids else word.split(","))
-            ]
+            named = (
+                each for word in words for each in ([word] if word in by_text else word.split(","))
+            )
+            subset["vertices"] = [by_text.get(each, each) for each in named]
     return subset
 
 

@@ -1,5 +1,7 @@
 """What a command says of a result, as lines and as JSON."""
 
+import json
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
@@ -8,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fastsrc
-from fastsrc._cli.output import Columns, as_cell
-from fastsrc._display.tables import describe, text_table
+from fastsrc._display.tables import column_notes, describe, text_table
+from fastsrc._files.writers import as_cell
 from fastsrc._promises import PROMISES
 from fastsrc._promises.base import Summary
 from fastsrc._tasks import TASKS
-from fastsrc._tasks.figures import wilson_interval
 from fastsrc._tasks.reports import baseline_clause
+
+Columns = dict[str, list[Any]]
 
 _PREVIEW = 10
 
@@ -29,30 +32,38 @@ class CommandOutput(NamedTuple):
     afterwards: Callable[[], Summary] = lambda: ([], {})  # slow, so it waits until the files exist
 
 
-def as_lists(columns: dict[str, Any]) -> Columns:
-    """Arrays as Python's own values."""
-    return {name: column.tolist() for name, column in columns.items()}
+def attributes_line(preparation: dict[Any, str] | None) -> list[str]:
+    """What was done with the columns, if there are any."""
+    return [f"Attributes: {column_notes(preparation, 20)}"] if preparation else []
 
 
 def entries_of(result: "fastsrc.Result", with_scores: bool) -> CommandOutput:
     """The table of a result, and how it came about."""
-    columns = as_lists(result._columns())
+    columns = result.to_dict(with_scores or result.probabilities is not None)
     columns.pop("concentration", None)
-    if with_scores or result.probabilities is not None:
-        columns |= as_lists(result._class_columns())
-    method = {"name": result.method._name, **asdict(result.method)}  # type: ignore[call-overload]
+    method = {"name": result.method.name, **asdict(result.method)}  # type: ignore[call-overload]
     status = dict(Counter(columns["status"]).most_common())
     summary = {"method": method, "chosen": result.chosen, "coverage": result.coverage}
     summary |= {"status": status, "preparation": result.preparation}
-    how = fastsrc.Result._how(result)
+    how = repr(result.method)
     if result.chosen is not None:
-        how = f"auto, which chose {'; '.join(map(describe, result._choices()))}"
+        chosen = result.chosen if isinstance(result.chosen, list) else [result.chosen]
+        how = (
+            "auto, which chose "
+            f"{'; '.join({describe(each): 0 for each in chosen if each is not None})}"
+        )
     if result.weights is not None:
-        summary["weights"] = result.weights.tolist()
+        summary["weights"], used = (
+            result.weights.tolist(),
+            np.atleast_2d(result.weights > 0).any(axis=0),
+        )
+        how = f"a blend of {used.sum()} of {used.size} candidates"
     counts = ", ".join(f"{n} {name}" for name, n in status.items()) or "no entries"
     lines, figures = _promised(result, columns)
     return CommandOutput(
-        [f"Method: {how}", f"Status: {counts}", *lines], summary | figures, columns
+        [*attributes_line(result.preparation), f"Method: {how}", f"Status: {counts}", *lines],
+        summary | figures,
+        columns,
     )
 
 
@@ -63,10 +74,10 @@ def error_of(result: "fastsrc.LOOResult") -> Summary:
     figures: dict[str, Any] = {
         name: value for name, value in vars(report).items() if isinstance(value, float)
     }
-    figures |= {"error": result.error, "report": as_lists(report._columns())}
+    figures |= {"error": result.error, "report": report.to_dict()}
     if not TASKS[result.task].has_classes:
         return [f"{how} figures: {repr(report).splitlines()[-1]}"], figures
-    low, high = wilson_interval(result.error, count)
+    low, high = report.interval
     detail = f"{round(result.error * count)} of {count}; 95% interval {low:.1%} to {high:.1%}"
     lines = [
         f"{how} error: {result.error:.2%} ({detail})",
@@ -99,3 +110,17 @@ def preview(columns: Columns) -> list[str]:
     rows = zip(*(map(text, columns[name][:_PREVIEW]) for name in names), strict=True)
     rest = ["Pass -o FILE for the rest."] * (count > _PREVIEW)
     return [text_table(names, rows), *rest] if count else []
+
+
+def as_json(summary: dict[str, Any], columns: Columns) -> str:
+    """The summary with the table's rows. JSON has no infinity, so that is null."""
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return json.dumps(_finite({**summary, "table": rows}), allow_nan=False, default=str)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

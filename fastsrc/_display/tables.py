@@ -17,15 +17,34 @@ class Tabular:
 
         Examples
         --------
-        >>> import fastsrc
-        >>> fastsrc.loo([[1, 1], [1, 1]], ["a", "a"]).report().to_frame()
+        >>> import numpy as np, fastsrc
+        >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report().to_frame()
           class  precision  recall   f1  support
-        0     a        1.0     1.0  1.0        2
+        0     a        1.0     1.0  1.0        3
+        1     b        1.0     1.0  1.0        3
         """
         return data_frame(self._columns())
 
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The table, as a list for each column. It needs no pandas.
+
+        Examples
+        --------
+        >>> import fastsrc
+        >>> fastsrc.sparse_code([[1, 0], [0, 1]], [[3, 4]], "omp").to_dict()["n_atoms"]
+        [2]
+        """
+        return as_lists(self._columns())
+
     def _columns(self) -> dict[str, Any]:
         raise NotImplementedError
+
+
+def as_lists(columns: dict[str, Any]) -> dict[str, list[Any]]:
+    """Arrays as Python's own values."""
+    return {
+        name: each if isinstance(each, list) else each.tolist() for name, each in columns.items()
+    }
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

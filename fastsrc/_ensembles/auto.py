@@ -55,7 +55,10 @@ class Auto(Ensemble):
         return auto_members(data, self.metric == "balanced")
 
     def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> "_Choice":
-        errors, validation = np.full(len(fits.members), np.nan), self._validation(targets, 2)
+        errors, validation = (
+            np.full(len(fits.members), np.nan),
+            self._validation(targets, 2, fits.level),
+        )
         require_room_for_scores(len(validation.rows), targets.count)
 
         if validation.folds:
@@ -63,7 +66,9 @@ class Auto(Ensemble):
                 partial(_error, validation), list(range(len(errors))), advance
             )
         best = int(np.nan_to_num(errors).argmin())
-        return _Choice(best, fits.members[best], fits.whole(best), errors)
+        is_whole = targets is fits.data.targets
+        winner = fits.whole(best) if is_whole else fits.refit(best)(targets)
+        return _Choice(best, fits.members[best], winner, errors)
 
     def _restored(self, members: list[Member], data: Training, state: dict[str, Any]) -> "_Choice":
         member = members[state["chosen"]]
@@ -80,8 +85,8 @@ def _error(validation: Validation, fits: MemberFits, number: int) -> float:
     """A member's error on the folds."""
 
     def predicted(fitted: Fitted[Any], rows: Integers, scheduler: Scheduler) -> Integers:
-        scored = fitted.for_labels().score(Request(rows), scheduler)
-        return decide(fitted.data, Request(rows), scored).predicted
+        request = fits.request(rows)
+        return decide(fitted.data, request, fitted.for_labels().score(request, scheduler)).predicted
 
     parts = fits.over_folds(number, validation, list(range(len(validation.folds))), predicted)
     losses = np.concatenate(parts) != validation.labels
@@ -89,7 +94,7 @@ def _error(validation: Validation, fits: MemberFits, number: int) -> float:
 
 
 class _Choice(NamedTuple):
-    """The winner, fitted to all the labels."""
+    """The winner, fitted to the labels that chose it."""
 
     number: int
     member: Member
@@ -106,6 +111,13 @@ class _Choice(NamedTuple):
             is_adjacent = has_labelled_neighbour(data, request)
             scored.status[is_adjacent & (scored.status == NO_EVIDENCE)] = TIE
         return scored._replace(about=about)
+
+    @property
+    def used(self) -> list[int]:
+        return [self.number]
+
+    def on(self, data: Training) -> "_Choice":
+        return self._replace(winner=self.member.fit(data))
 
     def state(self, scheduler: Scheduler) -> dict[str, Any]:
         return {"chosen": self.number, "errors": self.errors, "fit": self.winner.state(scheduler)}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, warn
 from fastsrc._ensembles.defaults import blend_members
 from fastsrc._ensembles.ensemble import Ensemble, FittedEnsemble
 from fastsrc._ensembles.fitted_blend import STORED, FittedBlend
@@ -56,7 +56,8 @@ class Blend(Ensemble):
     def _check_task(self, task: Task) -> None:
         if not task.has_classes and self.metric != "error":
             raise ValueError(
-                f'metric="{self.metric}" does not apply to task="{task.task}"; omit it'
+                f"{keyword('metric', self.metric)} does not apply to {keyword('task', task.task)}; "
+                "omit it"
             )
         for candidate in self.candidates or ():
             Member(candidate).method._check_task(task)
@@ -67,12 +68,13 @@ class Blend(Ensemble):
     def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> FittedBlend:
         if isinstance(targets, Columns):
             return least_squares_blend(fits, targets, advance)
-        validation = self._validation(targets, tables := 2 * len(fits.members) + _WORKING_TABLES)
+        tables = 2 * len(fits.members) + _WORKING_TABLES
+        validation = self._validation(targets, tables, fits.level)
         shape = len(validation.rows), int(np.count_nonzero(targets.sizes))
         what = (
             f"blending {len(fits.members)} members for {shape[0]:,} labels in {shape[1]:,} classes"
         )
-        remedy = 'pass fewer candidates, or use method="auto"'
+        remedy = f"pass fewer candidates, or use {keyword('method', 'auto')}"
         require_memory(8 * tables * shape[0] * shape[1], what, remedy)
         return softmax_blend(fits, validation, self.metric == "balanced", advance)
 

@@ -1,15 +1,17 @@
 """What the methods that are made of other methods share."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, Self
 
 import numpy as np
 
+from fastsrc._constants import Integers
 from fastsrc._ensembles.member_fits import MemberFits
 from fastsrc._ensembles.members import OF_THE_CALL, Member
+from fastsrc._ensembles.thinning import THINNED_LABELS, USUAL, levels_of
 from fastsrc._ensembles.validation import Validation
 from fastsrc._methods.base import Fitted, Method, Reasons, example_graphs
 from fastsrc._methods.folds import Folds
@@ -19,7 +21,7 @@ from fastsrc._runtime.progress import Advance, progress_bar
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Targets
 from fastsrc._tasks.scores import Scores
-from fastsrc._training.requests import HeldOutRequest, Request
+from fastsrc._training.requests import NewRequest, Request, unlabelled
 from fastsrc._training.training import Training
 
 # A sample of the labels has this many for each class, within these limits. More change little.
@@ -30,6 +32,9 @@ _FEWEST_LABELS = 1000  # whatever their memory
 class Combination(Protocol):
     """A choice or a blend of the members. It answers as a `Fitted` does."""
 
+    @property
+    def used(self) -> Collection[int]: ...
+    def on(self, data: Training) -> "Combination": ...
     def prepare(self, scheduler: Scheduler) -> None: ...
     def score(self, request: Request, scheduler: Scheduler) -> Scores: ...
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons: ...
@@ -91,11 +96,13 @@ class Ensemble(Method):
         own = [{k: v for k, v in m.keywords.items() if k not in OF_THE_CALL} for m in members]
         return replace(self, candidates=own), members
 
-    def _validation(self, targets: Targets, tables: int) -> Validation:
+    def _validation(self, targets: Targets, tables: int, level: int | None = None) -> Validation:
         """All the labels, or a sample where this many tables of their scores would be too large."""
         enough = np.clip(_PER_CLASS * targets.count, _ENOUGH_LABELS, _MOST_LABELS)
         most = np.clip(PASSING_SCORES // (tables * targets.count), _FEWEST_LABELS, enough)
-        return Validation(targets, self.metric == "balanced", most)
+        return Validation(
+            targets, self.metric == "balanced", most if level is None else THINNED_LABELS
+        )
 
     def _compile(self) -> None:
         members = self._with_members(example_graphs()[0])[1]
@@ -103,28 +110,84 @@ class Ensemble(Method):
             method._compile()
 
 
+class Rules:
+    """A combination for the usual queries, and one for each level of `thinning` that comes up."""
+
+    def __init__(self, method: Ensemble, members: list[Member], data: Training, usual: Combination):
+        self.method, self.members, self.data = method, members, data
+        self.by_level = {USUAL: (members, usual)}
+        self.thins_own_rows = True  # a saved model may have given them other answers
+
+    def at(self, level: int, scheduler: Scheduler) -> Combination:
+        """It is learnt from the members that need no edges, or also from those that may serve."""
+        if level not in self.by_level:
+            members, used = (
+                [m for m in self.members if m.ignores_edges],
+                self.at(USUAL, scheduler).used,
+            )
+            is_thinned = level > 0 or not members
+            if is_thinned:
+                numbered = enumerate(self.members)
+                members = [m for i, m in numbered if i in used or m in members or m.is_quick]
+            fits = MemberFits(members, self.data, scheduler.locally(), shared=False)
+            fits.level = level if is_thinned else None
+            self.by_level[level] = (
+                members,
+                self.method._learn(fits, self.data.targets, lambda _: None),
+            )
+        return self.by_level[level][1]
+
+    def levels(self, request: Request, data: Training | None = None) -> Integers:
+        """Of each query. ``data`` may have more vertices."""
+        if self.thins_own_rows or data is not None or isinstance(request, NewRequest):
+            return levels_of(data or self.data, request)
+        return np.full(len(request.rows), USUAL)
+
+    def score(self, request: Request, scheduler: Scheduler, data: Training | None = None) -> Scores:
+        """Each query by the combination for its level."""
+
+        def score(level: int, request: Request) -> Scores:
+            rule = self.at(level, scheduler)
+            return (rule if data is None else rule.on(data)).score(request, scheduler)
+
+        scored, levels = score(USUAL, request), self.levels(request, data)
+        for level in np.unique(levels[levels != USUAL]).tolist():
+            places = np.flatnonzero(levels == level)
+            scored = scored.with_rows(places, score(level, request.part(places)))
+        return scored
+
+
+def _without_fold(method: Ensemble, fits: MemberFits, fold: int) -> Rules:
+    targets = Folds(fits.data).without(fold)
+    usual = method._learn(fits, targets, lambda _: None)
+    return Rules(method, fits.members, replace(fits.data, targets=targets), usual)
+
+
 def _score_fold(method: Ensemble, request: Request, fits: MemberFits, fold: int) -> Scores:
-    """The queries in one fold, by a rule that is learnt without it."""
-    folds, fits = Folds(fits.data), fits.locally()
-    rule = method._learn(fits, folds.without(fold), lambda _: None)
-    queries = request.rows[folds.of_row[request.rows] == fold]
-    return rule.score(HeldOutRequest(queries), fits.scheduler)
+    """The queries in one fold, by rules that are learnt without it."""
+    queries = request.rows[Folds(fits.data).of_row[request.rows] == fold]
+    return _without_fold(method, fits.locally(), fold).score(Request(queries), fits.scheduler)
 
 
 class FittedEnsemble(Fitted[Any]):
-    """A rule from all the labels and, for held-out vertices, one without each fold's."""
+    """Rules from all the labels and, for held-out vertices, those without each fold's."""
 
-    rule: Any = None
+    rules: Rules | None = None
 
     def __init__(self, method: Ensemble, data: Training) -> None:
         filled, self.members = method._with_members(data)
         super().__init__(filled, data)
 
     def prepare(self, scheduler: Scheduler) -> None:
-        self._on_all(scheduler).prepare(scheduler)
+        rules = self._on_all(scheduler)
+        for level in {USUAL, *rules.levels(unlabelled(self.data)).tolist()}:
+            rules.at(level, scheduler).prepare(scheduler)
 
     def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
         return self._on_all(scheduler).score(request, scheduler)
+
+    def score_in(self, data: Training, request: Request, scheduler: Scheduler) -> Scores:
+        return self._on_all(scheduler).score(request, scheduler, data)
 
     def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
         folds, fits = Folds(self.data), MemberFits(self.members, self.data, scheduler, shared=True)
@@ -137,28 +200,43 @@ class FittedEnsemble(Fitted[Any]):
     def score_to_calibrate(self, request: Request, scheduler: Scheduler) -> Scores:
         if self.method._gives_probabilities:
             return self.score(request, scheduler)
-        return self._on_all(scheduler).score(
-            request, scheduler
-        )  # candidates' scores do not compare
+        return self.score_vertices(request, scheduler)  # the folds' choices do not compare
 
     def state(self, scheduler: Scheduler) -> dict[str, Any]:
-        members = [each.state() for each in self.members]
-        return {"members": members, **self._on_all(scheduler).state(scheduler)}
+        rules = self._on_all(scheduler)
+        states = {
+            level: {"members": [each.state() for each in members], **rule.state(scheduler)}
+            for level, (members, rule) in sorted(rules.by_level.items())
+            if level == USUAL or level in rules.levels(unlabelled(self.data))
+        }
+        return states.pop(USUAL) | {"thinned": states if rules.thins_own_rows else None}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.members = [Member.restored(each) for each in state["members"]]
-        self.rule = self.method._restored(self.members, self.data, state)
+        def restored(state: dict[str, Any]) -> tuple[list[Member], Combination]:
+            members = [Member.restored(each) for each in state["members"]]
+            return members, self.method._restored(members, self.data, state)
+
+        self.members, usual = restored(state)
+        self.rules = rules = Rules(self.method, self.members, self.data, usual)
+        rules.thins_own_rows = (thinned := state.get("thinned")) is not None
+        rules.by_level |= {level: restored(each) for level, each in (thinned or {}).items()}
 
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        if not request.is_held_out:
-            return self._on_all(scheduler).reasons(request, label, scheduler)
-        folds, fits = Folds(self.data), MemberFits(self.members, self.data, scheduler, shared=True)
-        rule = self.method._learn(fits, folds.without(folds.among(request)[0]), lambda _: None)
-        return rule.reasons(request, label, scheduler)
+        if request.is_held_out:
+            fits = MemberFits(self.members, self.data, scheduler, shared=True)
+            rules = _without_fold(self.method, fits, Folds(self.data).among(request)[0])
+        else:
+            rules = self._on_all(scheduler)
+        rule = rules.at(int(rules.levels(request)[0]), scheduler)
+        own, about = rule.reasons(Request(request.rows), label, scheduler)
+        coef = np.zeros(self.data.n_rows)
+        coef[rules.data.atom_rows] = own
+        return Reasons(coef[self.data.atom_rows], about)
 
-    def _on_all(self, scheduler: Scheduler) -> Combination:
-        if self.rule is None:
+    def _on_all(self, scheduler: Scheduler) -> Rules:
+        if self.rules is None:
             with progress_bar(scheduler.progress, len(self.members)) as advance:
                 fits = MemberFits(self.members, self.data, scheduler, shared=False)
-                self.rule = self.method._learn(fits, self.data.targets, advance)
-        return self.rule
+                usual = self.method._learn(fits, self.data.targets, advance)
+            self.rules = Rules(self.method, self.members, self.data, usual)
+        return self.rules

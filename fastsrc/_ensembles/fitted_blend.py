@@ -23,7 +23,7 @@ STORED = "weights", "offsets", "guess", "slopes", "threshold"
 class FittedBlend(NamedTuple):
     """A blend on one set of labels, which never holds those of its queries."""
 
-    data: Training  # with the labels that it may not see
+    data: Training  # its own targets may have more labels
     members: list[Member]
     targets: Targets
     weights: Vector  # for each member
@@ -39,13 +39,12 @@ class FittedBlend(NamedTuple):
                 member.prepare(scheduler.quiet())
 
     def score(self, request: Request, scheduler: Scheduler) -> Scores:
-        # The members have never seen the labels of the queries that are held out.
-        count, asked = len(request.rows), Request(request.rows) if request.is_held_out else request
+        count = len(request.rows)
         logits, bound = np.tile(self.offsets, (count, 1)), np.zeros(count)
         has_evidence, is_stuck = np.zeros((2, count), bool)
         for number, member in self.used.items():
             score = member.score if has_evidence.all() else member.score_with_status
-            scored = score(asked, scheduler.quiet())
+            scored = score(request, scheduler.quiet())
             _add(logits, self.weights[number], scored.scores, scheduler)
             bound += self.weights[number] * scored.error_bound
             has_evidence |= scored.status != NO_EVIDENCE
@@ -66,22 +65,26 @@ class FittedBlend(NamedTuple):
         scheduler.quiet().run(lambda rows: self.targets.link(logits[rows], self.slopes), chunks)
         return Scores(logits, status, error_bound=bound, about=about, threshold=self.threshold)
 
+    def on(self, data: Training) -> "FittedBlend":
+        used = {number: self.members[number].fit(data) for number in self.used}
+        return self._replace(data=data, targets=data.targets, used=used)
+
     def state(self, scheduler: Scheduler) -> dict[str, Any]:
         fits = {number: member.state(scheduler) for number, member in self.used.items()}
         return {name: getattr(self, name) for name in STORED} | {"fits": fits}
 
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
         """Each member's atoms, in proportion to how far it favours the class."""
-        coef, query, members = np.zeros(self.data.n_rows), Request(request.rows), []
+        coef, members = np.zeros(self.data.n_rows), []
         for number, member in self.used.items():
-            scores, weight = member.score(query, scheduler).scores[0], float(self.weights[number])
+            scores, weight = member.score(request, scheduler).scores[0], float(self.weights[number])
             support = weight * float(scores[label] - scores[np.isfinite(self.offsets)].mean())
-            own = member.reasons(query, label, scheduler).coef
+            own = member.reasons(request, label, scheduler).coef
             coef[member.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
             candidate = dict(self.members[number].keywords)
             members.append({"candidate": candidate, "weight": weight, "support": support})
         members.sort(key=lambda member: -member["support"])  # type: ignore[operator]
-        return Reasons(coef[self.data.atom_rows], {"members": members})
+        return Reasons(coef[self.targets.rows], {"members": members})
 
 
 def _add(logits: Matrix, weight: float, scores: Matrix, scheduler: Scheduler) -> None:

@@ -2,16 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._ensembles.fitted_blend import FittedBlend
 from fastsrc._ensembles.member_fits import MemberFits
+from fastsrc._ensembles.thinning import THINNED_LABELS
+from fastsrc._ensembles.validation import Validation
+from fastsrc._methods.base import Fitted
 from fastsrc._methods.folds import in_fixed_order
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import PASSING_SCORES, require_memory
 from fastsrc._runtime.progress import Advance
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Columns
 from fastsrc._training.requests import HeldOutRequest
 
@@ -26,13 +31,16 @@ def least_squares_blend(fits: MemberFits, targets: Columns, advance: Advance) ->
     count = len(fits.members)
     most = np.clip(PASSING_SCORES // (count * targets.count), _FEWEST_LABELS, _MOST_LABELS)
     rows = np.sort(in_fixed_order(targets.is_known)[:most])
+    task = partial(_held_out, rows)
+    if fits.level is not None:  # a copy of a vertex cannot be held out of a fit
+        validation = Validation(targets, False, THINNED_LABELS)
+        rows, task = validation.rows, partial(_in_folds, validation)
     what = f"blending {count} members for {targets.count:,} labels"
     require_memory(8 * (2 * count + 6) * len(rows) * targets.count, what, "pass fewer candidates")
     weights, centres, used = np.zeros(count), np.zeros((count, targets.count)), {}
     truth = targets.values[targets.rows.searchsorted(rows)]
     mixed = np.zeros(truth.shape)
     if len(rows) > 1:
-        task = partial(_held_out, rows)
         scores = np.array(fits.each_member(task, list(range(count)), advance))
         scores -= (centres := scores.mean(axis=1))[:, None]
         weights = on_one_blas_thread(_weights, scores, truth - truth.mean(axis=0))
@@ -46,6 +54,13 @@ def least_squares_blend(fits: MemberFits, targets: Columns, advance: Advance) ->
 
 def _held_out(rows: Integers, fits: MemberFits, number: int) -> Matrix:
     return fits.whole(number).score(HeldOutRequest(rows), fits.scheduler).scores
+
+
+def _in_folds(validation: Validation, fits: MemberFits, number: int) -> Matrix:
+    def scores(fitted: Fitted[Any], rows: Integers, scheduler: Scheduler) -> Matrix:
+        return fitted.score(fits.request(rows), scheduler).scores
+
+    return np.vstack(fits.over_folds(number, validation, [*range(len(validation.folds))], scores))
 
 
 def _weights(scores: Matrix, truth: Matrix) -> Vector:

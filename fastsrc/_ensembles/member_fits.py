@@ -10,6 +10,7 @@ import numpy as np
 from fastsrc._checks import silenced
 from fastsrc._constants import Integers
 from fastsrc._ensembles.members import Member
+from fastsrc._ensembles.thinning import thinned
 from fastsrc._ensembles.validation import Validation
 from fastsrc._memo import Memo
 from fastsrc._methods.base import Fitted, Refit
@@ -18,6 +19,7 @@ from fastsrc._runtime.memory import runs
 from fastsrc._runtime.progress import Advance
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._runtime.threads import stop_if_cancelled
+from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
 Item = TypeVar("Item")
@@ -31,6 +33,7 @@ class MemberFits:
     """Each member on all the labels, or on some. Work is kept if it is ``shared`` by folds."""
 
     may_round = False  # as for a `Fitted`
+    level: int | None = None  # that the vertices are `thinned` to, as they are asked about
 
     def __init__(self, members: list[Member], data: Training, scheduler: Scheduler, shared: bool):
         self.members, self.data, self.shared = members, data, shared
@@ -42,6 +45,12 @@ class MemberFits:
         fitted = self._wholes.recall(number, lambda: self.members[number].fit(self.data))
         fitted.may_round = self.may_round
         return fitted
+
+    def request(self, rows: Integers) -> Request:
+        """What the members are judged by, for rows whose labels they do not have."""
+        if self.level is None:
+            return Request(rows)
+        return self._wholes.recall(rows.tobytes(), partial(thinned, self.data, rows, self.level))
 
     def refit(self, number: int) -> Refit:
         """A member's `Fitted.refitter`."""

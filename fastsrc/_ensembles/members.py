@@ -8,6 +8,7 @@ from fastsrc._checks import listed
 from fastsrc._methods.base import Fitted
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.keywords import split_options
+from fastsrc._methods.spread import Spread
 from fastsrc._training.training import Training
 
 Candidate = dict[str, Any]  # how callers write a member: as call keywords
@@ -52,6 +53,15 @@ class Member:
     @property
     def prior_weight(self) -> float:
         return self.method._prior_weight(self._reading)
+
+    @property
+    def ignores_edges(self) -> bool:
+        return self.method._ignores_edges(self._reading)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether a fit is a few products with the graph."""
+        return isinstance(self.method, Spread)
 
     def cost(self, data: Training) -> Cost:
         return self.method._cost(self._read(data))

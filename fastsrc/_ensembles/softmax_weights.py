@@ -46,7 +46,7 @@ def softmax_blend(
             # A model keeps its members, so they must not hold the work that the folds share.
             is_whole = targets is fits.data.targets
             used[number] = fits.whole(number) if is_whole else fits.refit(number)(targets)
-            scores = _scores(used[number], sample, fits.scheduler)
+            scores = _scores(used[number], fits.request(sample), fits.scheduler)
         centre, factor = (scales.get(number) or Scale([], [scores])).of(scores)
         weights[number] = share * weight * factor
         offsets[present] -= weights[number] * centre
@@ -99,12 +99,12 @@ def _held_out(
         number,
         validation,
         folds,
-        lambda fitted, rows, scheduler: _scores(fitted, np.append(rows, sample), scheduler),
+        lambda fitted, rows, scheduler: _scores(
+            fitted, fits.request(np.append(rows, sample)), scheduler
+        ),
     )
 
 
-def _scores(fitted: Fitted[Any], rows: Integers, scheduler: Scheduler) -> Matrix:
+def _scores(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Matrix:
     """For the classes that have labels. No fold holds all of a class."""
-    return fitted.score(Request(rows), scheduler).scores.compress(
-        fitted.data.targets.sizes > 0, axis=1
-    )
+    return fitted.score(request, scheduler).scores.compress(fitted.data.targets.sizes > 0, axis=1)

@@ -66,8 +66,8 @@ class AutoClassifier(Classifier):
         data = plain_training(rows, Classes(labels, self.classes_), "features")
         fitted = Blend(candidates=self.candidates, metric=self.metric)._fit(data)
         fitted.prepare(self._running())
-        self.candidates_, self.weights_ = fitted.method.candidates, fitted.rule.weights.copy()
-        self._fitted = fitted
+        self.candidates_, self._fitted = fitted.method.candidates, fitted
+        self.weights_ = self._answer(fitted, rows[:1]).scored.about["weights"]
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from fastsrc._checks import keyword
 from fastsrc._constants import Vector
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, density, edges_only
 from fastsrc._runtime.blas import product
@@ -71,7 +72,9 @@ def walks(adjacency: sparse.csr_array, hops: int) -> sparse.csr_array:
     """The total weight of the walks of this many edges between each two vertices."""
     if hops == 1:
         return adjacency
-    require_memory(36 * walk_reach(adjacency, hops).sum(), f"hops={hops}", "pass fewer hops")
+    require_memory(
+        36 * walk_reach(adjacency, hops).sum(), f"{keyword('hops', hops)}", "pass fewer hops"
+    )
     result: Rows = adjacency
     for _ in range(hops - 1):
         if density(adjacency) * density(result) >= _DENSE_PRODUCT:
@@ -81,5 +84,7 @@ def walks(adjacency: sparse.csr_array, hops: int) -> sparse.csr_array:
             result = adjacency @ result
     result = as_sparse(result)
     if not np.isfinite(result.data).all():
-        raise ValueError(f'the weights overflow with hops={hops}; pass hubs="damp"')
+        raise ValueError(
+            f"the weights overflow with {keyword('hops', hops)}; pass {keyword('hubs', 'damp')}"
+        )
     return result.sorted_indices()

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import warn
 from fastsrc._constants import Flags, Matrix, Vector
 from fastsrc._features.base import Features, NewRows, RowWise, Transformer, sample_of
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, unit_rows
@@ -19,6 +18,7 @@ from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, unit_rows
 _MOST_DEVIATIONS = 6.0
 _SAMPLE, _QUANTILES = 5000, 256
 _LARGEST_COUNT = 30.0  # times the usual one; a larger is clipped
+_DWARFING = 30.0  # times the size of the median column
 _LEAST_DEVIATION = 0.35  # so that a hundred rare indicators do not drown three measurements
 
 
@@ -36,16 +36,17 @@ def has_heavy_tails(table: Matrix) -> Flags:
     return (np.maximum(high - median, median - low) / 8 > deviation) & ~has_two_values
 
 
-def warn_if_erased(table: Rows) -> None:
-    """Warn if the rows differ by little but their length, which scaling them to unit norm loses."""
-    unit, norms = unit_rows(_sample(table))
+def is_erased_by_unit_rows(table: Rows) -> bool:
+    """Whether one column would be nearly all that scaling the rows to unit norm leaves."""
+    entries = as_sparse(table[np.sort(sample_of(table.shape[0], _SAMPLE // 5))].astype(np.float64))
+    filled, (unit, norms) = np.bincount(entries.indices), unit_rows(entries)
     if len(np.unique(norms[norms > 0])) < 2:
-        return
-    if abs(unit).mean(axis=0).max() > 0.99 * np.mean(norms > 0):
-        warn(
-            "this method scales each row of features to unit norm, which erases the attributes, "
-            'because one column makes up nearly all of each row; use method="blend"'
-        )
+        return False
+    is_used = filled >= 0.02 * entries.shape[0]
+    sums = np.bincount(entries.indices, abs(entries.data) / abs(entries.data).max())
+    sizes = np.sort(sums[is_used] / filled[is_used])
+    is_dwarfing = len(sizes) > 0 and sizes[-1] > _DWARFING * sizes[(len(sizes) - 1) // 2]
+    return bool(is_dwarfing or abs(unit).mean(axis=0).max() > 0.99 * np.mean(norms > 0))
 
 
 @dataclass(unsafe_hash=True)
@@ -197,6 +198,16 @@ class SideBySide(RowWise):
         whole = sparse.hstack([as_sparse(part) for part in parts], format="csr")
         whole.eliminate_zeros()
         return whole
+
+
+@dataclass(unsafe_hash=True)
+class WithOnes(RowWise):
+    """A further column of ones, by which a unit row still shows the size of a lone column."""
+
+    source: Transformer
+
+    def apply(self, *parts: Any) -> Rows:
+        return np.column_stack([as_dense(parts[0]), np.ones(parts[0].shape[0])])
 
 
 @dataclass(unsafe_hash=True)

@@ -8,6 +8,7 @@ from fastsrc._features.columns import (
     Measurements,
     SideBySide,
     Standardised,
+    WithOnes,
 )
 from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks
 from fastsrc._features.propagation import Propagated
@@ -39,10 +40,18 @@ def description(reading: ReadingOptions, observations: Observations) -> Transfor
     edges, weight = edge_description(reading, reading.direction), reading.feature_weight
     if observations.attributes is None or weight == 0:
         return edges
-    table = _smoothed(UnitRows(Table()), reading, reading.smooth)
+    table = _smoothed(UnitRows(_attributes(observations)), reading, reading.smooth)
     if weight == 1:
         return table
     return SideBySide((UnitRows(edges), table), ((1 - weight) ** 0.5, weight**0.5), is_sparse=True)
+
+
+def _attributes(observations: Observations) -> Transformer:
+    if not observations.is_rescaled or observations.attributes is None:
+        return Table()
+    kinds = ColumnKinds(Table())
+    both = SideBySide((Measurements(kinds), Counts(kinds)), is_sparse=True)
+    return WithOnes(both) if observations.attributes.shape[1] == 1 else both
 
 
 def edge_description(reading: ReadingOptions, direction: str) -> Transformer:

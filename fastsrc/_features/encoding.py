@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import listed, warn
+from fastsrc._checks import warn
 from fastsrc._constants import Flags, Vector
 from fastsrc._features.columns import has_heavy_tails
 from fastsrc._inputs import cells
-from fastsrc._inputs.matrices import Rows
-from fastsrc._inputs.tables import Attributes
-from fastsrc._inputs.texts import alike, key
+from fastsrc._inputs.matrices import Rows, as_dense, column_order
+from fastsrc._inputs.tables import Attributes, names_ids
+from fastsrc._inputs.texts import GAPS, folded, key
 
 _ROW_NUMBERS = ("", "unnamed0", "index", "level0", "indexlevel0")  # as pandas saves its index
-_READERS: dict[str, Callable[[Any, NDArray[Any]], Vector]] = {
+_READERS: dict[str, Callable[..., cells.Values]] = {
     "numbers": cells.as_numbers,
     "dates": cells.as_days,
 }
@@ -31,14 +31,25 @@ class Rule(NamedTuple):
     scale: float = 1.0
     marks_gaps: bool = False  # in a further column
     levels: tuple[str, ...] = ()
+    form: tuple[str, ...] = ()  # of amounts or dates, for new rows that do not show it
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in _READERS
 
     def read(self, name: Any, values: NDArray[Any]) -> Vector:
         """The column as numbers, or as places among the levels, with NaN for a gap."""
-        if self.kind in _READERS:
-            return _READERS[self.kind](name, values)
-        place = {level: float(i) for i, level in enumerate(self.levels)}
-        texts = cells.as_texts(name, values) if place else [""] * len(values)
-        return np.array([place.get(text, np.nan) for text in texts])
+        if self.is_numeric:
+            return _READERS[self.kind](name, values, *self.form).values
+        if not self.levels:
+            return np.full(len(values), np.nan)
+        texts = cells.as_texts(name, values)
+        place = {folded(level): i for i, level in enumerate(self.levels)}
+        if values.dtype.kind in "iuf":  # pandas has read 01 as 1
+            place = {each.lstrip("0") or "0": i for each, i in place.items()} | place
+        place |= {level: i for i, level in enumerate(self.levels)}
+        own = {text: place.get(text, place.get(folded(text), np.nan)) for text in set(texts)}
+        return np.array([own[text] for text in texts], np.float64)
 
 
 class Encoder(NamedTuple):
@@ -50,8 +61,7 @@ class Encoder(NamedTuple):
     @classmethod
     def fit(cls, table: Attributes) -> "Encoder":
         """Choose each column's rule by what it holds."""
-        pairs = zip(table.names, table.columns, strict=True)
-        encoder = cls(table.names, [_rule(*pair, pair[0] in table.categorical) for pair in pairs])
+        encoder = cls(table.names, [_rule(table, place) for place in range(len(table.names))])
         if all(rule.kind == "ignored" for rule in encoder.rules):
             raise ValueError(f"{table.origin} has no column of numbers or categories; add one")
         return encoder
@@ -63,29 +73,62 @@ class Encoder(NamedTuple):
 
     def read(self, table: Attributes, fitted: str = "X") -> list[Vector]:
         """`Rule.read` for each column. They are matched by name, or in an array by place."""
-        columns = table.columns
+        places = list(range(len(table.names)))
         if table.ids is not None and table.names != self.names:
-            needed = {name for name, rule in zip(*self, strict=True) if rule.kind != "ignored"}
-            if differing := (needed - set(table.names)) | (set(table.names) - set(self.names)):
-                raise ValueError(
-                    f"only one of {fitted} and {table.origin} has the columns "
-                    f"{listed(differing, 5)}; give both the same ones"
-                )
-            by_name = dict(zip(table.names, columns, strict=True))
-            columns = [by_name.get(name, columns[0]) for name in self.names]
-        if len(columns) != len(self.rules):
+            places = self._places(table, fitted)
+        if len(places) != len(self.rules):
             raise ValueError(
-                f"{table.origin} has {len(columns)} columns but {fitted} has {len(self.rules)}; "
+                f"{table.origin} has {len(places)} columns but {fitted} has {len(self.rules)}; "
                 "give both a row per observation, with the same features"
             )
-        return [rule.read(name, each) for name, rule, each in zip(*self, columns, strict=True)]
+
+        def column(name: Any, rule: Rule, place: int) -> Vector:
+            texts, rows = table.written.get(table.names[place], (table.columns[place], slice(None)))
+            if table.decimal_mark and rule.kind == "numbers":
+                rule = rule._replace(form=(table.decimal_mark, *rule.form[1:]))
+            return rule.read(name, texts)[rows]
+
+        return list(map(column, *self, places))
+
+    def columns_of(self, matrix: Rows) -> list[Vector]:
+        """What `transform` made some rows of, but for the scale of dates."""
+        numeric = [i for i, rule in enumerate(self.rules) if rule.is_numeric]
+        marked = [i for i in numeric if self.rules[i].marks_gaps]
+        start = len(numeric) + len(marked)
+        columns = [np.full(matrix.shape[0], np.nan) for _ in self.rules]
+        for i, values in zip(numeric + marked, as_dense(matrix[:, :start]).T, strict=True):
+            is_first = np.isnan(columns[i]).all()
+            columns[i] = values.copy() if is_first else np.where(values, np.nan, columns[i])
+        for i, rule in enumerate(self.rules):
+            if rule.levels:
+                rows, levels = matrix[:, start : (start := start + len(rule.levels))].nonzero()
+                columns[i][rows] = levels
+        return columns
+
+    def _places(self, table: Attributes, fitted: str) -> list[int]:
+        """An ignored column may be absent. A file may have others, such as one for the labels."""
+        own = {folded(str(name)) for name in self.names}
+        offered = {folded(str(name)) for name in table.names}
+        wanted = [
+            n
+            for n, rule in zip(*self, strict=True)
+            if rule.kind != "ignored" or folded(str(n)) in offered
+        ]
+        kept = [
+            i
+            for i, n in enumerate(table.names)
+            if folded(str(n)) in own or not (table.is_file or names_ids(n))
+        ]
+        order = column_order([table.names[i] for i in kept], wanted, f"{fitted} and {table.origin}")
+        place = {name: kept[i] for name, i in zip(wanted, order, strict=True)}
+        return [place.get(name, 0) for name in self.names]
 
     def transform(self, columns: list[Vector]) -> Rows:
         """From `read`: the numbers, the marks of their gaps, and an indicator for each category."""
         numbers, marks, indicators = [], [], []
         for rule, values in zip(self.rules, columns, strict=True):
             is_gap = np.isnan(values)
-            if rule.kind in _READERS:
+            if rule.is_numeric:
                 filled = np.where(is_gap, rule.fill, values)
                 numbers.append(
                     (filled - rule.fill) / rule.scale if rule.kind == "dates" else filled
@@ -109,39 +152,41 @@ def has_values(columns: list[Vector]) -> Flags:
     return is_filled
 
 
-def _rule(name: Any, values: NDArray[Any], is_categorical: bool) -> Rule:
-    kind = "numbers"
+def _rule(table: Attributes, place: int) -> Rule:
+    name, values, kind = table.names[place], table.columns[place], "numbers"
     if values.dtype.kind not in "biuf":
-        texts = cells.as_texts(name, values)
+        texts, is_categorical = cells.as_texts(name, values), name in table.categorical
         kind = "text" if is_categorical else cells.kind_of(texts)
         if kind == "text":
-            return _of_text(name, [text for text in texts if text], is_categorical)
-    numbers = _READERS[kind](name, values)
+            return _of_text([text for text in texts if text], is_categorical)
+    mark = [table.decimal_mark] * (kind == "numbers")
+    numbers, form = _READERS[kind](name, values, *mark)
+    if name in table.written:
+        form = _READERS[kind](name, table.written[name][0], *mark).form
     known = numbers[~np.isnan(numbers)]
     if not len(known):
         return Rule("ignored", "ignored, as it is empty")
-    is_whole = len(known) == len(numbers) and not (known % 1).any()
-    if key(str(name)) in _ROW_NUMBERS and is_whole and len(np.unique(known)) == len(known):
-        warn(f"the column {name!r} is taken for a saved index, and ignored; rename it to use it")
-        return Rule("ignored", "ignored, as it is a saved index")
+    is_index = key(str(name)) in _ROW_NUMBERS
+    if (is_index or names_ids(name)) and len(np.unique(known[known % 1 == 0])) == len(numbers):
+        if is_index:
+            warn(
+                f"the column {name!r} is taken for a saved index, and ignored; rename it to use it"
+            )
+        return Rule("ignored", f"ignored, as it {'is a saved index' if is_index else 'holds ids'}")
     notes, gaps = [kind], len(numbers) - len(known)
     notes += ["with outliers, so regressions use their ranks"] * bool(
         has_heavy_tails(known[:, None])[0]
     )
     notes += [f"{gaps} gaps filled with the median and marked"] * (gaps > 0)
     scale = (float(known.std()) or 1.0) if kind == "dates" else 1.0
-    return Rule(kind, ", ".join(notes), float(np.median(known)), scale, gaps > 0)
+    return Rule(kind, ", ".join(notes), float(np.median(known)), scale, gaps > 0, (), form)
 
 
-def _of_text(name: Any, texts: list[str], is_categorical: bool) -> Rule:
-    levels = tuple(sorted(set(texts)))
-    if cells.GAPS.issuperset(levels):
+def _of_text(texts: list[str], is_categorical: bool) -> Rule:
+    spellings = sorted(set(texts), reverse=True)
+    levels = tuple(sorted({folded(text): text for text in spellings}.values()))
+    if GAPS.issuperset(spellings):
         return Rule("ignored", "ignored, as it is empty")
     if not is_categorical and len(texts) > 4 and len(levels) >= 0.9 * len(texts):
         return Rule("ignored", "ignored, as nearly every row has a text of its own")
-    if twins := alike(levels):
-        warn(
-            f"{listed(twins, 4)} in the column {name!r} count as different categories; "
-            "if they are not, write them alike"
-        )
     return Rule("categories", f"{len(levels)} categories", levels=levels)

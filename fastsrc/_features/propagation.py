@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsrc._checks import keyword
 from fastsrc._features.base import Features, NewRows, Transformer
 from fastsrc._features.graph import Step, new_step
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse, gathered, scaled
@@ -70,7 +71,9 @@ def propagate(features: Features, step: Transformer, table: Any, times: int) -> 
             edges = as_sparse(features.rows(step))
             entries = np.diff(table.indptr)[edges.indices].sum(dtype=float)
             size = table.shape[0] * table.shape[1]
-            require_memory(32 * min(entries, size), f"smooth={times}", "pass a smaller smooth")
+            require_memory(
+                32 * min(entries, size), f"{keyword('smooth', times)}", "pass a smaller smooth"
+            )
             if entries <= size:
                 table = (edges @ table).sorted_indices()
                 continue

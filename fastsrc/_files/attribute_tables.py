@@ -1,126 +1,76 @@
 """Files with a row for each vertex. What is done with their columns is for `Encoder` to say."""
 
-from collections.abc import Collection
-from pathlib import Path
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastsrc._files.formats import table_text
-from fastsrc._files.keyed_tables import split_header
-from fastsrc._files.label_lists import (
-    finite_numbers,
-    label_table,
-    read_labels,
-    target_cells,
-    targets_by_id,
-)
-from fastsrc._files.source import suffix
-from fastsrc._files.splitting import split_table
-from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name, is_pandas_default
+from fastsrc._constants import Vector
+from fastsrc._files.formats import open_table
+from fastsrc._files.id_columns import split_rows, texts_of
+from fastsrc._files.label_lists import target_cells, targets_by_id
+from fastsrc._files.source import File
+from fastsrc._files.tables import Column, Row, Table, are_numbers
 from fastsrc._inputs import cells
-from fastsrc._inputs.tables import Attributes
-from fastsrc._inputs.texts import ID_NAME, TOTAL, as_whole_number
+from fastsrc._inputs.amounts import AmbiguousError
+from fastsrc._inputs.label_sets import as_lists, separator_of
+from fastsrc._inputs.tables import Attributes, with_vectors_apart, without_column
+from fastsrc._inputs.texts import GAPS, TOTAL, as_whole_number, folded
+from fastsrc._inputs.vertices import Ids, value_array
 from fastsrc._tasks.base import Task
 from fastsrc._tasks.classes import Classes
 
+# A column of more different numbers than this, all written plainly, is not kept as text too.
+_MOST_CATEGORIES = 1000
+_PLAIN = re.compile(r"-?(0|[1-9]\d*)(\.\d*)?([eE][+-]?\d+)?|\D*")
+
 
 def read_attributes(
-    path: Path,
-    ids: Collection[str] | None,
+    file: File,
+    ids: Ids | None,
     id_field: Column,
-    has_header: bool | None,
-    comments: bool | None,
-) -> Attributes:
-    """A table by id. A graph's ``ids`` help to find its header and its column of ids."""
-    table = split_table(path, table_text(path), comments)
-    if ids is None or has_header is not None:
-        header, body = _split(table, has_header, None)
-        if (column := _id_column(header, body, id_field, None)) is None:
-            raise ValueError(f"cannot tell which column of {path} holds the ids; pass id_field=")
-        return _attributes(table, header, body, column, None, comments)
-    known = set(ids)
-    known |= {text for text in table.texts if text.endswith(".0") and text[:-2] in known}
-    header, body, column = split_header(table, known, id_field, None)
-    return _attributes(table, header, body, column, None, comments)
-
-
-def read_rows(
-    path: Path, id_field: Column, has_header: bool | None, comments: bool | None
-) -> Attributes:
-    """A table alone, which need not have ids."""
-    table = split_table(path, table_text(path), comments)
-    header, body = _split(table, has_header, None)
-    return _attributes(
-        table, header, body, _id_column(header, body, id_field, None), None, comments
-    )
-
-
-def read_observations(
-    path: Path,
-    labels: Path | None,
-    id_field: Column,
-    label_field: Column,
-    has_header: bool | None,
-    comments: bool | None,
+    header: bool | None,
+    label_field: Column = None,
     task: Task = Classes,
-) -> tuple[Attributes, dict[str, Any]]:
-    """A table alone, and its labels."""
-    table = split_table(path, table_text(path), comments)
-    header, body = _split(table, has_header, label_field)
-    label = None
-    if labels is None or labels.samefile(path):
-        if label_field is None:
-            raise ValueError(f"name the column of {path} that holds the labels with label_field=")
-        label = body.place_of(header, label_field, "label_field")
-    read = _attributes(
-        table, header, body, _id_column(header, body, id_field, label), label, comments, task
+) -> tuple[Attributes, dict[str, Any], bool]:
+    """A table, the labels in one of its columns, and whether it has ids or only counts its rows.
+
+    A graph's ``ids`` help to find its header and its column of ids.
+    """
+    table = open_table(file)
+    known = None if ids is None else texts_of(table, ids)
+    top, body, key = split_rows(table, known, id_field, label_field, header)
+    label = None if label_field is None else body.place_of(top, label_field, "label_field")
+    read = _attributes(table, top, body, key, label, task)
+    cells = (
+        [] if label is None else zip(read.ids or (), target_cells(body, label, task), strict=True)
     )
-    assert read.ids is not None
-    if labels is None or label is not None:
-        y = targets_by_id([*zip(read.ids, target_cells(body, label or 0, task), strict=True)], task)
-    else:
-        listing = label_table(labels, comments, task)
-        y = read_labels(listing, dict.fromkeys(read.ids).keys(), None, label_field, comments, task)
-    return read, {name: label for name, label in y.items() if label != ""}
+    return read, targets_by_id(list(cells), task), key is not None
 
 
-def _split(table: Table, has_header: bool | None, label_field: Column) -> tuple[Row | None, Table]:
-    place = table.find_header(lambda row: 2 * len(row.cells) > table.widths.max()) or 0
-    first, rest = table.row(place), table[place + 1 :]
-    if has_header is None:
-        numeric = [cell for i, cell in enumerate(first.cells) if are_numbers(rest.distinct(i))]
-        is_named = is_name(label_field) or any(map(ID_NAME.fullmatch, first.keys))
-        is_declared = is_pandas_default(first) or suffix(table.path) == ".parquet"
-        has_header = not are_numbers(numeric) or is_named or is_declared
-    header, body = (first, rest) if has_header else (None, table)
-    if not len(body):
-        raise ValueError(f"{table.path} has a header and no rows; check that it is the right file")
-    if header and body.widths.min() == len(header.cells) + 1:  # R's row names
-        header = Row(header.line, ["", *header.cells])
-    return header, body
+def without_labels(table: Attributes, y: Mapping[Any, Any]) -> Attributes:
+    """The table without any column that holds these labels."""
 
+    def parts(value: Any) -> set[str]:
+        items = value if isinstance(value, tuple) else [value]
+        return {folded(str(each)).lstrip("0") for each in items}
 
-def _id_column(header: Row | None, body: Table, id_field: Column, label: int | None) -> int | None:
-    if id_field is not None:
-        return body.place_of(header, id_field, "id_field")
-    keys = header.keys if header else []
-    if named := [i for i, name in enumerate(keys) if ID_NAME.fullmatch(name)]:
-        return min(named, key=lambda i: "id" not in keys[i])
-    is_text = not are_numbers(body.distinct(0)) and cells.kind_of(body.cells(0)) == "text"
-    looks_like_ids = is_text or body.counts_rows(0) or keys[:1] == [""]
-    return 0 if looks_like_ids and body.is_unique(0) and label != 0 else None
+    rows = Ids(len(table), value_array(table.ids or [])).find(list(y))
+    has_lists = any(isinstance(label, tuple) for label in y.values())
+    for place in reversed(range(len(table.names))):
+        texts: list[Any] = cells.as_texts(table.names[place], table.columns[place][rows[rows >= 0]])
+        texts = [*map(tuple, as_lists(texts, separator_of(texts)))] if has_lists else texts
+        pairs = zip(texts, compress(y.values(), rows >= 0), strict=True)
+        if texts and all(label in GAPS or parts(text) == parts(label) for text, label in pairs):
+            table = without_column(table, place)
+    return table
 
 
 def _attributes(
-    table: Table,
-    header: Row | None,
-    body: Table,
-    key: int | None,
-    label: int | None,
-    comments: bool | None,
-    task: Task = Classes,
+    table: Table, header: Row | None, body: Table, key: int | None, label: int | None, task: Task
 ) -> Attributes:
     """The other columns. Without a column of ids, the rows count from 1."""
     width = len(header.cells) if header else int(body.widths.max())
@@ -129,15 +79,12 @@ def _attributes(
         body.widths > width,
         "this has more cells than the header; quote text that holds the separator",
     )
-    for row in table.comments if comments is None else ():
+    for row in table.comments if table.file.comments is None else ():
         is_wide = len(row.cells) == width if table.separator == " " else len(row.cells) > 1
         if is_wide and row.line > (header.line if header else body.lines[0] - 2):
-            raise table.error(
-                row,
-                "this may be a comment or a vertex; pass comments=True to skip such lines, "
-                "or comments=False to read them",
-            )
-    ids = [str(i + 1) for i in range(len(body))] if key is None else body.cells(key)
+            raise table.doubt_of_comment(row)
+    numbers = range(1, len(body) + 1) if table.typed is None else (body.lines - 1).tolist()
+    ids = [*map(str, numbers)] if key is None else body.cells(key)
     if key is not None:
         codes = body.column(key)
         body.refuse(codes == 0, "this row has no id; give it one, or remove it")
@@ -151,19 +98,38 @@ def _attributes(
         raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
     kept = [i for i in range(width) if i not in (key, label)]
     if not kept:
-        raise ValueError(f"{body.path} has no column of numbers or categories; add one")
-    is_gap = np.array([text in cells.GAPS for text in body.texts])
-    columns = [_column(body, i, names[i], is_gap) for i in kept]
-    return Attributes(ids, [names[i] for i in kept], columns, str(body.path))
+        raise ValueError(f"{body.file} has no column of numbers or categories; add one")
+    names = [names[i] for i in kept]
+    if table.typed is not None:
+        columns = [table.typed.columns[i][body.lines - 2] for i in kept]
+        return with_vectors_apart(
+            replace(table.typed, ids=ids, names=names, columns=columns, is_file=True)
+        )
+    columns, written = [], {}
+    for i, name in zip(kept, names, strict=True):
+        used, places = np.unique(body.column(i), return_inverse=True)
+        texts = np.array([body.texts[code] or None for code in used.tolist()], object)
+        columns.append(texts[places] if (numbers := _numbers(body, i, name)) is None else numbers)
+        is_plain = len(used) > _MOST_CATEGORIES and all(map(_PLAIN.fullmatch, filter(None, texts)))
+        if numbers is not None and not is_plain:
+            written[name] = texts, places.astype(np.int32)
+    return with_vectors_apart(
+        Attributes(
+            ids, names, columns, str(body.file), frozenset(), written, True, body.decimal_mark
+        )
+    )
 
 
-def _column(body: Table, column: int, name: str, is_gap: NDArray[np.bool_]) -> NDArray[Any]:
-    """Floats, or texts."""
-    codes = body.column(column)
-    used, places = np.unique(codes, return_inverse=True)
-    texts = np.array([body.texts[code] or None for code in used.tolist()], object)
-    filled = texts[~is_gap[used]].tolist()
+def _numbers(body: Table, column: int, name: str) -> Vector | None:
+    """They are read here, where an error can name the line. Those in doubt wait for a model."""
+    filled = [text for text in body.distinct(column) if text not in GAPS]
     is_boolean = {text.lower() for text in filled} <= {"true", "false"}
     if not are_numbers(filled) and (is_boolean or cells.kind_of(body.cells(column)) != "numbers"):
-        return texts[places]
-    return finite_numbers(body, column, repr(name))
+        return None
+    remedy = "write it as 1234.5, leave it blank, or remove the column"
+    try:
+        return body.numbers(column, f"in {name!r}, the value", remedy, np.nan)
+    except ValueError as error:
+        if isinstance(error.__cause__, AmbiguousError):
+            return None
+        raise

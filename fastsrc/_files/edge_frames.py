@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsrc._checks import check_count, listed
-from fastsrc._files.edge_columns import WEIGHT_NAMES, named_ends
+from fastsrc._files.edge_columns import named_ends
 from fastsrc._files.edges import Edges
 from fastsrc._inputs.frames import is_frame, read_frame
-from fastsrc._inputs.labels import is_label
+from fastsrc._inputs.markers import is_present
 from fastsrc._inputs.matrices import from_tensor, real_array, require_array_like
-from fastsrc._inputs.texts import key
-from fastsrc._inputs.vertices import is_instance
+from fastsrc._inputs.texts import WEIGHT_NAMES, key
+from fastsrc._inputs.vertices import Ids, value_array
 from fastsrc._runtime.memory import require_memory
 
 
@@ -31,12 +31,12 @@ def edges_of(table: Any, source: Any, target: Any, weight: Any, vertices: Any = 
         if is_empty
         else _listed_edges(table, source, target, weight)
     )
-    place = {name: i for i, name in enumerate(ids)}
-    if strangers := [name for name in edges.ids if name not in place]:
+    places = Ids(len(ids), value_array(ids)).find(edges.ids, across_types=False)
+    if strangers := [name for name, place in zip(edges.ids, places, strict=True) if place < 0]:
         raise ValueError(
             f"edges names {listed(strangers, 5)}, which vertices lacks; list every vertex"
         )
-    edges.rename(ids, np.array([place[name] for name in edges.ids], np.int64))
+    edges.rename(ids, places)
     return edges
 
 
@@ -58,6 +58,8 @@ def _listed_edges(table: Any, source: Any, target: Any, weight: Any) -> Edges:
     def place(option: str, wanted: Any) -> int:
         if wanted in names:
             return names.index(wanted)
+        if isinstance(wanted, str) and key(wanted) in keys:
+            return keys.index(key(wanted))
         if isinstance(wanted, int | np.integer) and 1 <= wanted <= len(columns):
             return int(wanted) - 1
         choices = listed(names) if names else f"the numbers from 1 to {len(columns)}"
@@ -86,18 +88,13 @@ def _listed_edges(table: Any, source: Any, target: Any, weight: Any) -> Edges:
 
 
 def _columns(table: Any) -> tuple[list[Any], list[NDArray[Any]]]:
-    if is_instance(table, "pandas", "DataFrame"):
-        array, names = table, table.columns.tolist()
-        columns = [column.to_numpy() for _, column in table.items()]
-    elif is_frame(table):
+    if is_frame(table):
         array, (_, names, columns, _) = table, read_frame(table)
     else:
         require_array_like(table if hasattr(table, "shape") else [], "edges")
         # As objects, or NumPy would turn numbers beside text into text.
-        array, names = (
-            np.asarray(table) if hasattr(table, "shape") else np.array(list(table), object),
-            [],
-        )
+        array = np.asarray(table) if hasattr(table, "shape") else np.array(list(table), object)
+        names = []
         is_on_its_side = array.ndim == 2 and len(array) == 2 and array.shape[1] > 3
         columns = list(array if is_on_its_side else array.T) if array.ndim == 2 else []
     if len(columns) < 2 or not len(array):
@@ -109,7 +106,7 @@ def _numbered(sources: NDArray[Any], targets: NDArray[Any]) -> tuple[list[Any], 
     """The distinct ids, sorted where they can be, and the place of each end among them."""
     is_alike = sources.dtype.kind == targets.dtype.kind
     ends = np.concatenate([sources, targets], dtype=None if is_alike else object)
-    if not (known := is_label(ends, None)).all():
+    if not (known := is_present(ends)).all():
         row = known.argmin() % len(sources)
         raise ValueError(f"row {row} of edges lacks an id; drop it, as with edges.dropna()")
     if ends.dtype != object:

@@ -3,32 +3,26 @@
 import re
 from collections.abc import Container
 from itertools import filterfalse
-from pathlib import Path
 
 import numpy as np
 
-from fastsrc._checks import listed
-from fastsrc._files.edge_columns import WEIGHT_NAMES, EdgeOptions, end_columns, split_header
+from fastsrc._checks import keyword, listed
+from fastsrc._files.edge_columns import EdgeOptions, end_columns, split_edges
 from fastsrc._files.edges import Edges
-from fastsrc._files.formats import table_text
-from fastsrc._files.source import line_error, read_text
+from fastsrc._files.formats import TYPED, open_table, table_text
+from fastsrc._files.source import File, line_error
 from fastsrc._files.splitting import split_table
 from fastsrc._files.tables import Row, Table, are_numbers, is_pandas_default
+from fastsrc._inputs.texts import WEIGHT_NAMES
 
 _ATTRIBUTES = re.compile(r"(?m)([ \t,;|])\{(|'.*)\}[ \t]*$")  # as networkx ends each line
 _KONECT = re.compile(r"% ?(sym|asym|bip) [a-z]+")
 _SNAP = re.compile(r"# ?(directed|undirected) graph")
 
 
-def read_edge_list(
-    path: Path, options: EdgeOptions, comments: bool | None, known: Container[str]
-) -> Edges:
+def read_edge_list(file: File, options: EdgeOptions, known: Container[str]) -> Edges:
     """Read two columns of ids and perhaps one of weights; ``known`` are ids from elsewhere."""
-    text = table_text(path)
-    if _ATTRIBUTES.search(text[:10_000]):
-        text, options = _without_attributes(path, text, options)
-    table = split_table(path, text, comments)
-    del text
+    table, options = (open_table(file), options) if file.suffix in TYPED else _split(file, options)
     if options.source is None and (edges := _adjacency_table(table, options)):
         return edges
     declared = _declaration(table)
@@ -36,23 +30,22 @@ def read_edge_list(
         # KONECT's columns are the two ends, the weight and the time.
         weight = 3 if options.weight is None and table.widths[0] > 2 else options.weight
         options = EdgeOptions(False, options.source or 1, options.target or 2, weight)
-    header, body = split_header(table, options, known)
-    if not len(body):
-        raise ValueError(f"{path} has a header and no edges; check that it is the right file")
+    header, body = split_edges(table, options, known)
     ends = end_columns(header, body, options)
     _check_rows(header, body, ends, options)
 
     places = np.cumsum(body.used(*ends)) - 1
     sources, targets = (places[body.column(end)] for end in ends)
     directed = {"sym": False, "bip": False, "undirected": False, "": None}.get(declared, True)
-    edges = Edges(path, body.distinct(*ends), sources, targets, None, directed)
-    if comments is None:
-        table.check_comments(header, edges.ids, len((header or body.top[0]).cells))
+    edges = Edges(file, body.distinct(*ends), sources, targets, None, directed)
+    table.check_comments(header, edges.ids, len((header or body.top[0]).cells))
     if declared == "bip":
         _part_the_sides(edges)
     column = _weight_column(header, body, options, ends)
     if column is not None:
-        edges.weights = body.numbers(column, "the weight", "mend it, or pass weight=False")
+        edges.weights = body.numbers(
+            column, "the weight", f"write it as 1234.5, or pass {keyword('weight', False)}"
+        )
     if header and "type" in header.keys:
         _read_directions(edges, body, header.keys.index("type"))
     edges.notes.append(f"header on line {header.line}" if header else "no header")
@@ -64,31 +57,39 @@ def read_edge_list(
     return edges
 
 
-def read_sif(path: Path) -> Edges:
+def read_sif(file: File) -> Edges:
     """Cytoscape's lines: a vertex, alone or with a relation and any number of targets."""
-    text = read_text(path)
+    text = file.read_text()
     separator = "\t" if "\t" in text else None
     place: dict[str, int] = {}
     pairs: list[tuple[int, int]] = []
     for number, line in enumerate(text.split("\n"), 1):
         words = [word.strip() for word in line.split(separator) if word.strip()]
         if len(words) == 2:
-            raise line_error(path, number, "expected a source, a relation and a target; mend it")
+            raise line_error(file, number, "expected a source, a relation and a target; mend it")
         ends = [place.setdefault(word, len(place)) for word in words[:1] + words[2:]]
         pairs += [(ends[0], target) for target in ends[1:]]
     if not place:
-        raise ValueError(f"{path} holds no rows; check that it is the right file")
+        raise ValueError(f"{file} holds no rows; check that it is the right file")
     sources, targets = np.array(pairs, np.int64).reshape(-1, 2).T
-    return Edges(path, list(place), sources, targets, None, None)
+    return Edges(file, list(place), sources, targets, None, None)
 
 
-def _without_attributes(path: Path, text: str, options: EdgeOptions) -> tuple[str, EdgeOptions]:
+def _split(file: File, options: EdgeOptions) -> tuple[Table, EdgeOptions]:
+    if _ATTRIBUTES.search((text := table_text(file))[:10_000]):
+        text, options = _without_attributes(file, text, options)
+    return split_table(file, text), options
+
+
+def _without_attributes(file: File, text: str, options: EdgeOptions) -> tuple[str, EdgeOptions]:
     """Let the weight, or nothing, take the place of each line's dict."""
     name = "weight" if options.weight is None else options.weight
     value = re.compile(rf"(?:^|, )'{re.escape(str(name))}': (?:np\.\w+\(|')?([^,')]*)")
     is_weighted = any(value.search(match[2]) for match in _ATTRIBUTES.finditer(text))
     if options.weight and not is_weighted:
-        raise ValueError(f"weight={name!r} is no attribute in {path}; name one, or omit it")
+        raise ValueError(
+            f"{keyword('weight', name)} is no attribute in {file}; name one, or omit it"
+        )
 
     def replacement(match: re.Match[str]) -> str:
         found = value.search(match[2])
@@ -155,7 +156,8 @@ def _weight_column(
         column = body.place_of(header, options.weight, "weight")
         if column in ends:
             raise ValueError(
-                f"weight={options.weight!r} is a column of ids in {body.path}; name another"
+                f"{keyword('weight', options.weight)} is a column of ids in {body.file}; "
+                "name another"
             )
         return column
     if header and not is_pandas_default(header):
@@ -167,7 +169,8 @@ def _weight_column(
     if any(are_numbers(body.distinct(i)) for i in others):
         raise body.error(
             body.top[0],
-            "cannot tell which column is the weight; pass its number as weight=, or weight=False",
+            f"cannot tell which column is the weight; pass its number as {keyword('weight')}, "
+            f"or {keyword('weight', False)}",
         )
     return None
 
@@ -198,7 +201,7 @@ def _adjacency_table(table: Table, options: EdgeOptions) -> Edges | None:
             raise table.error(
                 table.top[0],
                 "this may be a matrix; give its rows and columns the same names, "
-                "or for an edge list pass source= and target=",
+                f"or for an edge list pass {keyword('source')} and {keyword('target')}",
             )
     return None
 
@@ -206,15 +209,15 @@ def _adjacency_table(table: Table, options: EdgeOptions) -> Edges | None:
 def _from_square(body: Table, ids: list[str], heads: list[str], options: EdgeOptions) -> Edges:
     body.refuse(body.widths > len(ids) + 1, "this has more cells than the header; remove them")
     if options.weight:
-        raise ValueError(f"weight does not apply to the adjacency table {body.path}; omit it")
+        raise ValueError(f"weight does not apply to the adjacency table {body.file}; omit it")
     values = np.zeros((len(ids), len(ids)))
-    read = body.numbers(slice(1, len(ids) + 1), "the weight", "write 0 for no edge", blank="0")
+    read = body.numbers(slice(1, len(ids) + 1), "the weight", "write 0 for no edge", gap=0)
     place = {name: i for i, name in enumerate(ids)}
     values[:, [place[head] for head in heads[: read.shape[1]]]] = read
     sources, targets = values.nonzero()
     weights = values[sources, targets]
     is_weighted = options.weight is not False and (weights != 1).any()
     is_directed = bool((values != values.T).any())
-    edges = Edges(body.path, ids, sources, targets, weights if is_weighted else None, is_directed)
+    edges = Edges(body.file, ids, sources, targets, weights if is_weighted else None, is_directed)
     edges.notes.append("an adjacency table")
     return edges

@@ -1,15 +1,17 @@
 """What every reader finds, and the rules for repeated and two-way edges."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsrc._checks import keyword
 from fastsrc._constants import Flags, Integers, Vector
 from fastsrc._features.adjacency import undirected
+from fastsrc._files.source import File
 from fastsrc._inputs.matrices import edges_only
 from fastsrc._inputs.vertices import Graph
 
@@ -18,7 +20,7 @@ from fastsrc._inputs.vertices import Graph
 class Edges:
     """Edges as a file lists them; ``sources`` and ``targets`` are places in ``ids``."""
 
-    origin: Path | str
+    origin: File | str
     ids: list[Any]
     sources: NDArray[Any]
     targets: NDArray[Any]
@@ -53,8 +55,8 @@ def _natural_order(ids: list[str]) -> Integers:
     return order[np.argsort(digits[order], kind="stable")]
 
 
-def build_graph(edges: Edges, directed: bool | None) -> Graph:
-    """The graph of these edges; ``directed`` is the caller's wish."""
+def build_graph(edges: Edges, directed: bool | None, named: Mapping[str, Any]) -> Graph:
+    """The graph of these edges. ``directed`` is the caller's wish, as are the ``named`` columns."""
     weights = np.ones(len(edges.sources)) if edges.weights is None else edges.weights
     if not np.isfinite(weights).all():
         raise ValueError(f"{edges.origin} has a weight that is NaN or infinite; remove that edge")
@@ -85,7 +87,12 @@ def build_graph(edges: Edges, directed: bool | None) -> Graph:
         * (repeats > 0),
         *edges.notes,
     ]
-    return Graph(adjacency, edges.ids, ", ".join(notes))
+    options = {
+        "weight": (edges.weights is not None) or None,
+        "directed": bool(is_directed) or directed,
+    }
+    options |= {name: column for name, column in named.items() if column is not None}
+    return Graph(adjacency, edges.ids, ", ".join(notes), options)
 
 
 def mirrored(listed: sparse.csr_array) -> sparse.csr_array:
@@ -101,5 +108,6 @@ def _check_both_ways_agree(edges: Edges, adjacency: sparse.csr_array) -> None:
         raise ValueError(
             f"{edges.origin} gives {edges.ids[u]!r} to {edges.ids[v]!r} the weight {both[u, v]:g}, "
             f"and the way back {both[v, u]:g}; "
-            "pass directed=True to keep both, or directed=False for the larger"
+            f"pass {keyword('directed', True)} to keep both, "
+            f"or {keyword('directed', False)} for the larger"
         )

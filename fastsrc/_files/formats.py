@@ -1,14 +1,15 @@
-"""Name a file that is not a table, so that it is never parsed as one."""
+"""Open a table by its ending. A file that is none is named, and never parsed as one."""
 
 import re
-from pathlib import Path
 
-from fastsrc._files.parquet import parquet_text
-from fastsrc._files.source import as_text, read_bytes, suffix
+from fastsrc._files.source import File
+from fastsrc._files.splitting import split_table
+from fastsrc._files.tables import Table
+from fastsrc._files.typed_tables import read_parquet, read_workbook
 
 # A format's endings, and how its content starts.
 _UNREAD = {
-    "a spreadsheet": (".xlsx .xls .xlsm .ods", rb"\xd0\xcf\x11\xe0"),
+    "a spreadsheet, and not in .xlsx": (".xls .xlsm .ods", rb"\xd0\xcf\x11\xe0"),
     "an archive": (".zip .bz2 .xz .zst .7z .tar .tgz", rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ"),
     "JSON": (".json .jsonl .cyjs .cx .cx2", rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\['),
     "Graphviz DOT": (".dot .gv", rb"(?i:strict\s+)?(?i:(di)?graph)\b[^\n,;{]{0,80}\s?\{"),
@@ -38,22 +39,31 @@ _MISNAMED = {
 }
 
 
-def table_text(path: Path) -> str:
-    """The text of a file that should hold a table."""
-    if suffix(path) == ".parquet":
-        return parquet_text(path)
-    content = read_bytes(path)
+TYPED = {".parquet": read_parquet, ".xlsx": read_workbook}
+UNREAD_ENDINGS = {ending for endings, _ in _UNREAD.values() for ending in endings.split()}
+
+
+def open_table(file: File, has_lists: bool = False) -> Table:
+    """The cells of a file that should hold a table; ``has_lists`` if a cell may join labels."""
+    if file.suffix in TYPED:
+        return TYPED[file.suffix](file)
+    return split_table(file, table_text(file), has_lists)
+
+
+def table_text(file: File) -> str:
+    """The text of one that is delimited."""
+    content = file.read_bytes()
     start = content[:4096].removeprefix(b"\xef\xbb\xbf").lstrip()
-    by_name = [name for name, (endings, _) in _UNREAD.items() if suffix(path) in endings.split()]
+    by_name = [name for name, (endings, _) in _UNREAD.items() if file.suffix in endings.split()]
     by_start = [name for name, (_, mark) in _UNREAD.items() if re.match(mark, start)]
     if names := by_name + by_start:
         raise ValueError(
-            f"{path} is {names[0]}, which fastsrc does not read; unpack or export it as CSV"
+            f"{file} is {names[0]}, which fastsrc does not read; unpack or export it as CSV"
         )
     for ending, mark in _MISNAMED.items():
         if re.match(mark, start):
             raise ValueError(
-                f"{path} holds no table but a {ending} file; give it that ending, "
+                f"{file} holds no table but a {ending} file; give it that ending, "
                 "and pass it as the graph"
             )
-    return as_text(path, content)
+    return file.read_text(content)

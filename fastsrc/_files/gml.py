@@ -2,12 +2,11 @@
 
 import html
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from fastsrc._files.edges import Edges
 from fastsrc._files.networks import Link, Network
-from fastsrc._files.source import MOST_DEPTH, line_error, read_text
+from fastsrc._files.source import MOST_DEPTH, File, line_error
 
 _TOKEN = re.compile(r'\n|#.*|"[^"]*"|[\[\]]|[^\s\[\]]+')
 _KEY = re.compile(r"[^\W\d][\w.]*")
@@ -22,21 +21,21 @@ class _Entry(NamedTuple):
     value: Any  # a list of entries, where brackets follow the key
 
 
-def read_gml(path: Path, label_field: Any, weight: Any) -> Edges:
+def read_gml(file: File, label_field: Any, weight: Any) -> Edges:
     """A vertex's id is its "label", unless that is missing, repeated, or the class itself."""
-    graphs = [e for e in _entries(path) if e.key == "graph" and isinstance(e.value, list)]
+    graphs = [e for e in _entries(file) if e.key == "graph" and isinstance(e.value, list)]
     if not graphs:
-        raise ValueError(f"{path} has no graph [ … ]; save it again as GML")
+        raise ValueError(f"{file} has no graph [ … ]; save it again as GML")
     if len(graphs) > 1:
-        raise line_error(path, graphs[1].line, "a second graph; save each in its own file")
+        raise line_error(file, graphs[1].line, "a second graph; save each in its own file")
     entries = graphs[0].value
-    network = Network(path, any(e.key == "directed" and e.value not in (0, "0") for e in entries))
+    network = Network(file, any(e.key == "directed" and e.value not in (0, "0") for e in entries))
     for line, key, value in entries:
         if key not in ("node", "edge", "graph"):
             continue
         if key == "graph" or not isinstance(value, list) or any(e.key == "graph" for e in value):
             raise line_error(
-                path, line, "expected a node or an edge without a graph in it; mend it"
+                file, line, "expected a node or an edge without a graph in it; mend it"
             )
         attributes = _attributes(value)
         if key == "node":
@@ -59,11 +58,11 @@ def _attributes(entries: list[_Entry]) -> dict[str, Any]:
     return attributes
 
 
-def _entries(path: Path) -> list[_Entry]:
+def _entries(file: File) -> list[_Entry]:
     """The file's tree of keys and values."""
     open_lists: list[list[_Entry]] = [[]]
     line, key = 1, ""
-    for match in _TOKEN.finditer(read_text(path)):
+    for match in _TOKEN.finditer(file.read_text()):
         token = match[0]
         if token[0] in "\n#":
             pass
@@ -77,13 +76,13 @@ def _entries(path: Path) -> list[_Entry]:
             if token == "[":
                 open_lists.append(value)
             if len(open_lists) > MOST_DEPTH:
-                raise line_error(path, line, f"brackets nest over {MOST_DEPTH} deep; flatten them")
+                raise line_error(file, line, f"brackets nest over {MOST_DEPTH} deep; flatten them")
         else:
             wanted = "a number, a quoted text or [" if key else "a key"
-            raise line_error(path, line, f"expected {wanted}, not {token!r:.40}; mend it")
+            raise line_error(file, line, f"expected {wanted}, not {token!r:.40}; mend it")
         line += token.count("\n")
     if key or len(open_lists) > 1:
-        raise line_error(path, line, "the file ends early; save it again as GML")
+        raise line_error(file, line, "the file ends early; save it again as GML")
     return open_lists[0]
 
 

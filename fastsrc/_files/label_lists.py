@@ -2,88 +2,101 @@
 
 from collections.abc import Set
 from dataclasses import replace
-from pathlib import Path
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from fastsrc._checks import listed, warn
-from fastsrc._constants import Vector
-from fastsrc._files.formats import table_text
-from fastsrc._files.keyed_tables import LABEL_NAME, split_header
-from fastsrc._files.splitting import split_table
+from fastsrc._checks import keyword, listed, warn
+from fastsrc._files.id_columns import LABEL_NAME, split_rows, texts_of
 from fastsrc._files.tables import Column, Row, Table, are_numbers, is_name
-from fastsrc._inputs.cells import GAPS
 from fastsrc._inputs.texts import ID_NAME, TOTAL, folded, key
-from fastsrc._tasks.base import Task
-from fastsrc._tasks.classes import Classes
-
-
-def label_table(path: Path, comments: bool | None, task: Task) -> Table:
-    """The cells of a label file."""
-    return split_table(path, table_text(path), comments, has_lists=task.has_lists)
+from fastsrc._inputs.vertices import Ids
+from fastsrc._tasks.base import Targets, Task
 
 
 def read_labels(
     table: Table,
-    ids: Set[str],
+    ids: Ids,
     id_field: Column,
     label_field: Column,
-    comments: bool | None,
-    task: Task = Classes,
-) -> dict[str, Any]:
-    """The target of every id in the file, with "" for a blank one."""
-    if id_field is None and _is_one_column(table, ids):
-        pairs = [*_by_line(table, ids, label_field, task).items()]
+    task: Task,
+    like: Targets | None = None,
+) -> dict[Any, Any]:
+    """The target of every id in the file, with "" for a blank one. A known id has its own type."""
+    known = texts_of(table, ids)
+    if id_field is None and _is_one_column(table, known):
+        own = {*map(str, ids.of(np.arange(ids.count)).tolist())}
+        pairs = [*_by_line(table, own, label_field, task).items()]
     else:
-        header, body, id_column = split_header(table, ids, id_field, label_field)
+        header, body, id_column = split_rows(table, known, id_field, label_field, None)
+        assert id_column is not None
+        if _has_a_cell_for_each_label(header, body, id_column, label_field, task):
+            header, body = None, _a_row_for_each_label(body)
         column = _label_column(header, body, id_column, label_field, task)
-        pairs = _by_id(header, body, ids, id_column, column, task)
-        if comments is None:
-            table.check_comments(header, ids | dict(pairs).keys(), 2)
-    return targets_by_id(pairs, task)
+        pairs = _by_id(header, body, known, id_column, column, task)
+        table.check_comments(header, known | dict(pairs).keys(), 2)
+    names = list(dict(pairs))
+    rows = ids.find_each_once(names)
+    own_ids = dict(zip(compress(names, rows >= 0), ids.of(rows[rows >= 0]).tolist(), strict=True))
+    return targets_by_id([(own_ids.get(name, name), cell) for name, cell in pairs], task, like)
 
 
-def targets_by_id(pairs: list[tuple[str, Any]], task: Task) -> dict[str, Any]:
+def targets_by_id(pairs: list[tuple[Any, Any]], task: Task, like: Any = None) -> dict[Any, Any]:
     """From ids and their cells: a label, a tuple of labels or a number, or "" for a blank."""
-    found: dict[str, Any] = {name: "" for name, _ in pairs}
+    found: dict[Any, Any] = {name: "" for name, _ in pairs}
     filled = [(name, cell) for name, cell in pairs if cell not in (None, "") and cell == cell]
-    return found | dict(task.from_cells(filled))
+    return found | dict(task.from_cells(filled, like))
+
+
+def _has_a_cell_for_each_label(
+    header: Row | None, body: Table, id_column: int, field: Column, task: Task
+) -> bool:
+    """Whether a row is an id and then any number of labels, as in "7 red blue"."""
+    is_wider = body.widths.max() > 2 and (header is None or len(header.cells) <= 2)
+    is_ragged = body.widths.min() < body.widths.max()
+    return (
+        task.has_lists
+        and id_column == 0
+        and is_wider
+        and (is_ragged or (header is not None and field is None))
+    )
+
+
+def _a_row_for_each_label(body: Table) -> Table:
+    rows, columns = np.nonzero((body.codes[:, 1:] > 0) | (np.arange(body.codes.shape[1] - 1) == 0))
+    codes = np.column_stack([body.codes[rows, 0], body.codes[rows, columns + 1]])
+    return replace(body, codes=codes, lines=body.lines[rows])
 
 
 def target_cells(body: Table, column: int, task: Task) -> list[Any]:
     """A column's texts or, for numbers, its values with NaN for a gap."""
-    return (
-        body.cells(column)
-        if not task.is_quantity
-        else finite_numbers(body, column, "the target").tolist()
-    )
-
-
-def finite_numbers(body: Table, column: int, name: str) -> Vector:
-    """Numbers are read here, where a decimal comma is known and an error can name the line."""
-    codes = body.column(column)
-    used, places = np.unique(codes, return_inverse=True)
-    is_gap = np.array([body.texts[code] in GAPS for code in used.tolist()], bool)[places]
-    alone = replace(body, codes=np.column_stack([body.column(0), np.where(is_gap, 0, codes)]))
-    remedy = "write it as 1234.5, leave it blank, or remove the column"
-    values = alone.numbers(1, f"in {name}, the value", remedy, "0")
-    body.refuse(~np.isfinite(values), f"{name} is infinite; mend it, or leave it blank")
-    return np.where(is_gap, np.nan, values)
-
-
-def read_ids(table: Table, ids: set[str]) -> list[str]:
-    """One id a line, perhaps under a header, or a table's column of them."""
-    if table.widths.max() > 1 and ids.issuperset(
-        lines := [" ".join(table.row(i).cells) for i in range(len(table))]
-    ):
-        return lines  # names with spaces
-    if table.widths.max() > 1:
-        _, body, column = split_header(table, ids, None, None)
+    if not task.is_quantity:
         return body.cells(column)
-    first, *rest = table.cells(0)
-    is_header = first not in ids and (ID_NAME.fullmatch(key(first)) or key(first) in ("test", "x"))
-    return rest if is_header else [first, *rest]
+    return body.numbers(
+        column, "the target", "write it as 1234.5, or leave it blank", np.nan
+    ).tolist()
+
+
+def only_labels(y: dict[Any, Any], task: Task, unlabeled: Any) -> dict[Any, Any]:
+    """Without the blanks and the markers."""
+    y = {name: label for name, label in y.items() if label != ""}
+    if unlabeled is None or not y:
+        return y
+    return dict(compress(y.items(), task.is_label(np.fromiter(y.values(), object), unlabeled)))
+
+
+def read_ids(table: Table, ids: Ids) -> list[Any]:
+    """One id a line, perhaps under a header, or a table's column of them."""
+    lines = [" ".join(table.row(i).cells) for i in range(len(table))]  # names may have spaces
+    if table.widths.max() > 1 and (ids.find(lines[1:] or lines) < 0).any():
+        _, body, column = split_rows(table, texts_of(table, ids), None, None, None)
+        lines = body.cells(column or 0)
+    elif ids.find(lines[:1]) < 0 and (
+        ID_NAME.fullmatch(key(lines[0])) or key(lines[0]) in ("test", "train", "x")
+    ):
+        del lines[0]
+    return ids.of(ids.rows(lines, str(table.file), across_types=True)).tolist()
 
 
 def _by_id(
@@ -109,30 +122,20 @@ def _by_id(
                 "this may be a note or a vertex; remove it, or add its separator and label",
             )
         earlier = found[name] = found.get(name) or label
-        if label and label != earlier and not task.has_lists:
+        if label and label != earlier and folded(label) != folded(earlier) and not task.has_lists:
             first = body.lines[list(zip(names, labels, strict=True)).index((name, earlier))]
             raise body.error(
                 body.row(i),
                 f"vertex {name!r} has the label {label!r} here and {earlier!r} on line {first}; "
-                'keep one, or pass task="multilabel"',
+                f"keep one, or pass {keyword('task', 'multilabel')}",
             )
     if ids.isdisjoint(found):
         raise ValueError(
-            f"{body.path} shares no id with the graph: it has {listed(found, 3)} and the graph "
-            f"has {listed(ids, 3)}; ids are matched as text, so write them the same way"
+            f"{body.file} shares no id with the graph: it has {listed(found, 3)} and the graph "
+            f"has {listed(sorted(ids), 3)}; write them the same way"
         )
     if task.is_quantity and TOTAL.fullmatch(names[-1]) and names[-1] not in ids:
         raise body.error(body.row(len(body) - 1), "this looks like a total; remove or rename it")
-    if strangers := [name for name in found if name not in ids]:
-        # A new vertex may be another spelling of one that the file does not list.
-        unlisted = {folded(name): name for name in ids if name not in found}
-        for name in strangers:
-            if other := unlisted.get(folded(name)):
-                raise body.error(
-                    body.row(names.index(name)),
-                    f"the graph has {other!a}, not {name!a}; write them alike, "
-                    "or give each a line if they are two vertices",
-                )
     return list(zip(names, target_cells(body, label_column, task), strict=True))
 
 
@@ -140,7 +143,13 @@ def _label_column(
     header: Row | None, body: Table, id_column: int, field: Column, task: Task
 ) -> int:
     if field is not None:
-        return body.place_of(header, field, "label_field")
+        column = body.place_of(header, field, "label_field")
+        if header is None and (body.widths == column + 1).any():  # the label may run on
+            body.refuse(
+                body.widths > column + 1,
+                "this has more cells than other rows; quote a label that holds the separator",
+            )
+        return column
     width = len(header.cells) if header else max(int(body.widths.max()), 2)
     choices = [i for i in range(width) if i != id_column and (not header or header.cells[i])]
     if len(choices) > 1 and header:
@@ -151,13 +160,14 @@ def _label_column(
     if len(choices) != 1:
         raise body.error(
             header or body.row(int(body.widths.argmax())),
-            "cannot tell which column is the label; name or number it with label_field=",
+            "cannot tell which column is the label; "
+            f"name or number it with {keyword('label_field')}",
         )
     if task.has_classes and names_each(body, choices[0]):
         warn(
-            f"nearly every vertex in {body.path} has a class of its own; "
-            f"if those are the classes, pass label_field={choices[0] + 1}, "
-            'and for a quantity, task="numeric"'
+            f"nearly every vertex in {body.file} has a class of its own; "
+            f"if those are the classes, pass {keyword('label_field', choices[0] + 1)}, "
+            f"and for a quantity, {keyword('task', 'numeric')}"
         )
     return choices[0]
 
@@ -188,7 +198,7 @@ def _by_line(table: Table, ids: Set[str], field: Column, task: Task) -> dict[str
     if first not in rest and (is_named or (are_numbers(rest) and not are_numbers([first]))):
         labels, lines = rest, lines[1:]
     elif is_name(field):
-        raise ValueError(f"label_field={field!r} is no column of {table.path}; omit it")
+        raise ValueError(f"{keyword('label_field', field)} is no column of {table.file}; omit it")
     numbers = [
         int(name) for name in ids if name.isdecimal() and len(name) < 19 and name == str(int(name))
     ]

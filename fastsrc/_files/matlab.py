@@ -5,14 +5,13 @@ import math
 import zlib
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._files.source import MOST_DEPTH, check_length, check_size, parsing, read_bytes
+from fastsrc._files.source import MOST_DEPTH, File, check_length, check_size, parsing
 
 # An element's type, and an array's class, by the numbers of MathWorks' "MAT-File Format".
 _STORAGE = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8"}
@@ -25,10 +24,10 @@ _LOGICAL, _COMPLEX = 0x200, 0x800
 Element = tuple[int, memoryview]
 
 
-def read_matlab(path: Path) -> dict[str, Any]:
+def read_matlab(file: File) -> dict[str, Any]:
     """The arrays by name; a struct's fields are called ``struct.field``."""
-    content = read_bytes(path)
-    with parsing(path, "a MATLAB file of version 7 or earlier"):
+    content = file.read_bytes()
+    with parsing(file, "a MATLAB file of version 7 or earlier"):
         if 0 in content[:4]:  # version 4, which SciPy reads in Python
             from scipy.io import loadmat
 
@@ -36,7 +35,7 @@ def read_matlab(path: Path) -> dict[str, Any]:
         order = {b"\0\1IM": "<", b"\1\0MI": ">"}.get(content[124:128])
         if order is None:
             raise ValueError("it is damaged, or of version 7.3; in MATLAB, save with -v7")
-        reader = _Reader(path, order)
+        reader = _Reader(file, order)
         variables = dict(
             reader.array(each, 0) for each in reader.elements(memoryview(content)[128:])
         )
@@ -52,8 +51,8 @@ def _flattened(fields: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
 
 
 class _Reader:
-    def __init__(self, path: Path, order: str) -> None:
-        self.path, self.order, self.unpacked = path, order, 0
+    def __init__(self, file: File, order: str) -> None:
+        self.file, self.order, self.unpacked = file, order, 0
 
     def elements(self, data: memoryview) -> Iterator[Element]:
         while len(data):
@@ -99,7 +98,7 @@ class _Reader:
         values = pieces[-2] + 1j * pieces[-1] if flags & _COMPLEX else pieces[-1]
         if form != _SPARSE:
             return name, values.reshape(shape, order="F")
-        check_size(self.path, max(shape))
+        check_size(self.file, max(shape))
         rows, starts = pieces[:2]
         if is_pattern:
             values = np.ones(len(rows), bool)
@@ -113,7 +112,7 @@ class _Reader:
         stream, content = zlib.decompressobj(), bytearray()
         for start in range(0, len(data), 2**16):
             content += stream.decompress(data[start : start + 2**16])
-            check_length(self.path, self.unpacked + len(content))
+            check_length(self.file, self.unpacked + len(content))
         self.unpacked += len(content)
         return memoryview(content)
 

@@ -2,20 +2,19 @@
 
 import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import listed
-from fastsrc._files.edge_columns import WEIGHT_NAMES, named_ends
+from fastsrc._checks import keyword, listed
+from fastsrc._files.edge_columns import named_ends
 from fastsrc._files.edges import Edges
 from fastsrc._files.matlab import read_matlab
 from fastsrc._files.matrix_market import read_matrix_market
-from fastsrc._files.source import check_length, check_size, parsing, read_bytes, suffix
+from fastsrc._files.source import File, check_length, check_size, parsing
 from fastsrc._inputs.matrices import as_sparse, checked_array, checked_matrix
-from fastsrc._inputs.texts import key
+from fastsrc._inputs.texts import WEIGHT_NAMES, key
 from fastsrc._tasks.base import Task
 from fastsrc._tasks.multilabel import Multilabel
 
@@ -25,12 +24,12 @@ Arrays = Mapping[str, Any]
 
 
 def read_matrix(
-    path: Path, matrix: str | None, label_field: Any, weighted: bool, task: Task
+    file: File, matrix: str | None, label_field: Any, weighted: bool, task: Task
 ) -> Edges:
     """Ids count from 1 where the format does (Matrix Market, MATLAB), and otherwise from 0."""
-    kind = suffix(path)
+    kind = file.suffix
     reader = {".npy": _npy, ".npz": _npz, ".mat": read_matlab}.get(kind)
-    arrays = reader(path) if reader else {"matrix": read_matrix_market(path)}
+    arrays = reader(file) if reader else {"matrix": read_matrix_market(file)}
     first = int(kind not in (".npy", ".npz"))
     lists = {} if first else _edge_arrays(arrays)
     squares = [
@@ -45,16 +44,18 @@ def read_matrix(
     if not choices:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
         raise ValueError(
-            f"{path} holds no square matrix or edge array, only {shapes}; save one of those"
+            f"{file} holds no square matrix or edge array, only {shapes}; save one of those"
         )
     name = _full_name(matrix, arrays) if matrix is not None or len(choices) > 1 else choices[0]
     if name not in (*squares, *lists):
-        raise ValueError(f"{path} holds the matrices {listed(choices)}; pick one with matrix=")
+        raise ValueError(
+            f"{file} holds the matrices {listed(choices)}; pick one with {keyword('matrix')}"
+        )
     labels = arrays.get(_full_name(label_field, arrays))
     if name in lists:
-        edges = _from_list(path, lists[name], arrays, labels, weighted)
+        edges = _from_list(file, lists[name], arrays, labels, weighted)
     else:
-        edges = _from_square(path, arrays[name], first, weighted)
+        edges = _from_square(file, arrays[name], first, weighted)
     edges.notes.append(f"ids from {first}")
     if label_field is not None:
         count = len(edges.ids)
@@ -62,12 +63,15 @@ def read_matrix(
             usable = [
                 each for each, a in arrays.items() if _label_vector(a, count, task) and each != name
             ]
-            remedy = f"use one of {listed(usable)}" if usable else "pass a file as labels="
+            remedy = (
+                f"use one of {listed(usable)}" if usable else f"pass a file as {keyword('labels')}"
+            )
             if labels is not None and _label_vector(labels, count, Multilabel):
-                remedy = 'for several labels a vertex, pass task="multilabel"'
+                remedy = f"for several labels a vertex, pass {keyword('task', 'multilabel')}"
             raise ValueError(
-                f"label_field={label_field!r} is not one label for each of the {count} vertices "
-                f"of {path}; {remedy}"
+                f"{keyword('label_field', label_field)} is not one label for each of the {count} "
+                "vertices "
+                f"of {file}; {remedy}"
             )
         edges.labels = dict(zip(edges.ids, vector, strict=True))
     return edges
@@ -79,13 +83,13 @@ def _full_name(name: Any, arrays: Arrays) -> Any:
     return fields[0] if name not in arrays and len(fields) == 1 else name
 
 
-def _from_square(path: Path, matrix: Any, first: int, weighted: bool) -> Edges:
-    check_size(path, matrix.shape[0])
-    adjacency = as_sparse(checked_matrix(matrix, str(path)))
+def _from_square(file: File, matrix: Any, first: int, weighted: bool) -> Edges:
+    check_size(file, matrix.shape[0])
+    adjacency = as_sparse(checked_matrix(matrix, str(file)))
     entries = adjacency.tocoo()
     ids = [str(i + first) for i in range(adjacency.shape[0])]
     weights = entries.data if weighted and (entries.data != 1).any() else None
-    return Edges(path, ids, entries.row, entries.col, weights, (adjacency != adjacency.T).nnz > 0)
+    return Edges(file, ids, entries.row, entries.col, weights, (adjacency != adjacency.T).nnz > 0)
 
 
 def _edge_arrays(arrays: Arrays) -> dict[str, Any]:
@@ -103,9 +107,9 @@ def _edge_arrays(arrays: Arrays) -> dict[str, Any]:
     return {name: a for name, a in found.items() if "edge" in name.lower()} or found
 
 
-def _from_list(path: Path, pairs: Any, arrays: Arrays, labels: Any, weighted: bool) -> Edges:
+def _from_list(file: File, pairs: Any, arrays: Arrays, labels: Any, weighted: bool) -> Edges:
     if pairs.min() < 0:
-        raise ValueError(f"{path} has an edge to vertex {pairs.min()}; number them from 0")
+        raise ValueError(f"{file} has an edge to vertex {pairs.min()}; number them from 0")
     # The labels, or a count, tell of vertices after the last that has an edge.
     counts = [
         int(a)
@@ -113,14 +117,14 @@ def _from_list(path: Path, pairs: Any, arrays: Arrays, labels: Any, weighted: bo
         if name in ("n", "num_nodes") and a.shape == () and a.dtype.kind in "iu"
     ]
     count = max([int(pairs.max()) + 1, *counts, *(() if labels is None else labels.shape[:1])])
-    check_size(path, count)
+    check_size(file, count)
     columns = [
         a for name, a in arrays.items() if key(name) in WEIGHT_NAMES and a.size == len(pairs)
     ]
     weights = None
     if weighted and columns:
-        weights = checked_array(columns[0].ravel(), f"the weights in {path}", 1)
-    return Edges(path, [str(i) for i in range(count)], pairs[:, 0], pairs[:, 1], weights, None)
+        weights = checked_array(columns[0].ravel(), f"the weights in {file}", 1)
+    return Edges(file, [str(i) for i in range(count)], pairs[:, 0], pairs[:, 1], weights, None)
 
 
 def _label_vector(array: Any, count: int, task: Task) -> list[Any] | None:
@@ -146,20 +150,20 @@ def _label_vector(array: Any, count: int, task: Task) -> list[Any] | None:
     return [next(columns) if marked else None for marked in np.diff(marks.indptr)]
 
 
-def _npy(path: Path) -> dict[str, Any]:
-    content = io.BytesIO(read_bytes(path))
-    with parsing(path, "a NumPy array of numbers"):
+def _npy(file: File) -> dict[str, Any]:
+    content = io.BytesIO(file.read_bytes())
+    with parsing(file, "a NumPy array of numbers"):
         return {"array": np.lib.format.read_array(content, allow_pickle=False)}
 
 
-def _npz(path: Path) -> dict[str, Any]:
-    content = read_bytes(path)
+def _npz(file: File) -> dict[str, Any]:
+    content = file.read_bytes()
     with (
-        parsing(path, "NumPy arrays of numbers"),
+        parsing(file, "NumPy arrays of numbers"),
         np.load(io.BytesIO(content), allow_pickle=False) as archive,
     ):
-        check_length(path, sum(member.file_size for member in archive.zip.infolist()))
+        check_length(file, sum(member.file_size for member in archive.zip.infolist()))
         if "format" not in archive:
             return {name: np.asarray(array) for name, array in archive.items()}
-        check_size(path, int(archive["shape"].max()))
+        check_size(file, int(archive["shape"].max()))
         return {"matrix": sparse.load_npz(io.BytesIO(content))}

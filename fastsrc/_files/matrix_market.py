@@ -2,14 +2,13 @@
 
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 from fastsrc._constants import Matrix
 from fastsrc._files.edges import mirrored
-from fastsrc._files.source import check_size, line_at, line_error, read_text
+from fastsrc._files.source import File, check_size, line_at, line_error
 
 _BANNER = re.compile(
     r"(?i)\s*%%?MatrixMarket[ \t]+matrix[ \t]+(coordinate|array)[ \t]+"
@@ -19,16 +18,16 @@ _BANNER = re.compile(
 _CONTENT = re.compile(r"(?m)^[ \t]*[^%\s].*")
 
 
-def read_matrix_market(path: Path) -> sparse.csr_array:
+def read_matrix_market(file: File) -> sparse.csr_array:
     """A square matrix of real numbers."""
-    text = read_text(path)
+    text = file.read_text()
     banner = _BANNER.match(text)
     sizes = banner and _CONTENT.search(text, banner.end())
     if re.match(r"(?i)\s*%%?MatrixMarket[ \t]+\w+[ \t]+\w+[ \t]+complex", text):
-        raise line_error(path, 1, "complex weights are not supported; save their magnitudes")
+        raise line_error(file, 1, "complex weights are not supported; save their magnitudes")
     if not banner or not sizes:
         wanted = "%%MatrixMarket matrix coordinate real general"
-        raise line_error(path, 1, f"expected a banner such as {wanted!r}, then sizes; add them")
+        raise line_error(file, 1, f"expected a banner such as {wanted!r}, then sizes; add them")
     layout, field, symmetry = (word.lower() for word in banner.groups())
     is_listed = layout == "coordinate"
     square = re.fullmatch(
@@ -36,17 +35,17 @@ def read_matrix_market(path: Path) -> sparse.csr_array:
     )
     if not square:
         problem = f"{sizes[0]!r:.40} is not the size of a square matrix; save an adjacency matrix"
-        raise line_error(path, line_at(text, sizes.start()), problem)
+        raise line_error(file, line_at(text, sizes.start()), problem)
     n, is_skew = int(square[1]), symmetry == "skew-symmetric"
     stored = n * n if symmetry == "general" else n * (n + 1) // 2 - n * is_skew
     count = int(square[2]) if is_listed else stored
-    check_size(path, n, count)
+    check_size(file, n, count)
 
     width = 1 if not is_listed else 2 if field == "pattern" else 3
-    entries = _entries(path, text, sizes.end(), width, n)
+    entries = _entries(file, text, sizes.end(), width, n)
     if len(entries) != count:
         raise ValueError(
-            f"{path} declares {count:,} entries and has {len(entries):,}; save it again"
+            f"{file} declares {count:,} entries and has {len(entries):,}; save it again"
         )
     if is_listed:
         rows, columns = entries[:, :2].T.astype(np.int64) - 1
@@ -61,7 +60,7 @@ def read_matrix_market(path: Path) -> sparse.csr_array:
     return matrix.astype(bool) if field == "pattern" else matrix
 
 
-def _entries(path: Path, text: str, start: int, width: int, n: int) -> Matrix:
+def _entries(file: File, text: str, start: int, width: int, n: int) -> Matrix:
     """The rows of numbers after ``start``, or an error for the first bad line."""
 
     def parsed(lines: str) -> Matrix | None:
@@ -88,4 +87,4 @@ def _entries(path: Path, text: str, start: int, width: int, n: int) -> Matrix:
     wanted = {1: "a number", 2: f"two indices from 1 to {n}"}.get(width)
     wanted = wanted or f"two indices from 1 to {n} and a number such as 2.7"
     problem = f"expected {wanted}, not {lines[low].strip()!r:.60}; mend it"
-    raise line_error(path, line_at(text, start) + low, problem)
+    raise line_error(file, line_at(text, start) + low, problem)

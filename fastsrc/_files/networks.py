@@ -1,14 +1,14 @@
 """Vertices and edges with attributes, as GML, GraphML and GEXF hold them."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsrc._checks import listed
+from fastsrc._checks import keyword, listed
 from fastsrc._files.edges import Edges
-from fastsrc._files.source import line_error
+from fastsrc._files.source import File, line_error
+from fastsrc._inputs.texts import WEIGHT_NAMES, key
 
 
 class Link(NamedTuple):
@@ -25,7 +25,7 @@ class Link(NamedTuple):
 class Network:
     """What a file holds, before the caller's options pick from it."""
 
-    path: Path
+    file: File
     is_directed: bool = False
     vertices: dict[str, dict[str, Any]] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
@@ -33,26 +33,26 @@ class Network:
     def add_vertex(self, line: int, name: Any, attributes: dict[str, Any]) -> None:
         """Add a vertex under a new id."""
         if name is None or str(name) in self.vertices:
-            raise line_error(self.path, line, "a node has no id, or another's; give it its own")
+            raise line_error(self.file, line, "a node has no id, or another's; give it its own")
         self.vertices[str(name)] = attributes
 
     def edges(self, label_field: Any, weight: Any) -> Edges:
         """The edges with their weights, and the labels."""
         if not self.vertices:
-            raise ValueError(f"{self.path} has no nodes; check that it is the right file")
+            raise ValueError(f"{self.file} has no nodes; check that it is the right file")
         place = {name: i for i, name in enumerate(self.vertices)}
         for link in self.links:
             if link.source not in place or link.target not in place:
-                raise line_error(self.path, link.line, "an end of this edge is no node; add it")
+                raise line_error(self.file, link.line, "an end of this edge is no node; add it")
         pairs = [(place[link.source], place[link.target]) for link in self.links]
         sources, targets = np.array(pairs, np.int64).reshape(-1, 2).T
         two_way = np.array([not link.is_directed for link in self.links], bool)
         is_directed = not two_way.all() if self.links else self.is_directed
-        edges = Edges(self.path, list(place), sources, targets, None, is_directed, two_way)
+        edges = Edges(self.file, list(place), sources, targets, None, is_directed, two_way)
 
         names = sorted({name for link in self.links for name in link.attributes} - {"id"})
         if weight is None:
-            weight = next((name for name in names if name.casefold() == "weight"), False)
+            weight = next((name for name in names if key(name) in WEIGHT_NAMES[:3]), False)
         if weight is not False:
             self._check_attribute("weight", weight, names)
             edges.weights = np.array([self._weight(link, weight) for link in self.links])
@@ -72,20 +72,22 @@ class Network:
         self._check_attribute("label_field", name, known)
         labels = {vertex: attributes.get(name) for vertex, attributes in self.vertices.items()}
         if several := [vertex for vertex, label in labels.items() if isinstance(label, list)]:
-            raise ValueError(f"{self.path} gives node {several[0]} several {name!r}; keep one")
+            raise ValueError(f"{self.file} gives node {several[0]} several {name!r}; keep one")
         return labels
 
     def _weight(self, link: Link, name: str) -> float:
         try:
             return float(link.attributes.get(name, 1))
         except (TypeError, ValueError, OverflowError):
-            problem = f"the edge's {name!r} is not a number; mend it, or pass weight=False"
-            raise line_error(self.path, link.line, problem) from None
+            problem = (
+                f"the edge's {name!r} is not a number; mend it, or pass {keyword('weight', False)}"
+            )
+            raise line_error(self.file, link.line, problem) from None
 
     def _check_attribute(self, option: str, wanted: Any, names: list[str]) -> None:
         if wanted not in names:
             remedy = f"use one of {listed(names)}" if names else "it has none, so omit the option"
-            raise ValueError(f"{option}={wanted!r} is no attribute in {self.path}; {remedy}")
+            raise ValueError(f"{keyword(option, wanted)} is no attribute in {self.file}; {remedy}")
 
 
 def _as_id(value: Any) -> str:

@@ -1,43 +1,41 @@
 """One id written in two ways."""
 
-import unicodedata
 from itertools import filterfalse
 
 import numpy as np
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword
 from fastsrc._files.edges import Edges
-from fastsrc._inputs.texts import as_whole_number
+from fastsrc._inputs.texts import alike, as_whole_number, folded, tidied
 
 
-def unify_numbers(edges: Edges) -> None:
-    """Let 2 and 2.0 be one vertex where every id is a whole number, and otherwise warn."""
-    others = list(filterfalse(str.isdecimal, edges.ids))
-    plain = {name: whole for name in others if (whole := as_whole_number(name)) != name}
-    if not plain or len(plain) == len(edges.ids):
+def unify_ids(edges: Edges, exact_ids: bool | None) -> None:
+    """Merge ids that no reader could tell apart, and 2.0 with 2 where all are whole numbers."""
+    if exact_ids or not all(isinstance(each, str) for each in edges.ids):
         return
-    if all(name in plain or name.removeprefix("-").isdecimal() for name in others):
-        place: dict[str, int] = {}
-        places = [place.setdefault(plain.get(name, name), len(place)) for name in edges.ids]
-        edges.rename(list(place), np.array(places))
-        name, whole = next(iter(plain.items()))
-        edges.notes.append(f"ids such as {name} read as {whole}")
-    else:
-        _warn_of_pairs(edges, plain)
-
-
-def warn_of_lookalikes(edges: Edges) -> None:
-    """Warn of two ids that differ only in how an accent is encoded."""
-    accented = filterfalse(str.isascii, edges.ids)
-    _warn_of_pairs(edges, {name: unicodedata.normalize("NFC", name) for name in accented})
-
-
-def _warn_of_pairs(edges: Edges, respelt: dict[str, str]) -> None:
-    ids = set(edges.ids) if respelt else set()
-    for name, other in respelt.items():
-        if other != name and other in ids:
-            warn(
-                f"{edges.origin} has {name!a} and {other!a}, which look alike and count as two "
-                "vertices; if they are one, write them alike"
-            )
+    others = list(filterfalse(str.isdecimal, edges.ids))
+    wholes = [as_whole_number(each.strip()) for each in others]
+    if all(each.removeprefix("-").isdecimal() for each in wholes):
+        if wholes != others and len(others) < len(edges.ids):
+            edges.notes.append("ids such as 2.0 read as 2")
+            _rename(edges, dict(zip(others, wholes, strict=True)))
             return
+    if not (twins := alike(edges.ids)):
+        return
+    fold, spelling = tidied if exact_ids is None else folded, dict[str, str]()
+    for name in sorted(twins, key=len):
+        spelling.setdefault(fold(name), name)
+    if twins_left := alike(spelling.values()):
+        raise ValueError(
+            f"{edges.origin} has the ids {twins_left[0]!a} and {twins_left[1]!a}; pass "
+            f"{keyword('exact_ids', False)} if they are one vertex, "
+            f"or {keyword('exact_ids', True)} if they are two"
+        )
+    edges.notes.append(f"{len(twins) - len(spelling)} ids merged with others typed alike")
+    _rename(edges, {name: spelling[fold(name)] for name in twins})
+
+
+def _rename(edges: Edges, respelt: dict[str, str]) -> None:
+    place: dict[str, int] = {}
+    places = [place.setdefault(respelt.get(name, name), len(place)) for name in edges.ids]
+    edges.rename(list(place), np.array(places))

@@ -11,12 +11,14 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import count, islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._checks import keyword
+from fastsrc._files.source import File
 from fastsrc._files.tables import Row, Table
+from fastsrc._inputs.texts import unescaped
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.progress import Advance, progress_bar
 
@@ -25,12 +27,10 @@ _BLOCK = 2**21  # characters
 _MOST_CELL_LINES = 20
 
 
-def split_table(
-    path: Path, text: str, comments: bool | None = None, has_lists: bool = False
-) -> Table:
+def split_table(file: File, text: str, has_lists: bool = False) -> Table:
     """Split by whichever separator gives the most rows of one width."""
     text = re.sub(r"(?i)\Asep=.[ \t]*$", "", text[:80], flags=re.M) + text[80:]  # Excel's hint
-    marks = () if comments is False else ("#", "%")
+    marks = () if file.comments is False else ("#", "%")
     separator = _separator(text, marks, has_lists)
     code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     reader = _Reader(text, separator, marks)
@@ -52,22 +52,30 @@ def split_table(
                 take(rows)
         except csv.Error as error:
             raise ValueError(
-                f"{path}, line {reader.start}: {error}; check the quotation marks there"
+                f"{file}, line {reader.start}: {error}; check the quotation marks there"
             ) from None
     if not lines:
-        remedy = "pass comments=False" if reader.comments else "check that it is the right file"
-        raise ValueError(f"{path} holds no rows{' but comments' * bool(reader.comments)}; {remedy}")
+        remedy = (
+            f"pass {keyword('comments', False)}"
+            if reader.comments
+            else "check that it is the right file"
+        )
+        raise ValueError(f"{file} holds no rows{' but comments' * bool(reader.comments)}; {remedy}")
 
     body = np.zeros((0, 0), np.int32) if body is None else body
     height, width = len(lines) + len(body), max(max(sizes), body.shape[1])
-    what = f"{path}, with {height:,} rows and {width:,} cells in the widest,"
+    what = f"{file}, with {height:,} rows and {width:,} cells in the widest,"
     require_memory(16 * height * width, what, "check its separator and line ends")
     grid = np.zeros((height, width), np.int32)
     grid[: len(lines)][np.arange(width) < np.array(sizes)[:, None]] = codes
     grid[len(lines) :, : body.shape[1]] = body
     numbers = np.concatenate([lines, reader.line + 1 + np.arange(len(body))])
     unsplit = frozenset(np.array(lines)[np.array(sizes) == 1].tolist() * (not separator.isspace()))
-    table = Table(path, separator, list(code_of), grid, numbers, reader.comments, unsplit)
+    texts = list(code_of)
+    if "'" in text and texts != (own := [unescaped(each).strip() for each in texts]):
+        texts = list(code_of := dict(zip(dict.fromkeys(own), count())))
+        grid = np.array([code_of[each] for each in own], np.int32)[grid]
+    table = Table(file, separator, texts, grid, numbers, reader.comments, unsplit)
     if separator == "," and all(re.fullmatch(r"\S+\s+\S+\s+-?\d+", r.cells[0]) for r in table.top):
         raise table.error(
             table.top[0], "the comma may be a separator or a decimal mark; use points, or tabs"

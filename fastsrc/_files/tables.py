@@ -5,20 +5,29 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, filterfalse
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import listed
+from fastsrc._checks import keyword, listed
 from fastsrc._constants import Flags, Integers, Vector
-from fastsrc._inputs.texts import key
+from fastsrc._files.source import File
+from fastsrc._inputs.amounts import read_amounts
+from fastsrc._inputs.tables import Attributes
+from fastsrc._inputs.texts import GAPS, CellError, key
 
 _MOST_TITLE_ROWS = 10
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_DECIMALS = re.compile(r"-?\d+(?:[.,]\d{3})*([.,])(?:\d\d?|\d{4,})")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
 Column = str | int | None  # how a caller names a column, or numbers it from 1
+
+
+class MissingColumnError(ValueError):
+    """An option names a column that this file lacks."""
 
 
 class Row(NamedTuple):
@@ -37,13 +46,14 @@ class Row(NamedTuple):
 class Table:
     """The rows that hold anything, and the comments that were passed over."""
 
-    path: Path
+    file: File
     separator: str
     texts: list[str]  # distinct; the first is ""
     codes: NDArray[np.int32]  # rows × columns
     lines: Integers
     comments: list[Row]
     unsplit: frozenset[int]  # the lines that lack the separator
+    typed: Attributes | None = None  # the same columns, where the file has their names and types
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -60,6 +70,12 @@ class Table:
     def top(self) -> list[Row]:
         """The rows that may be a title or a header."""
         return [self.row(i) for i in range(min(len(self), _MOST_TITLE_ROWS))]
+
+    @cached_property
+    def decimal_mark(self) -> str:
+        """The one that the first numbers show, if they agree and no thousands could be meant."""
+        shown = {found[1] for found in map(_DECIMALS.fullmatch, self.texts[:10_000]) if found}
+        return shown.pop() if len(shown) == 1 else ""
 
     def row(self, i: int) -> Row:
         """One row as text."""
@@ -107,29 +123,26 @@ class Table:
             return False
         return self.cells(column) == [str(i + int(first)) for i in range(len(self))]
 
-    def numbers(self, columns: int | slice, what: str, remedy: str, blank: str = "") -> Vector:
-        """Columns as numbers; ``blank`` stands for an empty cell."""
+    def numbers(
+        self, columns: int | slice, what: str, remedy: str, gap: float | None = None
+    ) -> Vector:
+        """Columns as finite numbers. An empty cell is refused, unless a ``gap`` stands for it."""
         codes = self.column(columns) if isinstance(columns, int) else self.codes[:, columns]
-        used = np.flatnonzero(np.bincount(codes.ravel()))
-        texts = [self.texts[code] or blank for code in used.tolist()]
-
-        def refuse(flags: list[bool], problem: str) -> None:
-            cells = np.isin(codes, used[flags]).reshape(len(self), -1)
-            i, j = np.argwhere(cells)[0]
-            text = self.texts[codes.reshape(cells.shape)[i, j]]
-            raise self.error(self.row(i), f"{what} {text!r} {problem}")
-
-        if not are_numbers(texts):
-            refuse([not NUMBER.fullmatch(text) for text in texts], f"is not a number; {remedy}")
-        if commas := [text for text in texts if "," in text]:
-            may_be_thousands = all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", t) for t in commas)
-            if may_be_thousands or any("." in text for text in texts):
-                refuse(
-                    ["," in text for text in texts],
-                    "has a comma that may mark decimals or thousands; write it as 1234.5",
-                )
-        values = np.zeros(len(self.texts))
-        values[used] = [float(text.replace(",", ".")) for text in texts]
+        used = np.flatnonzero(np.bincount(codes.ravel())).tolist()
+        used = [code for code in used if gap is None or self.texts[code] not in GAPS]
+        values = np.full(len(self.texts), gap or 0.0)
+        try:
+            texts = [self.texts[code] for code in used]
+            values[used] = read_amounts(texts, self.decimal_mark).values
+            if self.separator == ";" and not self.decimal_mark:
+                _check_points(texts)
+            if np.isinf(values).any():
+                raise CellError(self.texts[np.isinf(values).argmax()], "is infinite")
+        except CellError as error:
+            row = (
+                (codes == self.texts.index(error.text)).reshape(len(self), -1).any(axis=1).argmax()
+            )
+            raise self.error(self.row(int(row)), f"{what} {error}; {remedy}") from error
         return values[codes]
 
     def find_header(self, is_header: Callable[[Row], bool]) -> int | None:
@@ -157,12 +170,14 @@ class Table:
         if str(wanted).isdecimal() and 1 <= int(wanted) <= width:
             return int(wanted) - 1
         choices = f"one of {listed(names)}" if names else f"a column's number, from 1 to {width}"
-        raise ValueError(f"{option}={wanted!r} is no column of {self.path}; use {choices}")
+        raise MissingColumnError(
+            f"{keyword(option, wanted)} is no column of {self.file}; use {choices}"
+        )
 
     def error(self, row: Row, problem: str) -> ValueError:
         """An error that shows a row."""
         shown = listed([cell[:40] for cell in row.cells], 4)
-        return ValueError(f"{self.path}, line {row.line} ({shown}): {problem}")
+        return ValueError(f"{self.file}, line {row.line} ({shown}): {problem}")
 
     def refuse(self, rows: Flags, problem: str) -> None:
         """Raise for the first of these rows, if there is one."""
@@ -171,6 +186,8 @@ class Table:
 
     def check_comments(self, header: Row | None, ids: Collection[str], width: int) -> None:
         """Refuse to drop as a comment what may be a row about a vertex such as ``#python``."""
+        if self.file.comments is not None:
+            return
         rows = [
             row
             for row in self.comments
@@ -185,11 +202,23 @@ class Table:
             is_struck_out = name[1:] in known or (are_numbered and are_numbers([name[1:]]))
             is_prose = are_numbered and not any(map(NUMBER.fullmatch, others))
             if name[0] in marks or not (is_struck_out or is_prose):
-                raise self.error(
-                    row,
-                    "this may be a comment or a vertex; pass comments=True to skip such lines, "
-                    "or comments=False to read them",
-                )
+                raise self.doubt_of_comment(row)
+
+    def doubt_of_comment(self, row: Row) -> ValueError:
+        """The error for a line that starts with # or %, and may be a row."""
+        return self.error(
+            row,
+            "this may be a comment or a vertex; "
+            f"pass {keyword('comments', True)} to skip such lines, "
+            f"or {keyword('comments', False)} to read them",
+        )
+
+
+def _check_points(texts: list[str]) -> None:
+    """Where semicolons part the cells, 2.771 beside 515 is often a whole number too."""
+    others = [text for text in texts if not re.fullmatch(r"-?\d{1,3}", text)]
+    if 0 < len(others) < len(texts) and all(map(_THOUSANDS.fullmatch, others)):
+        raise CellError(others[0], "has a point that may mark decimals or thousands")
 
 
 def is_name(column: Column) -> bool:

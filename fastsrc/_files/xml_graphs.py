@@ -1,13 +1,12 @@
 """GraphML and GEXF. Nested graphs are flattened, and what cannot be kept is refused by line."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from fastsrc._files.edges import Edges
 from fastsrc._files.networks import Link, Network
-from fastsrc._files.source import MOST_DEPTH, line_error, read_bytes
+from fastsrc._files.source import MOST_DEPTH, File, line_error
 
 _TIMES = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
@@ -34,13 +33,13 @@ class _Element(NamedTuple):
     text: list[str]
 
 
-def read_xml(path: Path, label_field: Any, weight: Any) -> Edges:
+def read_xml(file: File, label_field: Any, weight: Any) -> Edges:
     """A vertex's id is that of its node element."""
-    walker = _Walker(path)
+    walker = _Walker(file)
     try:
-        walker.parser.Parse(read_bytes(path), True)
+        walker.parser.Parse(file.read_bytes(), True)
     except (expat.ExpatError, LookupError) as error:
-        raise ValueError(f"cannot read {path} as XML ({error}); save it again") from None
+        raise ValueError(f"cannot read {file} as XML ({error}); save it again") from None
     for link in walker.network.links:  # writers may leave out nodes that have no data
         for end in (link.source, link.target):
             walker.network.vertices.setdefault(end, walker.defaults["node"])
@@ -48,8 +47,8 @@ def read_xml(path: Path, label_field: Any, weight: Any) -> Edges:
 
 
 class _Walker:
-    def __init__(self, path: Path) -> None:
-        self.network = Network(path)
+    def __init__(self, file: File) -> None:
+        self.network = Network(file)
         self.keys: dict[tuple[str, str], _Key] = {}
         self.defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
         self.open: list[_Element] = []
@@ -61,7 +60,7 @@ class _Walker:
         parser.EntityDeclHandler = lambda *_: self._refuse("an entity; write its text in its place")
 
     def _refuse(self, problem: str) -> None:
-        raise line_error(self.network.path, self.parser.CurrentLineNumber, problem)
+        raise line_error(self.network.file, self.parser.CurrentLineNumber, problem)
 
     def _nearest(self, *tags: str) -> _Element | None:
         return next((each for each in reversed(self.open) if each.tag in tags), None)

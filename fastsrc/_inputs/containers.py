@@ -1,16 +1,26 @@
 """Other packages' graphs, and the labels and attributes that they hold. None is imported."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import listed
-from fastsrc._inputs.frames import pandas_values
-from fastsrc._inputs.matrices import as_dense, checked_matrix, from_tensor, real_array
-from fastsrc._inputs.tables import Attributes, as_attribute
-from fastsrc._inputs.vertices import Graph, is_instance
+from fastsrc._checks import is_instance, listed
+from fastsrc._inputs.frames import column_names, is_frame, read_frame
+from fastsrc._inputs.matrices import (
+    Rows,
+    as_dense,
+    by_name,
+    check_same_width,
+    checked_matrix,
+    from_tensor,
+    real_array,
+)
+from fastsrc._inputs.tables import Attributes
+from fastsrc._inputs.texts import WEIGHT_NAMES, key
+from fastsrc._inputs.vertices import Graph
 
 
 class _Container(ABC):
@@ -53,7 +63,8 @@ class _Container(ABC):
 class _NetworkX(_Container):
     def graph(self) -> Graph:
         row = {vertex: i for i, vertex in enumerate(self.held)}
-        edges = list(self.held.edges(data="weight", default=1))
+        name = _weight_among({each for *_, own in self.held.edges(data=True) for each in own})
+        edges = list(self.held.edges(data=name, default=1))
         ends = np.array([[row[edge[end]] for edge in edges] for end in (0, 1)], np.int64)
         weights = [edge[2] for edge in edges]
         return Graph(self.adjacency(ends, weights, len(row), self.held.is_directed()), list(row))
@@ -69,7 +80,8 @@ class _IGraph(_Container):
     def graph(self) -> Any:
         graph = self.held
         ends = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
-        given = graph.es["weight"] if "weight" in graph.es.attributes() else [1] * graph.ecount()
+        name = _weight_among(names := graph.es.attributes())
+        given = graph.es[name] if name in names else [1] * graph.ecount()
         weights = [1 if each is None else each for each in given]
         adjacency = self.adjacency(ends, weights, graph.vcount(), graph.is_directed())
         return Graph(adjacency, graph.vs["name"]) if "name" in self.names() else adjacency
@@ -83,12 +95,16 @@ class _IGraph(_Container):
 
 class _AnnData(_Container):
     def graph(self) -> Graph:
-        if "connectivities" not in self.held.obsp:
-            raise ValueError(
-                f'{self.name} has no obsp["connectivities"]; run scanpy.pp.neighbors on it, '
-                'or pass kind="features"'
+        keys = [each for each in self.held.obsp if each.endswith("connectivities")]
+        keys = ["connectivities"] if "connectivities" in keys else keys
+        if len(keys) != 1:
+            remedy = (
+                f"copy one of {listed(keys)} there" if keys else "run scanpy.pp.neighbors on it"
             )
-        return Graph(self.held.obsp["connectivities"], self.held.obs_names.tolist())
+            raise ValueError(
+                f'{self.name} has no obsp["connectivities"]; {remedy}, or pass kind="features"'
+            )
+        return Graph(self.held.obsp[keys[0]], self.held.obs_names.tolist())
 
     def table(self) -> Graph:
         return Graph(self.held.X, self.held.obs_names.tolist())
@@ -106,6 +122,8 @@ class _AnnData(_Container):
 
 class _Geometric(_Container):
     def graph(self) -> sparse.csr_array:
+        if self.held.edge_index is None and "adj_t" in self.names():
+            return self.values("adj_t").T
         ends, count = np.asarray(from_tensor(self.held.edge_index)), self.held.num_nodes
         is_pairs = ends.ndim == 2 and len(ends) == 2 and (ends.dtype.kind in "iu" or not ends.size)
         if not is_pairs or count is None or ((ends < 0) | (ends >= count)).any():
@@ -113,9 +131,20 @@ class _Geometric(_Container):
                 f"the edge_index of {self.name} must be two rows of whole numbers from 0 to below "
                 f"num_nodes, which is {count}; it has shape {ends.shape}"
             )
-        weights = getattr(self.held, "edge_weight", None)
-        weights = np.ones(ends.shape[1]) if weights is None else weights
-        return self.adjacency(ends.astype(np.int64), weights, int(count), True)
+        return self.adjacency(ends.astype(np.int64), self._weights(ends.shape[1]), int(count), True)
+
+    def _weights(self, count: int) -> Any:
+        """The converters put them in "edge_attr", where whole numbers from 0 are kinds of edge."""
+        for name in (_weight_among(self.names()), "edge_attr"):
+            if name in self.names() and (values := self.values(name)).shape in (
+                (count,),
+                (count, 1),
+            ):
+                if name != "edge_attr" or values.dtype.kind == "f" or values.all():
+                    return values.ravel()
+            elif name == "edge_weight":
+                return self.values(name)  # to be refused
+        return np.ones(count)
 
     def table(self) -> Any:
         return self.named("x", 'kind="features"')
@@ -128,6 +157,12 @@ class _Geometric(_Container):
     def values(self, name: Any) -> Any:
         values = from_tensor(getattr(self.held, name))
         return values if sparse.issparse(values) else np.asarray(values)
+
+
+def _weight_among(names: Collection[Any]) -> Any:
+    """The attribute of the edges that is their weight, if any is."""
+    by_key = {key(str(name)): name for name in sorted(names, key=str)}
+    return next((by_key[each] for each in WEIGHT_NAMES if each in by_key), "weight")
 
 
 def _container(A: Any, name: str) -> _Container | None:
@@ -146,6 +181,21 @@ def matrix_in(A: Any, name: str, kind: str) -> Any:
     if (container := _container(A, name)) is None:
         return A
     return container.table() if kind == "features" else container.graph()
+
+
+def feature_names(X: Any) -> list[Any] | None:
+    """Those of a table's columns, if they have any."""
+    if is_instance(X, "anndata", "AnnData"):
+        return X.var_names.tolist()
+    return column_names(X) if is_frame(X) else None
+
+
+def matched_tables(X: Any, Q: Any, name: str) -> tuple[Rows, Rows]:
+    """Both checked, with the columns of the second in the order of the first's."""
+    left, right = checked_matrix(X, "X"), checked_matrix(Q, name)
+    right = by_name(right, feature_names(Q), feature_names(X), f"X and {name}")
+    check_same_width(left, right, name)
+    return left, right
 
 
 def names_in(features: Any) -> list[str]:
@@ -192,7 +242,7 @@ def _joined(parts: dict[str, Any]) -> Any:
             columns |= {f"{name}[{key}]": column for key, column in own}
     categorical = frozenset(name for name, each in columns.items() if each.dtype.name == "category")
     arrays = [
-        as_attribute(pandas_values(each)) if hasattr(each, "iloc") else each
+        read_frame(each.to_frame()).columns[0] if hasattr(each, "iloc") else each
         for each in columns.values()
     ]
     return Attributes(None, list(columns), arrays, "features", categorical)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._inputs.vertices import is_instance
+from fastsrc._checks import is_instance
 
 
 class Frame(NamedTuple):
@@ -19,31 +19,34 @@ class Frame(NamedTuple):
 
 def is_frame(data: Any) -> bool:
     """Whether `read_frame` takes it."""
-    return is_instance(data, "pandas", "DataFrame") or _in_narwhals(data) is not None
+    if not hasattr(type(data), "columns"):  # spares an array the import
+        return False
+    from narwhals.dependencies import is_into_dataframe
+
+    return is_into_dataframe(data)
+
+
+def column_names(frame: Any) -> list[Any]:
+    """Those of a frame."""
+    return list(getattr(frame, "column_names", None) or frame.columns)
 
 
 def read_frame(data: Any) -> Frame:
-    """Outside pandas, whole numbers without gaps stay whole, since edges take them as ids."""
-    if is_instance(data, "pandas", "DataFrame"):  # whose names need not be text, nor distinct
-        categorical = frozenset(name for name, kind in data.dtypes.items() if kind == "category")
-        columns = [pandas_values(column) for _, column in data.items()]
-        return Frame(data.index.tolist(), data.columns.tolist(), columns, categorical)
-    frame = _in_narwhals(data)
-    kinds = {name: type(kind).__name__ for name, kind in frame.schema.items()}
-    categorical = frozenset(name for name in kinds if kinds[name] in ("Categorical", "Enum"))
-    columns = [_values(column) for column in frame.iter_columns()]
-    return Frame(list(range(len(frame))), frame.columns, columns, categorical)
+    """Whole numbers without gaps stay whole, since they may be ids."""
+    import narwhals
 
-
-def pandas_values(column: Any) -> NDArray[Any]:
-    """A Series as a column of a `Frame`."""
-    if column.dtype.kind in "biuf":
-        return column.to_numpy(np.float64, na_value=np.nan)
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-    values = column.to_numpy(object, copy=True)
-    values[column.isna().to_numpy()] = None
-    return values
+    names = column_names(data)
+    if is_instance(data, "pandas", "DataFrame"):  # whose names need not be distinct
+        data = data.set_axis(range(len(names)), axis=1)
+    frame = narwhals.from_native(data, eager_only=True)
+    index, kinds = narwhals.maybe_get_index(frame), frame.schema.dtypes()
+    is_category = (kind in (narwhals.Categorical, narwhals.Enum) for kind in kinds)
+    return Frame(
+        list(range(len(frame))) if index is None else index.tolist(),
+        names,
+        [_values(column) for column in frame.iter_columns()],
+        frozenset(name for name, flag in zip(names, is_category, strict=True) if flag),
+    )
 
 
 def plain_items(values: Any) -> Any:
@@ -55,19 +58,13 @@ def plain_items(values: Any) -> Any:
 def _values(column: Any) -> NDArray[Any]:
     import narwhals
 
-    if column.dtype == narwhals.Duration:
+    kind, is_gap = column.dtype, np.asarray(column.is_null().to_numpy(), bool)
+    if kind == narwhals.Duration:
         return _values(column.dt.total_microseconds()) / 1e6
-    if column.dtype.is_integer() and not column.null_count():
+    if kind.is_integer() and not is_gap.any():
         return column.to_numpy()
-    if column.dtype.is_numeric() or column.dtype == narwhals.Boolean:
+    if kind.is_numeric() or kind == narwhals.Boolean:
         return column.cast(narwhals.Float64).to_numpy()
-    return np.fromiter(column.to_list(), object, len(column))
-
-
-def _in_narwhals(data: Any) -> Any:
-    if not hasattr(type(data), "columns"):  # spares an array the import
-        return None
-    import narwhals
-
-    wrapped = narwhals.from_native(data, pass_through=True)
-    return wrapped if isinstance(wrapped, narwhals.DataFrame) else None
+    values = np.fromiter(column.to_numpy() if kind.is_nested() else column.to_list(), object)
+    values[is_gap] = None
+    return values

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import listed
+from fastsrc._checks import is_instance, listed
 from fastsrc._constants import Flags
 from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.matrices import from_tensor, real_array
-from fastsrc._inputs.vertices import is_instance, value_array
+from fastsrc._inputs.vertices import value_array
 from fastsrc._runtime.memory import require_room_for_scores
 
-_SEPARATORS = "|;,"
+SEPARATORS = "|;,"
 _ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?[\d.]+)""")
 _LIST = re.compile(rf"[\[({{](?:{_ITEM.pattern}|[,\s])*+[\])}}]")  # as pandas writes one
 
@@ -26,20 +26,25 @@ def is_collection(value: Any) -> bool:
     return isinstance(value, list | tuple | Set | range) or np.ndim(value) > 0
 
 
-def as_lists(values: list[Any], is_repeated: bool = False) -> list[list[Any]]:
-    """Each value's labels. Texts are split at the first of the separators that any of them has.
+def separator_of(values: list[Any], is_repeated: bool = False, among: str = SEPARATORS) -> str:
+    """The first of the separators that any text has, or "".
 
     Where a vertex has several rows, a comma is taken for part of a label.
     """
-    texts = "".join(each for each in values if isinstance(each, str))
-    separator = next((s for s in _SEPARATORS[: 3 - is_repeated] if s in texts), _SEPARATORS[0])
+    texts = "".join(each for each in values if isinstance(each, str) and not _LIST.fullmatch(each))
+    return next((each for each in among if each in texts and not (is_repeated and each == ",")), "")
+
+
+def as_lists(values: list[Any], separator: str) -> list[list[Any]]:
+    """Each value's labels."""
 
     def labels(value: Any) -> list[Any]:
         if not isinstance(value, str):
             return list(value) if is_collection(value) else [value]
         if _LIST.fullmatch(value):
             return ["".join(parts) for parts in _ITEM.findall(value)]
-        return [label for part in value.split(separator) if (label := part.strip())]
+        parts = value.split(separator) if separator else [value]
+        return [label for part in parts if (label := part.strip())]
 
     return [labels(each) for each in values]
 
@@ -53,7 +58,7 @@ def look_joined(classes: NDArray[Any]) -> bool:
         return len(set(map(len, names))) > 1
     if not all(isinstance(each, str) for each in names):
         return False
-    lists = as_lists(names)
+    lists = as_lists(names, separator_of(names))
     parts = {label for each in lists if len(each) > 1 for label in each}
     # "Lyon, France" and "Turin, Italy" share no part, and neither part is a class.
     is_reused = 0 < len(parts) < sum(len(each) > 1 for each in lists) or parts & set(names)
@@ -108,7 +113,8 @@ def from_matrix(y: Any, unlabeled: Any) -> tuple[Flags, Flags, NDArray[Any]]:
         require_room_for_scores(*y.shape)
         y = y.toarray()
     table = real_array(y, "y", 2)
-    is_known = ~(np.isnan(table) | (table == unlabeled)).all(axis=1)
+    marker = -1 if unlabeled == "auto" else unlabeled
+    is_known = ~(np.isnan(table) | (table == marker)).all(axis=1)
     marks, own = (table == 1)[is_known], table[is_known]
     if len(others := np.unique(own[~marks & (own != 0)])):
         raise ValueError(

@@ -1,21 +1,23 @@
 """A caller's ``y``, as values for some of the rows."""
 
-import sys
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import listed, warn
+from fastsrc._checks import is_instance, keyword, listed, warn
 from fastsrc._constants import Integers
 from fastsrc._inputs.frames import plain_items
 from fastsrc._inputs.matrices import from_tensor, require_array_like
-from fastsrc._inputs.texts import GAP_MARKERS, alike
-from fastsrc._inputs.vertices import Ids, is_instance, value_array
+from fastsrc._inputs.vertices import Ids, value_array
 
-SEVERAL = 'if a vertex may have several labels, pass task="multilabel"'
 NO_LABELS = "y has no labels; label at least one vertex"
+
+
+def several() -> str:
+    """The remedy for what looks like a vertex's several labels."""
+    return f"if a vertex may have several labels, pass {keyword('task', 'multilabel')}"
 
 
 def rows_and_values(
@@ -50,7 +52,9 @@ def rows_once(keys: Iterable[Any], ids: Ids, is_index: bool) -> Integers:
     """The rows of some ids, none of which may come twice."""
     rows = ids.rows(keys, "y")
     if len(np.unique(rows)) < len(rows):
-        raise ValueError(f"y names a vertex more than once; keep one label for each, or {SEVERAL}")
+        raise ValueError(
+            f"y names a vertex more than once; keep one label for each, or {several()}"
+        )
     if ids.names is None and is_index and len(rows) == ids.count and (np.diff(rows) < 0).any():
         warn(
             "y is a Series whose index is out of order, and the matrix has no index, so each label "
@@ -67,7 +71,7 @@ def _values(y: Any) -> NDArray[Any]:
     if hasattr(y, "shape"):
         require_array_like(y, "y")
         if len(y.shape) != 1:
-            remedy = f"pass one label for each row, as with y.ravel(), or {SEVERAL}"
+            remedy = f"pass one label for each row, as with y.ravel(), or {several()}"
             raise ValueError(f"y has shape {y.shape}; {remedy}")
     if isinstance(y, np.ma.MaskedArray):
         y = y.tolist()
@@ -75,19 +79,6 @@ def _values(y: Any) -> NDArray[Any]:
         y = y.tolist()
     # As objects, or NumPy would turn ["a", nan] into text.
     return y if isinstance(y, np.ndarray) else np.fromiter(y, object)
-
-
-def is_label(values: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
-    """Which values are neither missing nor the marker."""
-    if values.dtype != object:
-        return (values == values) & (True if unlabeled is None else values != unlabeled)
-    missing = getattr(sys.modules.get("pandas"), "NA", None)
-    marker = None if unlabeled is missing else unlabeled
-    try:
-        flags = [not (v is None or v is missing or v != v or v == marker) for v in values]
-    except ValueError:
-        raise ValueError(f"y holds arrays; pass one label for each row, or {SEVERAL}") from None
-    return np.array(flags, dtype=bool)
 
 
 def numbered(values: NDArray[Any]) -> tuple[NDArray[Any], Any]:
@@ -102,21 +93,7 @@ def numbered(values: NDArray[Any]) -> tuple[NDArray[Any], Any]:
         types = sorted({type(value).__name__ for value in values})
         raise TypeError(
             f"the labels cannot be sorted (their types are {listed(types)}); "
-            f"use all numbers or all strings, one for each row, or {SEVERAL}"
+            f"use all numbers or all strings, one for each row, or {several()}"
         ) from None
     number = {value: k for k, value in enumerate(classes)}
     return value_array(classes), [number[value] for value in values]
-
-
-def warn_of_doubtful_labels(labels: Collection[str]) -> None:
-    """Warn of a class that probably means none, and of two that are probably one."""
-    if markers := sorted(GAP_MARKERS.intersection(labels)):
-        warn(
-            f"the label {markers[0]!r} counts as a class; "
-            f"if it means none, pass unlabeled={markers[0]!r}"
-        )
-    if twins := alike(labels):
-        warn(
-            f"the labels {listed(twins, 4)} count as different classes; "
-            "if they are not, write them alike"
-        )

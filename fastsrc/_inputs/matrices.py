@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsrc._checks import listed
+from fastsrc._inputs.texts import folded
+
 # Either C-ordered, or CSR with sorted indices and no repeats or stored zeros. Both may share
 # memory with the caller's object, so nothing may write to them.
 Rows: TypeAlias = NDArray[np.float64] | sparse.csr_array
@@ -15,7 +18,7 @@ Rows: TypeAlias = NDArray[np.float64] | sparse.csr_array
 
 def checked_matrix(matrix: Any, name: str) -> Rows:
     """``matrix`` as float64 rows; ``name`` is what errors call it."""
-    if not sparse.issparse(matrix):
+    if not sparse.issparse(matrix := from_tensor(matrix)):
         return checked_array(matrix, name, 2)
     _check_shape_and_type(matrix, name, 2)
     rows = _as_it_is(matrix)
@@ -45,6 +48,7 @@ def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; replace them, as with {name}.filled(0)")
     require_array_like(values := from_tensor(values), name)
+    values = values.toarray() if sparse.issparse(values) else values
     try:
         array = np.asarray(values)
         if array.dtype == object and array.ndim > 0:
@@ -56,11 +60,17 @@ def real_array(values: Any, name: str, ndim: int) -> NDArray[np.float64]:
 
 
 def from_tensor(value: Any) -> Any:
-    """A PyTorch tensor as an array or a single number, and any other value as it is."""
+    """A PyTorch tensor as an array, a sparse one or a number, and any other value as it is."""
     if not hasattr(value, "detach") or not hasattr(value, "numpy"):
         return value
     tensor = value.detach().cpu()
-    return (tensor.to_dense() if hasattr(tensor, "to_dense") else tensor).numpy()[()]
+    if "sparse" not in str(getattr(tensor, "layout", "")):
+        return tensor.numpy()[()]
+    entries = tensor.to_sparse_coo().coalesce()
+    if len(entries.indices()) != 2:
+        return tensor.to_dense().numpy()
+    ends = tuple(entries.indices().numpy())
+    return sparse.coo_array((entries.values().numpy(), ends), tuple(tensor.shape)).tocsr()
 
 
 def require_array_like(values: Any, name: str) -> None:
@@ -147,6 +157,26 @@ def check_same_width(X: Rows, Q: Rows, name: str = "Q") -> None:
             f"{name} has {Q.shape[1]} columns but X has {X.shape[1]}; "
             "give both a row per observation, with the same features"
         )
+
+
+def by_name(table: Rows, names: list[Any] | None, wanted: list[Any] | None, owners: str) -> Rows:
+    """The table with its columns in the order that is wanted, where both have names."""
+    if names is None or wanted is None or names == wanted:
+        return table
+    return checked_matrix(table[:, column_order(names, wanted, owners)], owners)
+
+
+def column_order(names: list[Any], wanted: list[Any], owners: str) -> list[int]:
+    """The place among ``names`` of each that is wanted. A name may be typed otherwise."""
+    place = {folded(str(name)): i for i, name in enumerate(names)}
+    exact = {name: i for i, name in enumerate(names)}
+    order = [exact.get(name, place.get(folded(str(name)), -1)) for name in wanted]
+    differing = [name for name, i in zip(wanted, order, strict=True) if i < 0]
+    if differing := differing + [names[i] for i in sorted({*range(len(names))} - {*order})]:
+        raise ValueError(
+            f"only one of {owners} has the columns {listed(differing, 5)}; give both the same ones"
+        )
+    return order
 
 
 def _check_shape_and_type(matrix: Any, name: str, ndim: int) -> None:

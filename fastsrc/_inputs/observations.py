@@ -1,6 +1,7 @@
 """The caller's data without the labels, as matrices of numbers."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fastsrc._constants import Flags, Integers
@@ -17,12 +18,14 @@ class Observations:
 
     matrix: Rows
     ids: Ids
-    columns: list[Any] | None = None  # a kernel frame's ids, which a frame of queries is matched to
+    columns: list[Any] | None = None  # their names, by which those of the queries are matched
     attributes: Rows | None = None  # a row for each vertex of a graph
     encoder: Any = None  # what made a table's columns into numbers, and does so for new rows
     has_attributes: Flags | None = None  # for each vertex
     preparation: dict[Any, str] | None = None  # what was done with each column
     kept_columns: tuple[int, Integers] | None = None  # of so many, if empty ones were dropped
+    edge_options: Mapping[str, Any] = field(default_factory=dict)  # those of its `Graph`
+    is_rescaled: bool = False  # the attributes' columns are, before their rows are scaled
 
     def copy(self) -> "Observations":
         """The same data, out of reach of the caller's later edits."""

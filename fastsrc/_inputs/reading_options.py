@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from fastsrc._checks import check_choice, check_count, check_flag, check_share
+from fastsrc._checks import check_choice, check_count, check_flag, check_share, keyword
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.vertices import FROM_EDGES
 from fastsrc._options import Options, option
@@ -31,9 +31,13 @@ class ReadingOptions(Options):
         of_graphs = "direction", "loops", "hubs", "hops", "feature_weight", "smooth"
         for name in of_graphs if not self.is_graph else ():
             if getattr(self, name) != getattr(ReadingOptions, name):
-                raise ValueError(f'{name} applies only to kind="graph"; omit it for "{self.kind}"')
+                raise ValueError(
+                    f'{name} applies only to {keyword("kind", "graph")}; omit it for "{self.kind}"'
+                )
         if self.is_kernel and not self.weighted:
-            raise ValueError('weighted=False does not apply to kind="kernel"; omit it')
+            raise ValueError(
+                f"weighted=False does not apply to {keyword('kind', 'kernel')}; omit it"
+            )
 
     @property
     def is_graph(self) -> bool:
@@ -51,8 +55,10 @@ class ReadingOptions(Options):
         """Refuse a kernel, for a method that reads the rows themselves."""
         if self.is_kernel:
             raise ValueError(
-                f'method="{method}" needs the rows, and so needs features or a graph; pass '
-                'kind="graph" or "features", or for kind="kernel" use "lssvm"'
+                f"{keyword('method', method)} needs the rows, "
+                "and so needs features or a graph; pass "
+                f'{keyword("kind", "graph")} or "features", '
+                f'or for {keyword("kind", "kernel")} use "lssvm"'
             )
 
     def check_shape(self, matrix: Rows, name: str) -> None:
@@ -61,7 +67,8 @@ class ReadingOptions(Options):
             raise ValueError(f"{name} is empty (shape {matrix.shape}); pass a row per observation")
         if not self.is_table and matrix.shape[0] != matrix.shape[1]:
             raise ValueError(
-                f'{name} has shape {matrix.shape}, but kind="{self.kind}" needs a square matrix; '
-                'for a table with a row per observation, pass kind="features"'
+                f"{name} has shape {matrix.shape}, "
+                f"but {keyword('kind', self.kind)} needs a square matrix; "
+                f"for a table with a row per observation, pass {keyword('kind', 'features')}"
                 + (f", and for a list of edges, {FROM_EDGES}" if min(matrix.shape) <= 3 else "")
             )

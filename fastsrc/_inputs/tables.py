@@ -1,19 +1,22 @@
 """A table as the caller has it: columns of any type, and the ids of its rows."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import import_extra, listed, warn
+from fastsrc._checks import import_extra, is_instance, listed, warn
 from fastsrc._constants import Integers
+from fastsrc._inputs.amounts import PLAIN
 from fastsrc._inputs.cells import as_texts
 from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.matrices import from_tensor, require_array_like
-from fastsrc._inputs.texts import ID_NAME, folded, key
-from fastsrc._inputs.vertices import Ids, is_instance
+from fastsrc._inputs.texts import ID_NAME, key
+from fastsrc._inputs.vertices import Ids
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,11 +30,18 @@ class Attributes:
     names : list
         Of the columns.
     columns : list of ndarray
-        Floats with NaN for a gap, or objects with None.
+        Numbers with NaN for a gap, or objects with None.
     origin : str
         What messages call the table.
     categorical : frozenset
         The names of the columns that hold categories, whatever their values look like.
+    written : dict
+        For some columns of numbers, by name: the file's distinct texts, and each row's place
+        among them. A model that has met 01 as a category reads it from there.
+    is_file : bool
+        Whether it was read from a file, whose further columns a model passes over.
+    decimal_mark : str
+        That of the file's numbers, if they show it.
 
     Examples
     --------
@@ -46,6 +56,9 @@ class Attributes:
     columns: list[NDArray[Any]]
     origin: str = "features"
     categorical: frozenset[Any] = frozenset()
+    written: Mapping[Any, tuple[NDArray[Any], NDArray[Any]]] = field(default_factory=dict)
+    is_file: bool = False
+    decimal_mark: str = ""
 
     def to_frame(self) -> Any:
         """A pandas DataFrame, indexed by id.
@@ -75,7 +88,7 @@ def as_table(data: Any, origin: str) -> Attributes | None:
         data = data.to_frame()
     if is_frame(data) and data.shape[1]:
         index, names, columns, categorical = read_frame(data)
-        return Attributes(index, names, [*map(as_attribute, columns)], origin, categorical)
+        return with_vectors_apart(Attributes(index, names, columns, origin, categorical))
     if sparse.issparse(data) or np.ma.is_masked(data):
         return None
     require_array_like(data := from_tensor(data), origin)
@@ -86,9 +99,37 @@ def as_table(data: Any, origin: str) -> Attributes | None:
     return Attributes(None, list(range(array.shape[1])), list(array.T), origin)
 
 
-def as_attribute(column: NDArray[Any]) -> NDArray[Any]:
-    """A column of a `Frame`, as one of `Attributes`."""
-    return column if column.dtype == object else column.astype(np.float64, copy=False)
+def with_vectors_apart(table: Attributes) -> Attributes:
+    """A column that has a vector in each cell, as a column for each of the coordinates."""
+    names, columns = [], []
+    for name, values in zip(table.names, table.columns, strict=True):
+        matrix = _stacked(values) if values.dtype == object else None
+        names += [name] if matrix is None else [f"{name}[{i}]" for i in range(len(matrix))]
+        columns += [values] if matrix is None else list(matrix)
+    return replace(table, names=names, columns=columns)
+
+
+def _stacked(cells: NDArray[Any]) -> NDArray[Any] | None:
+    """Coordinates × rows, if the first cell is a vector, or one that pandas saved as text."""
+
+    def vector(cell: Any) -> Any:
+        if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]"):
+            return (
+                items
+                if all(map(PLAIN.fullmatch, items := re.findall(r"[^\s,]+", cell[1:-1])))
+                else cell
+            )
+        return cell
+
+    first = vector(next((cell for cell in cells if cell is not None), None))
+    if not isinstance(first, list | tuple | np.ndarray) or not len(first):
+        return None
+    gap = [np.nan] * len(first)
+    try:
+        matrix = np.array([gap if cell is None else vector(cell) for cell in cells], np.float64)
+    except (TypeError, ValueError):
+        return None
+    return np.ascontiguousarray(matrix.T) if matrix.ndim == 2 else None
 
 
 def counts_rows(frame: Any) -> bool:
@@ -101,22 +142,28 @@ def counts_rows(frame: Any) -> bool:
 def keyed_by_id(table: Attributes, ids: Ids) -> Attributes:
     """A frame whose index only counts rows, keyed by the column that holds the ids, if one does."""
     for i, (name, values) in enumerate(zip(table.names, table.columns, strict=True)):
-        is_named, is_text = bool(ID_NAME.fullmatch(key(str(name)))), values.dtype == object
+        is_named, is_text = names_ids(name), values.dtype == object
         first = ids.find(as_texts(name, values[:20]) if is_text else values[:20].tolist())
         if not is_named and 2 * len(np.unique(first[first >= 0])) <= len(first):
             continue
-        keys = (
-            values.tolist() if is_text else [int(v) if v % 1 == 0 else v for v in values.tolist()]
-        )
+        keys = [int(v) if not is_text and v % 1 == 0 else v for v in values.tolist()]
         share = np.mean(ids.find(keys) >= 0) if len(set(keys)) == len(keys) else 0
         if share > 0.5 and (is_named or is_text) and len(table.names) > 1:
             return replace(without_column(table, i), ids=keys)
         if share == 1 and len(keys) > 5 and keys != table.ids:
-            warn(
-                f"the column {name!r} of features holds each vertex's id once, but the rows are "
-                f"matched by the index; if it names them, pass features.set_index({name!r})"
+            raise ValueError(
+                f"the column {name!r} of features holds each vertex's id once, and the index only "
+                f"counts the rows; if it names them, pass features.set_index({name!r}), and if "
+                "not, name the index, as with features.rename_axis('id')"
             )
     return table
+
+
+def names_ids(name: Any) -> bool:
+    """Whether a column is called as ids are, such as "id", "customer_id" or "PassengerId"."""
+    return bool(
+        ID_NAME.fullmatch(key(str(name))) or re.search(r"[\W_][iI][dD]$|[a-z]I[dD]$", str(name))
+    )
 
 
 def without_column(table: Attributes, place: int) -> Attributes:
@@ -129,24 +176,16 @@ def vertex_rows(table: Attributes, ids: Ids) -> tuple[Integers, Ids]:
     """The vertex of each row, and the ids with those added that only the table has."""
     if table.ids is None:
         return np.arange(len(table)), ids
-    rows = ids.find(table.ids)
+    rows = ids.find_each_once(table.ids)
     strangers = list(dict.fromkeys(table.ids[i] for i in np.flatnonzero(rows < 0)))
     # A matrix's rows have no other names, and a table that matches few ids is keyed otherwise.
     if strangers and ids.names is not None and 2 * (rows >= 0).sum() > min(len(rows), ids.count):
-        unlisted = {
-            folded(str(each)): each for each in np.delete(ids.names, rows[rows >= 0]).tolist()
-        }
-        for each in strangers:
-            if (other := unlisted.get(folded(str(each)))) is not None:
-                raise ValueError(
-                    f"{table.origin} has {each!r} and the graph has {other!r}; write them alike"
-                )
         warn(
             f"{table.origin} has rows for {len(strangers)} vertices without edges "
             f"({listed(strangers, 3)}), which are added to the graph"
         )
         ids = ids.with_others(strangers)
-    rows = ids.rows(table.ids, f"the index of {table.origin}", loosely=True)
+    rows = ids.rows(table.ids, f"the index of {table.origin}", across_types=True)
     check_one_row_each(table, rows, ids)
     return rows, ids
 

@@ -1,4 +1,4 @@
-"""How programs and people spell ids, gaps and column names."""
+"""How programs and people spell ids, gaps and column names, and how text stays text in CSV."""
 
 import re
 import unicodedata
@@ -7,9 +7,23 @@ from collections.abc import Collection
 from decimal import Decimal
 
 ID_NAME = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
+WEIGHT_NAMES = ("weight", "edgeweight", "weights", "w", "wt")
 TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
-GAP_MARKERS = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "None", "#N/A", "?"})
+GAPS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "?"})
+GAPS |= {"NULL", "null", "None"}
+
 _AS_FLOAT = re.compile(r"-?\d{1,30}\.0+|-?\d(\.\d{1,30})?[eE]\+\d\d?")  # pandas' 2.0, R's 1e+05
+_SIGNED_NUMBER = re.compile(r"'*[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
+# A spreadsheet that splits on another separator starts new cells there, whatever the quoting.
+_FORMULA = r"""(?='*\s*[=+\-@]|'*[\t\r])""", r"""(?='*[ "]*[=+\-@])"""
+
+
+class CellError(ValueError):
+    """A text that cannot be read. Whoever catches it says where the text stands."""
+
+    def __init__(self, text: str, problem: str) -> None:
+        super().__init__(f"{text!r:.60} {problem}")
+        self.text = text
 
 
 def as_whole_number(text: str) -> str:
@@ -19,17 +33,39 @@ def as_whole_number(text: str) -> str:
     return text
 
 
+def tidied(text: str) -> str:
+    """The text without what no reader can see: outer or repeated spaces, and Unicode's forms."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 def folded(text: str) -> str:
-    """The text without what programs change unasked: case, and how accents and numbers look."""
-    return unicodedata.normalize("NFKC", as_whole_number(text)).casefold()
+    """The same, also without what programs change unasked: case, and how numbers look."""
+    return unicodedata.normalize("NFKC", as_whole_number(" ".join(text.split()))).casefold()
 
 
 def key(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def alike(texts: Collection[str]) -> list[str]:
     """Those of some distinct texts that differ from another only as `folded` ignores."""
     spellings = Counter(map(folded, texts))
-    return sorted(text for text in texts if spellings[folded(text)] > 1)
+    if len(spellings) == len(texts):
+        return []
+    twins = (text for text in texts if spellings[folded(text)] > 1)
+    return sorted(twins, key=lambda text: (folded(text), text))
+
+
+def escaped(text: str) -> str:
+    """With a ' wherever a spreadsheet would start a formula."""
+    if _SIGNED_NUMBER.fullmatch(text):
+        return text
+    return re.sub(rf"\A{_FORMULA[0]}|(?<=[;\t\r\n]){_FORMULA[1]}", "'", text)
+
+
+def unescaped(text: str) -> str:
+    """The text that was `escaped` to this."""
+    if "'" not in text or _SIGNED_NUMBER.fullmatch(text):
+        return text
+    return re.sub(rf"\A'{_FORMULA[0]}|(?<=[;\t\r\n])'{_FORMULA[1]}", "", text)

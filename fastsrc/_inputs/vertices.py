@@ -1,8 +1,8 @@
 """The caller's names for the rows of a matrix."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import listed
+from fastsrc._checks import is_instance, listed
 from fastsrc._inputs.matrices import Rows, checked_matrix
-from fastsrc._inputs.texts import as_whole_number
+from fastsrc._inputs.texts import as_whole_number, folded, tidied
 from fastsrc._memo import Memo
 
 FROM_EDGES = "pass fastsrc.io.from_edges(edges)"
@@ -30,27 +30,33 @@ class Ids:
         """The ids of some rows."""
         return rows if self.names is None else self.names[rows]
 
-    def find(self, ids: list[Any], loosely: bool = True) -> NDArray[np.int64]:
-        """The rows of some ids, or -1. ``loosely``, the number 7 or 7.0 finds the text "7"."""
-        if self.names is None:
-            return np.fromiter(map(self._position, ids), np.int64, len(ids))
-        row_of = self.memo.recall("rows", self._row_by_name)
-        if loosely and self.names.dtype.kind == "U":  # pandas reads a file's ids as numbers
-            ids = [str(each) if str(each) in row_of else as_whole_number(str(each)) for each in ids]
-        return np.fromiter((row_of.get(each, -1) for each in ids), np.int64, len(ids))
+    def find(self, ids: list[Any], across_types: bool = True) -> NDArray[np.int64]:
+        """The rows of some ids, or -1. A text that is no id finds one that is only typed otherwise.
 
-    def find_as_written(self, ids: list[Any]) -> NDArray[np.int64]:
-        """`find`, where a file's text "7" also finds the vertex 7."""
-        rows = self.find(ids)
-        texts = [i for i in np.flatnonzero(rows < 0) if isinstance(ids[i], str)]
-        if texts and (self.names is None or self.names.dtype.kind != "U"):
-            row_of = self.memo.recall("texts", self._row_by_text)
-            rows[texts] = [row_of.get(ids[i], -1) for i in texts]
+        ``across_types``, the number 7 and the text "7" also find each other.
+        """
+        row_of = {} if self.names is None else self.memo.recall("rows", self._row_by_name)
+        exact = map(self._position, ids) if self.names is None else map(row_of.get, ids, repeat(-1))
+        rows = np.fromiter(exact, np.int64, len(ids))
+        is_text = self.names is not None and isinstance(next(iter(self.names), None), str)
+        for i in np.flatnonzero(rows < 0).tolist():
+            texts = is_text + isinstance(ids[i], str)
+            if texts > (not across_types):
+                rows[i] = self._typed_otherwise(str(ids[i]))
         return rows
 
-    def rows(self, ids: Iterable[Any], where: str, loosely: bool = False) -> NDArray[np.int64]:
+    def find_each_once(self, ids: list[Any]) -> NDArray[np.int64]:
+        """`find` for a table's rows. If it has both "Ann" and "ann", they are two vertices."""
+        rows = self.find(ids)
+        for i in np.flatnonzero((np.bincount(rows + 1)[rows + 1] > 1) & (rows >= 0)).tolist():
+            own = self.of(rows[i : i + 1]).tolist()[0]
+            if isinstance(own, str) and tidied(own) != tidied(str(ids[i])):
+                rows[i] = -1
+        return rows
+
+    def rows(self, ids: Iterable[Any], where: str, across_types: bool = False) -> NDArray[np.int64]:
         """The rows of some ids; ``where`` names the argument that holds them."""
-        rows = self.find(ids := list(ids), loosely)
+        rows = self.find(ids := list(ids), across_types)
         if (rows < 0).any():
             strangers = [ids[i] for i in np.flatnonzero(rows < 0)]
             examples = listed(self.of(np.arange(min(self.count, 4))), 3)
@@ -71,8 +77,21 @@ class Ids:
         is_number = isinstance(key, int | np.integer | Real) and not isinstance(key, bool)
         return int(key) if is_number and 0 <= key < self.count and key == int(key) else -1
 
-    def _row_by_text(self) -> dict[str, int]:
-        return {str(name): row for row, name in enumerate(self.of(np.arange(self.count)).tolist())}
+    def _typed_otherwise(self, text: str) -> int:
+        if self.names is None:
+            number = folded(text)
+            is_whole = number.isdecimal() and len(number) < 19 and number == str(int(number))
+            return self._position(int(number)) if is_whole else -1
+        fold, row_of = self.memo.recall("texts", self._row_by_text)
+        return row_of.get(fold(text), -1)
+
+    def _row_by_text(self) -> tuple[Callable[[str], str], dict[str, int]]:
+        """Case counts where it alone tells two of the ids apart."""
+        texts = [*map(str, self.of(np.arange(self.count)).tolist())]
+        for fold in (folded, tidied, str):
+            if len(row_of := {fold(text): row for row, text in enumerate(texts)}) == self.count:
+                break
+        return fold, row_of
 
     def _row_by_name(self) -> dict[Any, int]:
         assert self.names is not None
@@ -93,6 +112,8 @@ class Graph:
         The id of each row.
     description : str
         How the graph was read.
+    options : dict
+        The same as keywords of `read_graph`, which a model keeps to read new edges by.
 
     Examples
     --------
@@ -105,6 +126,7 @@ class Graph:
     adjacency: sparse.csr_array
     ids: list[Any]
     description: str = "given as a matrix"
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Graph: {len(self.ids)} vertices; {self.description}>"
@@ -150,11 +172,6 @@ def _lists_named_edges(A: Any) -> bool:
     first = A[0] if isinstance(A, list | np.ndarray) and np.iterable(A) and len(A) else None
     is_pair = isinstance(first, list | tuple | np.ndarray) and np.iterable(first) and len(first) > 1
     return is_pair and isinstance(first[0], str)  # type: ignore[index]
-
-
-def is_instance(value: Any, module: str, class_name: str) -> bool:
-    """``isinstance`` for an optional package, without importing it."""
-    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 
 def value_array(values: list[Any]) -> NDArray[Any]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 from scipy import sparse
 
+from fastsrc._checks import keyword
 from fastsrc._constants import NO_EVIDENCE, Flags, Integers, Vector
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._memo import Memo
@@ -41,14 +42,15 @@ class Method(Options, ABC):
     _has_candidates: ClassVar[bool] = False
     _needs_classes: ClassVar[bool] = True  # else it serves every task
     _remedy: ClassVar[str] = ""  # for a solve that does not converge
-    _steadier: ClassVar[str] = 'use "screen" or "linear" with ridge=0.001 or more'
+    _steadier: ClassVar[str] = 'use "screen" or "linear" with a ridge of 0.001 or more'
 
     def _check_task(self, task: Task) -> None:
         """Refuse a task that the method, with these options, does not serve."""
         if self._needs_classes and not task.has_classes:
             raise ValueError(
-                f'method "{self._name}" predicts only classes; with task="{task.task}", use '
-                'method="blend", "lssvm", "linear", "regression" or "spread"'
+                f'method "{self._name}" predicts only classes; '
+                f"with {keyword('task', task.task)}, use "
+                f'{keyword("method", "blend")}, "lssvm", "linear", "regression" or "spread"'
             )
 
     def _cost(self, data: Training) -> Cost:
@@ -61,6 +63,10 @@ class Method(Options, ABC):
         Few labels are far apart, so the members that reach further count for more.
         """
         return reading.hops**2
+
+    def _ignores_edges(self, reading: ReadingOptions) -> bool:
+        """Whether, given attributes, it scores a vertex by its own alone."""
+        return self._uses_reading and reading.feature_weight == 1 and not reading.smooth
 
     def _guesses(self, data: Training, request: Request) -> Flags | None:
         """For each query, whether its scores rest on no label; None if its status says so.
@@ -75,6 +81,11 @@ class Method(Options, ABC):
             return is_stranded
         is_near = evidence.shares_a_column(data, data.description, request)
         return is_stranded | ~(is_near | evidence.has_labelled_neighbour(data, request))
+
+    @property
+    def name(self) -> str:
+        """What ``method=`` calls it."""
+        return self._name
 
     @abstractmethod
     def _fit(self, data: Training) -> "Fitted[Self]":
@@ -145,6 +156,10 @@ class Fitted(ABC, Generic[Kind]):
         """Answer any request, by the one of those three that it needs."""
         return getattr(self, request.call)(request, scheduler)
 
+    def score_in(self, data: Training, request: Request, scheduler: Scheduler) -> Scores:
+        """`score_with_status` in a graph with more vertices, by the choices that were made."""
+        return self.method._fit(data).score_with_status(request, scheduler)
+
     def for_labels(self) -> Self:
         """The same fit for a caller that keeps only the decisions. Its scores may mean no more."""
         return self
@@ -202,7 +217,7 @@ Refit = Callable[[Targets], Fitted[Any]]
 
 def decide(data: Training, request: Request, scored: Scores) -> Predictions:
     """The predictions that the task makes of a request's scores."""
-    return data.targets.decide(scored, request.own_classes(data))
+    return data.targets.decide(scored, request.own_atoms(data))
 
 
 def example_graphs() -> list[Training]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsrc._checks import silenced, warn
+from fastsrc._checks import keyword, silenced, warn
 from fastsrc._constants import (
     ILL_CONDITIONED,
     NO_EVIDENCE,
@@ -20,7 +20,7 @@ from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.multilabel import best_threshold
 from fastsrc._tasks.scores import Predictions, Scores
-from fastsrc._training.requests import HeldOutRequest, Request
+from fastsrc._training.requests import HeldOutRequest, NewRequest, Request
 
 _ENOUGH_LABELS = 2000  # to choose a threshold by
 
@@ -28,11 +28,13 @@ _ENOUGH_LABELS = 2000  # to choose a threshold by
 def answer(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Predictions:
     """Score, decide, and warn of the entries that cannot be trusted."""
     require_room_for_scores(len(request.rows), fitted.data.targets.count)
-    predictions = decide(
-        fitted.data,
-        request,
-        with_threshold(fitted.score_with_status(request, scheduler), fitted, request, scheduler),
-    )
+    scored = fitted.score_with_status(request, scheduler)
+    if isinstance(request, NewRequest) and request.linked is not None:
+        places, data = request.linked
+        rows = Request(np.arange(fitted.data.n_rows, data.n_rows))
+        with silenced():
+            scored = scored.with_rows(places, fitted.score_in(data, rows, scheduler))
+    predictions = decide(fitted.data, request, with_threshold(scored, fitted, request, scheduler))
     _warn_of_status(predictions.scored.status, fitted)
     return predictions
 
@@ -85,7 +87,8 @@ def _warn_of_status(status: Marks, fitted: Fitted[Any]) -> None:
         can_read_otherwise = fitted.data.own_offsets and not method._has_candidates
         selection = "auto" if fitted.data.targets.has_classes else "blend"
         remedy = (
-            f'direction="both", loops="add" or method="{selection}"'
+            f"{keyword('direction', 'both')}, "
+            f"{keyword('loops', 'add')} or {keyword('method', selection)}"
             if can_read_otherwise
             else "more labels"
         )

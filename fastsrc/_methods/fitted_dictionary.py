@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, warn
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output
 from fastsrc._methods.base import Fitted, Reasons
 from fastsrc._runtime.scheduler import Scheduler
@@ -25,7 +25,7 @@ _MANY_PAIRS = 1e8
 class CodingMethod(Protocol):
     """What is read of a `SparseMethod`, whose file must not load the kernels."""
 
-    def _sparsity(self, t: int, m: int) -> int: ...
+    def _sparsity(self, t: int, m: int, is_table: bool) -> int: ...
 
 
 class FittedDictionary(Fitted[Any]):
@@ -90,7 +90,7 @@ class FittedDictionary(Fitted[Any]):
         return Reasons(self.code(request, scheduler).coef.toarray()[0, : len(self.data.atom_rows)])
 
     def _atoms(self, n_queries: int, limits: Limits, scheduler: Scheduler) -> Atoms:
-        robust = getattr(self.method, "robust", False)
+        robust = self.method._is_robust
         atoms, stats = self.memo.recall("atoms", lambda: lay_out_atoms(self.data, robust))
         if self.data.observations.attributes is not None:
             _warn_if_quadratic(stats, len(atoms.scale), n_queries, self.data)
@@ -102,8 +102,9 @@ class FittedDictionary(Fitted[Any]):
     def _limits(self, variants: Sequence[CodingMethod], request: Request) -> Limits:
         # A new vertex would add as many coordinates as holding it out removes.
         width = self.data.rows.shape[1] - len(request.own_offsets(self.data))
+        sizes = request.n_atoms(self.data), width, not self.data.own_offsets
         limits = Limits(
-            s=np.array([each._sparsity(request.n_atoms(self.data), width) for each in variants]),
+            s=np.array([each._sparsity(*sizes) for each in variants]),
             eps=np.array([getattr(each, "eps", 0) for each in variants], np.float64),
             lam=np.array([getattr(each, "lam", 0) for each in variants], np.float64),
         )
@@ -119,6 +120,7 @@ def _warn_if_quadratic(stats: AtomStatistics, n_atoms: int, n_queries: int, data
     if is_dense and data.reading.feature_weight > 0 and n_atoms * n_queries > _MANY_PAIRS:
         warn(
             f"with these attributes each of {n_queries:,} vertices is compared with all "
-            f'{n_atoms:,} labelled ones, which is slow; use method="blend", or pass a small s '
-            "and vertices="
+            f"{n_atoms:,} labelled ones, which is slow; use {keyword('method', 'blend')}, "
+            "or pass a small s "
+            f"and {keyword('vertices')}"
         )

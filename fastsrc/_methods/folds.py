@@ -27,12 +27,6 @@ def _permutation(count: int) -> Integers:
     return np.random.default_rng(_SEED).permutation(count)
 
 
-def fold_by_fold(targets: Targets) -> Integers:
-    """The labelled rows, so that the first few are a random sample that takes few folds."""
-    rows = in_fixed_order(targets.is_known)
-    return np.concatenate([rows[fold::N_FOLDS] for fold in range(N_FOLDS)])
-
-
 def places_in_class(targets: Targets) -> tuple[Integers, Integers]:
     """The labelled rows, and each one's place among those of its class, in that order."""
     rows = in_fixed_order(targets.is_known)
@@ -42,13 +36,21 @@ def places_in_class(targets: Targets) -> tuple[Integers, Integers]:
 
 
 class Folds:
-    """The labelled rows, dealt to ten folds in an order that sees no label's value."""
+    """The labelled rows, dealt to up to ten folds within each class.
+
+    A fold that left its own classes shorter than the others would be judged by that clue.
+    """
 
     def __init__(self, data: Training) -> None:
         self.data, self.of_row = data, np.full(data.n_rows, -1)
-        self.of_row[in_fixed_order(data.targets.is_known)] = (
-            np.arange(len(data.atom_rows)) % N_FOLDS
-        )
+        rows, places = places_in_class(data.targets)
+        is_alone = data.targets.sizes[data.targets.numbers[rows]] == 1  # or one fold might take all
+        self.of_row[rows] = np.where(is_alone, is_alone.cumsum() - 1, places) % N_FOLDS
+
+    def in_order(self) -> Integers:
+        """The labelled rows, so that the first few are a random sample that takes few folds."""
+        rows = in_fixed_order(self.data.targets.is_known)
+        return rows[np.argsort(self.of_row[rows], kind="stable")]
 
     def among(self, request: Request) -> list[int]:
         """The folds that have a query."""

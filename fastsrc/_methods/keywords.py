@@ -4,16 +4,18 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from fastsrc._checks import check_choice, listed
+from fastsrc._checks import check_choice, keyword, listed
 from fastsrc._features.base import Features
-from fastsrc._features.columns import warn_if_erased
+from fastsrc._inputs.frames import is_frame
 from fastsrc._inputs.reading_options import ReadingOptions
+from fastsrc._inputs.tables import Attributes
 from fastsrc._methods.base import Method
 from fastsrc._methods.names import METHODS
 from fastsrc._options import names_of
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks import TASKS
 from fastsrc._tasks.base import Task
+from fastsrc._tasks.classes import Classes
 from fastsrc._training.checking import checked_data
 from fastsrc._training.training import Training
 
@@ -44,20 +46,24 @@ class Call(NamedTuple):
         given, targets = checked_data(
             A, y, self.reading, self.unlabeled, name, self.features, self.task
         )
-        if (
-            self.method._uses_reading
-            and given.attributes is not None
-            and self.reading.feature_weight
-        ):
-            warn_if_erased(given.attributes)
+        targets.check_contrast()
         return Training(Features(given, self.scheduler.n_jobs), targets, self.reading, self.given)
+
+
+def method_to_study(A: Any, keywords: dict[str, Any]) -> str:
+    """The default of the calls that study a method: screening, where it serves."""
+    is_table = keywords.get("kind") == "features" and (is_frame(A) or isinstance(A, Attributes))
+    has_classes = TASKS.get(str(keywords.get("task")), Classes).has_classes
+    return (
+        "screen" if has_classes and not is_table and keywords.get("features") is None else "blend"
+    )
 
 
 def split_options(method: Any, keywords: dict[str, Any]) -> Call:
     """Check every keyword, before any work is done."""
     rest = dict(keywords)
     given, scheduler = take(rest, ReadingOptions), Scheduler(**take(rest, Scheduler))
-    unlabeled, vertices = rest.pop("unlabeled", None), rest.pop("vertices", None)
+    unlabeled, vertices = rest.pop("unlabeled", "auto"), rest.pop("vertices", None)
     features, task = rest.pop("features", None), rest.pop("task", "classes")
     check_choice("task", task, TASKS)
     chosen = build_method(method, rest, GENERAL)
@@ -95,6 +101,9 @@ def build_method(method: Any, options: dict[str, Any], general: tuple[str, ...] 
         return method if is_instance else kind(**options)
     valid = f"its options are {', '.join(names_of(kind))}, and the call's are {', '.join(general)}"
     if unknown:
+        owners = (each for each in METHODS if set(unknown) <= set(names_of(class_named(each))))
+        if kind._has_candidates and (owner := next(owners, None)):
+            valid = f"to use it, pass {keyword('method', owner)}; {valid}"
         raise TypeError(f'method "{kind._name}" has no option {listed(unknown)}; {valid}')
     raise TypeError(f"pass {listed(options)} inside {kind.__name__}(), not beside it; {valid}")
 
@@ -103,7 +112,8 @@ def class_named(name: Any) -> Any:
     """The class of the method of this name."""
     if not isinstance(name, str):
         raise TypeError(
-            f"method must be one of {listed(METHODS)} or an instance such as Screen(s=10), "
+            f"method must be one of {listed(METHODS)} or an instance such as "
+            f"Screen({keyword('s', 10)}), "
             f"not {name!r}"
         )
     check_choice("method", name, METHODS)

@@ -48,10 +48,14 @@ class L1(SparseMethod):
     rule: str = option("residual", "how a class is scored", choices=RULES)
     robust: bool = option(False, "allow for corrupted coordinates", check_flag)
 
-    def _sparsity(self, t: int, m: int) -> int:
-        if not self.robust:
-            return super()._sparsity(t, m)
-        return super()._sparsity(t, m) + m // 2 if self.s == "auto" else super()._sparsity(t + m, m)
+    @property
+    def _is_robust(self) -> bool:
+        return self.robust
+
+    def _sparsity(self, t: int, m: int, is_table: bool) -> int:
+        if self.s == "auto":
+            return super()._sparsity(t, m, is_table) + m // 2 * self.robust
+        return super()._sparsity(t + m * self.robust, m, is_table)
 
     def _for_atoms_divided_by(self, length: float) -> "L1":
         return replace(self, lam=self.lam / length)

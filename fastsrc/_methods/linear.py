@@ -36,4 +36,4 @@ class Linear(RidgeMethod):
 
     def _problem(self, fitted: FittedRidge) -> Ridge:
         data = fitted.data
-        return Primal(data.features.rows(data.unit_description), data.targets, None)
+        return Primal(data.features.rows(data.unit_description), data.targets.as_they_are(), None)

@@ -33,7 +33,7 @@ class LSSVM(KernelMachine, RidgeMethod):
     """
 
     _name = "lssvm"
-    _steadier = 'lower C, or use "linear" with ridge=0.001 or more'
+    _steadier = 'lower C, or use "linear" with a ridge of 0.001 or more'
     _penalty_option = "C"
 
     def _cost(self, data: Training) -> Cost:

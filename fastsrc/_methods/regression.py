@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fastsrc._checks import check_count, check_flag, check_number, check_positive
+from fastsrc._checks import check_count, check_flag, check_number, check_positive, keyword
 from fastsrc._constants import Flags, Matrix
 from fastsrc._features.base import Transformer
 from fastsrc._features.columns import Scaler
@@ -69,7 +69,7 @@ class Regression(RidgeMethod):
 
     def _check_task(self, task: Task) -> None:
         if self.balanced and not task.has_classes:
-            raise ValueError(f'balanced does not apply to task="{task.task}"; omit it')
+            raise ValueError(f"balanced does not apply to {keyword('task', task.task)}; omit it")
 
     def _fit(self, data: Training) -> FittedRidge:
         data.reading.require_rows(self._name)
@@ -77,7 +77,9 @@ class Regression(RidgeMethod):
             raise ValueError('a table has only the views "columns" and "words", at depth 0')
         is_bare = data.reading.is_graph and data.observations.attributes is None
         if is_bare and self.view not in ("columns", *_OF_EDGES):
-            raise ValueError(f'view="{self.view}" needs attributes; pass features=')
+            raise ValueError(
+                f"{keyword('view', self.view)} needs attributes; pass {keyword('features')}"
+            )
         return super()._fit(data)
 
     def _cost(self, data: Training) -> Cost:
@@ -91,6 +93,9 @@ class Regression(RidgeMethod):
 
     def _prior_weight(self, reading: ReadingOptions) -> float:
         return 0 if self.view == "degrees" else 4 * (1 + self.depth)
+
+    def _ignores_edges(self, reading: ReadingOptions) -> bool:
+        return not self.depth and self.view not in (*_OF_EDGES, "columns and eigenvectors")
 
     def _guesses(self, data: Training, request: Request) -> Flags:
         reads_attributes = self.view not in _OF_EDGES and data.observations.attributes is not None

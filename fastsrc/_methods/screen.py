@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastsrc._checks import check_flag, check_number, warn
+from fastsrc._checks import check_flag, check_number, keyword, warn
 from fastsrc._methods.sparse_coding import RULES, SparseMethod
 from fastsrc._options import option
 from fastsrc._training.training import Training
@@ -16,8 +16,8 @@ class Screen(SparseMethod):
     Parameters
     ----------
     s : int, "auto" or None
-        How many atoms to keep. "auto" is min(t / ln t, m) for t atoms and m features, and
-        None is no cap.
+        How many atoms to keep. "auto" is min(t / ln t, m) for t atoms and m features, with
+        m / 3 on a table and without a ridge. None is no cap.
     ridge : float
         The multiple of the identity that is added to the atoms' Gram matrix.
     pad : bool
@@ -40,11 +40,17 @@ class Screen(SparseMethod):
     pad: bool = option(False, "fill up to s with unrelated atoms", check_flag)
     rule: str = option("angle", "how a class is scored", choices=RULES)
 
+    def _sparsity(self, t: int, m: int, is_table: bool) -> int:
+        """As s nears m, the fit becomes exact and says nothing."""
+        return super()._sparsity(t, m // 3 if is_table and not self.ridge else m, is_table)
+
     def _advise(self, data: Training, s: int) -> None:
-        if not data.own_offsets and s >= data.n_features and self.ridge == 0:
+        if not data.own_offsets and s >= data.n_features > 1 and self.ridge == 0:
             warn(
-                f"screening keeps s={s} atoms for {data.n_features} features, so the fit is exact "
-                "and says little about the class; it needs a smaller s or ridge, so pass ridge=1"
+                f"screening keeps {keyword('s', s)} atoms for {data.n_features} features, "
+                "so the fit is exact "
+                "and says little about the class; it needs a smaller s or ridge, "
+                f"so pass {keyword('ridge', 1)}"
             )
 
     def _for_atoms_divided_by(self, length: float) -> "Screen":

@@ -40,11 +40,16 @@ class SparseMethod(Method):
 
     s: int | str | None = option("auto", "most atoms, or auto or none", _check_sparsity)
 
+    @property
+    def _is_robust(self) -> bool:
+        """Whether each coordinate has an atom of its own."""
+        return False
+
     @abstractmethod
     def _solver(self, labels_only: bool = False) -> "Solver":
         """The kernel's options. With ``labels_only``, scores need only name the right class."""
 
-    def _sparsity(self, t: int, m: int) -> int:
+    def _sparsity(self, t: int, m: int, is_table: bool) -> int:
         """The most atoms that a code may have, among t atoms with m features."""
         if self.s is None or t == 1:
             return t

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import check_count, check_share
+from fastsrc._checks import check_count, check_share, keyword
 from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, Vector
 from fastsrc._features.descriptions import edge_description
 from fastsrc._features.graph import Hubs, Magnitudes, Undirected
@@ -52,9 +52,9 @@ class Spread(Method):
     --------
     >>> import fastsrc
     >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
-    >>> fastsrc.predict_vertices(path, {0: "a"}, fastsrc.Spread(alpha=1, steps=2)).scores.round(2)
-    array([[0.71],
-           [0.5 ]])
+    >>> method = fastsrc.Spread(alpha=1, steps=2)
+    >>> fastsrc.predict_vertices(path, {0: "a", 1: "b"}, method).scores.round(2)
+    array([[0.5 , 0.71]])
     """
 
     _name = "spread"
@@ -71,13 +71,18 @@ class Spread(Method):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.start > self.steps:
-            raise ValueError(f"start={self.start} is above steps={self.steps}; lower it")
+            raise ValueError(
+                f"{keyword('start', self.start)} is above {keyword('steps', self.steps)}; lower it"
+            )
 
     def _check_task(self, task: Task) -> None:
         if (task.is_quantity and self.rule == "log") or (
             self.rule == "against" and not task.has_classes
         ):
-            raise ValueError(f'rule="{self.rule}" does not apply to task="{task.task}"; omit it')
+            raise ValueError(
+                f"{keyword('rule', self.rule)} does not apply to {keyword('task', task.task)}; "
+                "omit it"
+            )
 
     def _cost(self, data: Training) -> Cost:
         return Cost()
@@ -97,7 +102,9 @@ class Spread(Method):
 
     def _fit(self, data: Training) -> "FittedSpread":
         if not data.reading.is_graph:
-            raise ValueError('method="spread" needs a graph; for a table use "lssvm" or "screen"')
+            raise ValueError(
+                f'{keyword("method", "spread")} needs a graph; for a table use "lssvm" or "screen"'
+            )
         return FittedSpread(self, data)
 
 

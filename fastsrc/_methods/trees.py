@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import check_count, check_positive
+from fastsrc._checks import check_count, check_positive, keyword
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
 from fastsrc._features.columns import SideBySide
@@ -154,7 +154,7 @@ class FittedTrees(Fitted[Trees]):
         if not data.reading.is_graph:
             return rows.astype(np.float32)
         what = f"boosting on {data.n_rows:,} vertices in {targets.count:,} classes"
-        require_memory(40 * data.n_rows * targets.count, what, 'use method="screen"')
+        require_memory(40 * data.n_rows * targets.count, what, f"use {keyword('method', 'screen')}")
         (ordered, places), around = (
             places_in_class(targets),
             np.empty((len(rows), 2 * targets.count)),

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from fastsrc._checks import check_number
+from fastsrc._checks import check_number, keyword
 from fastsrc._methods.base import Fitted
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.scores import Predictions
@@ -62,4 +62,6 @@ def check_rate(name: str, value: Any, example: float, *, may_be_zero: bool = Fal
     """Require a share between 0 and 1."""
     check_number(name, value, signed=True)
     if not (0 < value < 1 or (may_be_zero and value == 0)):
-        raise ValueError(f"{name}={value} is no share between 0 and 1; pass one such as {example}")
+        raise ValueError(
+            f"{keyword(name, value)} is no share between 0 and 1; pass one such as {example}"
+        )

@@ -8,7 +8,7 @@ from fastsrc._checks import silenced
 from fastsrc._constants import OK, TIE, Flags, Vector
 from fastsrc._methods.base import Fitted, decide
 from fastsrc._methods.decision import with_threshold
-from fastsrc._methods.folds import fold_by_fold
+from fastsrc._methods.folds import Folds
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import HeldOutRequest, Request
@@ -18,7 +18,7 @@ SPARE = 20  # times the fewest labels that could show a promise
 
 
 class Calibration(NamedTuple):
-    """An item for each of the first labelled vertices of `fold_by_fold`."""
+    """An item for each of the first labelled vertices of `Folds.in_order`."""
 
     misfit: Vector  # how large a set must be to hold the truth
     certainty: Vector
@@ -44,7 +44,7 @@ def _measured(fitted: Fitted[Any], count: int, scheduler: Scheduler) -> Calibrat
     if not count:
         return Calibration(np.empty(0), np.empty(0), np.empty(0, bool))
     targets = fitted.data.targets
-    request = HeldOutRequest(fold_by_fold(targets)[:count])
+    request = HeldOutRequest(Folds(fitted.data).in_order()[:count])
     truth = targets.truth(request.rows)
     with silenced():
         scored = fitted.score_to_calibrate(request, scheduler)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, warn
 from fastsrc._constants import Vector
 from fastsrc._methods.base import Fitted
 from fastsrc._promises.base import Promise, Summary, check_rate
@@ -59,7 +59,7 @@ class Confidence(Promise):
             return [f"Sets: {size:.2f} classes on average."], {"mean_set_size": size}
         if not len(result.intervals):
             return [], {}
-        width = float(np.diff(result.intervals[0])[0])
+        width = float(np.diff(result.intervals).max())
         return [f"Intervals: {width:.4g} wide."], {"interval_width": width}
 
 
@@ -74,7 +74,8 @@ def _largest_misfit(held_out: Vector, confidence: float) -> float:
     if rank <= len(held_out):
         return float(np.sort(held_out)[rank - 1])
     warn(
-        f"{len(held_out)} held-out labels are too few for confidence={confidence}, so nothing is "
+        f"{len(held_out)} held-out labels are too few for {keyword('confidence', confidence)}, "
+        "so nothing is "
         f"ruled out; it takes at least {max(_fewest_labels(confidence), 2)} labels"
     )
     return math.inf

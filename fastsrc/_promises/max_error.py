@@ -9,19 +9,20 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import bdtr, betaln, gammaln
+from scipy.special import bdtr
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, warn
 from fastsrc._constants import SCORE, Flags, Vector
 from fastsrc._methods.base import Fitted
 from fastsrc._promises.base import Promise, Summary, check_rate
 from fastsrc._promises.calibration import SPARE, certainty, held_out
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.scores import Predictions
-from fastsrc._training.requests import Request
+from fastsrc._training.requests import NewRequest, Request
 
 _CHANCE = 0.1  # of a draw of the labels for which the promise fails
 _MOST_STARTS = 4
+_FEWEST_IN_BATCH = 10  # new rows; fewer have no rate of their own, and count with later calls
 
 
 class MaxError(Promise):
@@ -41,7 +42,7 @@ class MaxError(Promise):
         return value is not None
 
     def check(self, fitted: Fitted[Any]) -> None:
-        fitted.data.targets.require_classes(self.keyword, "pass confidence=")
+        fitted.data.targets.require_classes(self.keyword, f"pass {keyword('confidence')}")
 
     def keep(
         self,
@@ -52,8 +53,10 @@ class MaxError(Promise):
         scheduler: Scheduler,
     ) -> dict[str, Any]:
         known = held_out(fitted, scheduler, SPARE * labels_for_answers(value) if value else 0)
-        # Counting all that could be asked for gives a vertex one answer, whatever is asked.
-        least = least_margin(known.certainty, known.is_wrong, value, request.n_like(fitted.data))
+        is_stream = isinstance(request, NewRequest) and len(request.rows) < _FEWEST_IN_BATCH
+        least = least_margin(
+            known.certainty, known.is_wrong, value, None if is_stream else len(request.rows)
+        )
         if least is None:
             return {"least_margin": np.inf, "answered": np.zeros(len(request.rows), bool)}
         return {"least_margin": least, "answered": certainty(predictions) >= least}
@@ -77,7 +80,8 @@ def least_margin(
     if count < fewest:
         needed = f"it takes at least {fewest}" if max_error else "no number of them can show 0"
         warn(
-            f"{count} held-out labels are too few to show max_error={max_error}, so none is "
+            f"{count} held-out labels are too few to show {keyword('max_error', max_error)}, "
+            "so none is "
             f"answered; {needed}"
         )
         return None
@@ -95,11 +99,14 @@ def least_margin(
         allowed[start:] |= np.logical_and.accumulate(passes[start:])
     for i in np.flatnonzero(allowed)[::-1]:
         answers = n_queries and math.ceil(n_queries * sizes[i] / count)
-        if not answers or _chance_of_excess(mistakes[i], sizes[i], answers, max_error) <= chance:
+        # A lone query passes the bound just if it is wrong, so the test has shown that chance.
+        is_shown = not answers or (n_queries == 1 and max_error <= _CHANCE)
+        if is_shown or _chance_of_excess(mistakes[i], sizes[i], answers or 0, max_error) <= chance:
             return float(levels[ends[i]]) - SCORE / 2
     warn(
         f"none is answered, because even the surest of the {count} held-out labels are too few, or "
-        f"too often wrong, to show max_error={max_error}; it takes {int(starts[0].round())} "
+        f"too often wrong, to show {keyword('max_error', max_error)}; "
+        f"it takes {int(starts[0].round())} "
         "without a mistake, so add labels or allow more"
     )
     return None
@@ -107,7 +114,7 @@ def least_margin(
 
 def _chance_of_excess(mistakes: int, size: int, answers: int, max_error: float) -> float:
     """That so many further answers err at a higher rate, as a few may by bad luck."""
-    wrong = np.arange(int(answers * max_error + 1e-9) + 1)
-    a, b = mistakes + 1, size - mistakes
-    ways = gammaln(answers + 1) - gammaln(wrong + 1) - gammaln(answers - wrong + 1)
-    return 1 - np.exp(ways + betaln(wrong + a, answers - wrong + b) - betaln(a, b)).sum()
+    from scipy.stats import betabinom  # slow to import
+
+    allowed = int(answers * max_error + 1e-9)
+    return 1 - betabinom.pmf(np.arange(allowed + 1), answers, mistakes + 1, size - mistakes).sum()

@@ -12,7 +12,7 @@ from fastsrc._features.descriptions import neighbours, view
 from fastsrc._inputs.matrices import as_sparse
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.base import Fitted
-from fastsrc._methods.folds import fold_by_fold
+from fastsrc._methods.folds import in_fixed_order
 from fastsrc._methods.sparse_coding import SparseMethod
 from fastsrc._methods.spread import Spread, affordable_steps
 from fastsrc._runtime.memory import blocks
@@ -73,7 +73,7 @@ class NearestAtoms:
         return np.vstack(scheduler.run(measure, blocks(len(request.rows), len(rows))))
 
     def _atoms(self, data: Training) -> tuple[Integers, SupportVectors]:
-        rows = fold_by_fold(data.targets)[:_MOST_ATOMS]
+        rows = sample_of_atoms(data, _MOST_ATOMS)
         if data.reading.is_kernel:
             return rows, SupportVectors(kernel := Kernel("given"), kernel.points(data.rows, rows))
         table = Request(rows).queries(data, self.rows).astype(np.float64)
@@ -123,6 +123,12 @@ def _of_data(data: Training, rows: Integers) -> list[Measure]:
         if data.observations.attributes is None or reading.feature_weight == 0:
             return measures
     return [*measures, NearestAtoms(Table()), NearestAtoms(view("words", 0, reading, features))]
+
+
+def sample_of_atoms(data: Training, most: int) -> Integers:
+    """Labelled rows at random. A saved model's typicality rests on this very sample."""
+    rows = in_fixed_order(data.targets.is_known)
+    return np.concatenate([rows[first::10] for first in range(10)])[:most]
 
 
 def _groups(data: Training, rows: Integers) -> Integers:

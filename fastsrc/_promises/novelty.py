@@ -7,10 +7,9 @@ import numpy as np
 from fastsrc._checks import check_flag
 from fastsrc._constants import Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._methods.folds import fold_by_fold
 from fastsrc._promises.base import Promise, Summary
 from fastsrc._promises.calibration import ENOUGH_LABELS
-from fastsrc._promises.measures import Measure, measures_for
+from fastsrc._promises.measures import Measure, measures_for, sample_of_atoms
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.figures import auc
 from fastsrc._tasks.scores import Predictions
@@ -55,10 +54,7 @@ class Novelty(Promise):
         """Of the measures that suit the data, take the one that best tells a hidden class."""
         if "nearness" in fitted.calibration:
             return
-        rows, scheduler = (
-            fold_by_fold(fitted.data.targets)[:ENOUGH_LABELS],
-            scheduler.quiet().locally(),
-        )
+        rows, scheduler = sample_of_atoms(fitted.data, ENOUGH_LABELS), scheduler.quiet().locally()
         measures = measures_for(fitted, rows)
         pairs = [each.of(fitted, HeldOutRequest(rows), scheduler) for each in measures]
         is_known = np.arange(2 * len(rows)) < len(rows)

@@ -3,6 +3,7 @@
 import os
 from functools import cache
 
+from fastsrc._checks import keyword
 from fastsrc._runtime.container import memory_limit
 
 PASSING_SCORES = 2**25  # the most that a call should hold on its way to a smaller result
@@ -37,7 +38,9 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
 def require_room_for_scores(count: int, n_classes: int) -> None:
     """Refuse, before the work, a table of scores that cannot fit."""
     what = f"a score for each of {count:,} entries in {n_classes:,} classes"
-    require_memory(8 * count * n_classes, what, "pass vertices= in batches, or merge rare classes")
+    require_memory(
+        8 * count * n_classes, what, f"pass {keyword('vertices')} in batches, or merge rare classes"
+    )
 
 
 def blocks(count: int, width: int) -> list[slice]:

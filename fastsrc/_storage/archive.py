@@ -16,7 +16,7 @@ import fastsrc
 from fastsrc._runtime.memory import TooLargeError, require_memory
 from fastsrc._storage.writing import write_files
 
-VERSION = 2
+VERSION = 3
 _FORMAT, _DOCUMENT = "fastsrc model", "model.json"
 # We store members as they are. Another program may compress them, but not by this much.
 _MOST_UNPACKED, _MOST_GROWTH = 2**26, 100
@@ -87,5 +87,8 @@ def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
         shape, _, dtype = npy.read_array_header_1_0(member)
         if math.prod(shape) * max(dtype.itemsize, 1) > archive.getinfo(name).file_size:
             raise ValueError(f"{name} is shorter than it declares")
-        member.seek(0)
-        return npy.read_array(member, allow_pickle=False)
+    with archive.open(name) as member:
+        array = npy.read_array(member, allow_pickle=False)
+        if member.read(1):  # the checksum is tested only at the end
+            raise ValueError(f"{name} is longer than it declares")
+    return array

@@ -10,6 +10,7 @@ from fastsrc._inputs.observations import Observations
 from fastsrc._methods.base import Fitted, Method
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._storage.archive import open_archive, write_archive
+from fastsrc._storage.migrations import to_version_3
 from fastsrc._storage.records import RECORDS
 from fastsrc._storage.values import Packer, Unpacker, attribute_names
 from fastsrc._tasks import TASKS
@@ -54,6 +55,8 @@ def read_model(path: Path) -> Stored:
     with open_archive(path) as (document, arrays), silenced():
         unpack = Unpacker(RECORDS, arrays)
         parts = {name: unpack(part) for name, part in document.items()}
+        if parts["version"] < 3:
+            to_version_3(parts)
         features = Features(parts["observations"], Scheduler().n_jobs)
         for each, found in parts["learnt"].items():
             features.learnt[each] = {name: found[k] for k, name in _learnt_names(each).items()}

@@ -21,14 +21,15 @@ from fastsrc._storage.values import Record
 RECORDS = {
     "Observations": Record(
         Observations,
-        "matrix ids columns attributes encoder has_attributes preparation kept_columns",
+        "matrix ids columns attributes encoder has_attributes preparation kept_columns "
+        "edge_options is_rescaled",
     ),
     "Ids": Record(Ids, "count names"),
     "Reading": Record(
         ReadingOptions, "kind direction weighted loops hubs hops feature_weight smooth"
     ),
     "Encoder": Record(Encoder, "names rules"),
-    "Rule": Record(Rule, "kind note fill scale marks_gaps levels"),
+    "Rule": Record(Rule, "kind note fill scale marks_gaps levels form"),
     "Kernel": Record(Kernel, "name gamma degree coef0 shift"),
     "HeldOut": Record(Calibration, "misfit certainty is_wrong"),
     "Nearness": Record(CalibratedMeasure, "measure values"),
@@ -45,6 +46,7 @@ RECORDS = {
     "Scaler": Record(columns.Scaler, "mean factor"),
     "Standardised": Record(columns.Standardised, "source like", learnt="scaler"),
     "SideBySide": Record(columns.SideBySide, "sources factors is_sparse"),
+    "WithOnes": Record(columns.WithOnes, "source"),
     "LogDegree": Record(columns.LogDegree, "edges"),
     "Edges": Record(graph.Edges, "direction weighted loops"),
     "Hubs": Record(graph.Hubs, "edges damp"),

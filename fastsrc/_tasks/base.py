@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fastsrc._checks import keyword
 from fastsrc._constants import SCORE, Flags, Integers, Matrix, Vector
 from fastsrc._inputs import labels
+from fastsrc._inputs.markers import labels_among
 from fastsrc._inputs.vertices import Ids
 from fastsrc._memo import Memo
 from fastsrc._tasks.figures import Figures
@@ -49,9 +51,18 @@ class Targets(ABC):
         return cls.from_values(rows, values, ids.count, unlabeled)
 
     @classmethod
-    def from_cells(cls, cells: Cells) -> Cells:
-        """The values of ``y`` that a file's filled cells stand for."""
+    def from_cells(cls, cells: Cells, like: Self | None = None) -> Cells:
+        """The values of ``y`` that a file's filled cells stand for, perhaps to add to some."""
         return cells
+
+    @classmethod
+    def is_label(cls, values: NDArray[Any], unlabeled: Any) -> Flags:
+        """Which values of ``y`` are neither missing nor a marker."""
+        return labels_among(values, unlabeled)[0]
+
+    def check_contrast(self) -> None:
+        """Refuse labels that leave a method nothing to tell apart."""
+        return
 
     def merged(self, y: Any, ids: Ids, unlabeled: Any) -> Self:
         """With the labels of a dict or a Series added, changed or withdrawn."""
@@ -74,13 +85,24 @@ class Targets(ABC):
     def to_fit(self) -> NDArray[Any]:
         """What least squares fits: labelled rows × `count`."""
 
+    def as_they_are(self) -> Self:
+        """The same, for a method that is defined to fit every target as it was given."""
+        return self
+
     @abstractmethod
     def to_spread(self) -> sparse.csr_array:
         """What each labelled row sends along the edges."""
 
     @abstractmethod
     def state(self) -> dict[str, Any]:
-        """The arguments that make it again, in order, by their stored names."""
+        """The arguments that make it again, by their stored names. The first is by row."""
+
+    def with_more_rows(self, count: int) -> Self:
+        """The same, followed by so many unlabelled rows."""
+        by_row, *others = self.state().values()
+        return type(self)(
+            np.append(by_row, [False if by_row.dtype == bool else -1] * count), *others
+        )
 
     def on_all_rows(self, table: sparse.csr_array) -> sparse.csr_array:
         """A table of the labelled rows, with empty rows for the others."""
@@ -90,8 +112,8 @@ class Targets(ABC):
         )
 
     @abstractmethod
-    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
-        """Predict from scores. A query that is held out has its own class, and any other -1."""
+    def decide(self, scored: Scores, own_atoms: Integers) -> Predictions:
+        """Predict from scores. A query that is held out has its own atom, and any other -1."""
 
     def as_given(self, decisions: NDArray[Any]) -> NDArray[Any]:
         """Decisions in the caller's own values."""
@@ -146,7 +168,9 @@ class Targets(ABC):
     def require_classes(cls, what: str, remedy: str) -> None:
         """Refuse what has no meaning without classes."""
         if not cls.has_classes:
-            raise ValueError(f'{what} applies only to classes; for task="{cls.task}", {remedy}')
+            raise ValueError(
+                f"{what} applies only to classes; for {keyword('task', cls.task)}, {remedy}"
+            )
 
 
 Task: TypeAlias = type[Targets]
@@ -159,18 +183,20 @@ class Columns(Targets):
         self, is_known: Flags, values: NDArray[Any], names: NDArray[Any], is_table: bool = False
     ):
         super().__init__(np.where(is_known, 0, -1), names)
-        self.values = values
+        self.given = self.values = values  # as the caller gave them, and as they are fitted
         self.is_table = is_table  # the caller gave these columns, so they stay even if empty
         if values.shape != (len(self.rows), self.count):
             raise ValueError("the targets do not fit the labelled rows")
 
     def hiding(self, hidden: Flags) -> Self:
-        return type(self)(
-            self.is_known & ~hidden, self.values[~hidden[self.rows]], self.names, self.is_table
-        )
+        rest: dict[str, Any] = {
+            "is_known": self.is_known & ~hidden,
+            "values": self.given[~hidden[self.rows]],
+        }
+        return type(self)(*(self.state() | rest).values())
 
     def truth(self, rows: Integers) -> NDArray[Any]:
-        return self.values[self.rows.searchsorted(rows)]
+        return self.given[self.rows.searchsorted(rows)]
 
     def to_fit(self) -> NDArray[Any]:
         return self.values
@@ -182,7 +208,7 @@ class Columns(Targets):
     def state(self) -> dict[str, Any]:
         return {
             "is_known": self.is_known,
-            "values": self.values,
+            "values": self.given,
             "names": self.names,
             "is_table": self.is_table,
         }

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, listed, warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs import cells, label_sets
-from fastsrc._inputs.labels import NO_LABELS, SEVERAL, is_label, numbered, warn_of_doubtful_labels
+from fastsrc._inputs.labels import NO_LABELS, numbered, several
+from fastsrc._inputs.markers import labels_among, one_spelling
 from fastsrc._inputs.narrowing import narrowed
+from fastsrc._inputs.texts import as_whole_number
 from fastsrc._tasks.base import Cells, Targets
 from fastsrc._tasks.figures import Figures, auc
 from fastsrc._tasks.reports import Report, report_of
@@ -27,25 +29,36 @@ class Classes(Targets):
 
     @classmethod
     def from_values(cls, rows: Integers, values: NDArray[Any], count: int, unlabeled: Any) -> Self:
-        known = is_label(values, unlabeled)
+        known, labels = labels_among(values, unlabeled)
         if not known.any():
             raise ValueError(NO_LABELS)
         numbers = np.full(count, -1, np.int64)
-        classes, numbers[rows[known]] = numbered(values[known])
-        _warn_of_markers(classes, unlabeled)
+        classes, numbers[rows[known]] = numbered(labels)
         if label_sets.look_joined(classes):
-            warn(f"each combination of labels in y counts as a class of its own; {SEVERAL}")
+            warn(f"each combination of labels in y counts as a class of its own; {several()}")
         elif len(classes) > _FEW_CLASSES and _look_measured(classes, int(known.sum())):
             warn(
                 f"each of the {len(classes)} different numbers in y counts as a class; "
-                'to predict a quantity, pass task="numeric"'
+                f"to predict a quantity, pass {keyword('task', 'numeric')}"
             )
         return cls(numbers, classes)
 
     @classmethod
-    def from_cells(cls, cells: Cells) -> Cells:
-        warn_of_doubtful_labels({cell for _, cell in cells if isinstance(cell, str)})
-        return cells
+    def from_cells(cls, cells: Cells, like: Self | None = None) -> Cells:
+        own = {} if like is None else {str(each): each for each in like.names.tolist()}
+        spelling = one_spelling({cell for _, cell in cells})
+        labels = {
+            cell: own.get(as_whole_number(str(text)), own.get(text, text))
+            for cell, text in spelling.items()
+        }
+        return [(name, labels[cell]) for name, cell in cells]
+
+    def check_contrast(self) -> None:
+        if len(present := np.flatnonzero(self.sizes)) == 1:
+            raise ValueError(
+                f"the labels are of one class only, {listed(self.names[present])}, which every "
+                "vertex would get; label some vertices of another class too"
+            )
 
     def hiding(self, hidden: Flags) -> Self:
         return type(self)(np.where(hidden, -1, self.numbers), self.names)
@@ -65,10 +78,13 @@ class Classes(Targets):
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Classes, (narrowed(self.numbers), self.names, self.weights)
 
-    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
+    def decide(self, scored: Scores, own_atoms: Integers) -> Predictions:
         """It also finishes the scores, the status and the concentration."""
         from fastsrc._kernels.decision import choose_classes, new_decisions
 
+        own_classes = (
+            np.where(own_atoms < 0, -1, self.labels[own_atoms]) if len(self.rows) else own_atoms
+        )
         out, share = new_decisions(own_classes), scored.concentration
         out.status[:] = scored.status
         out.error_bound[:] = scored.error_bound
@@ -137,28 +153,9 @@ def _mean_auc(truth: Integers, scores: Matrix) -> float:
 def _look_measured(classes: NDArray[Any], n_labels: int) -> bool:
     """Numbers with fractions, or very many whole ones that do not simply count the classes."""
     try:
-        numbers = cells.as_numbers("y", classes)
+        numbers = cells.as_numbers("y", classes).values
     except (ValueError, TypeError):
         return False
     numbers = numbers[~np.isnan(numbers)]
     is_many = len(numbers) > max(2 * _FEW_CLASSES, n_labels / 10)
     return bool((numbers % 1).any() or (is_many and np.ptp(numbers) > 2 * len(numbers)))
-
-
-def _warn_of_markers(classes: NDArray[Any], unlabeled: Any) -> None:
-    if (
-        unlabeled is None
-        and classes.dtype.kind in "if"
-        and classes[0] < 0
-        and -1 in classes
-        and 0 in classes
-    ):
-        warn("y holds both -1 and 0, and -1 is a class; if it means no label, pass unlabeled=-1")
-    elif classes.dtype.kind in "UT":  # NumPy turns a marker into text, beside text
-        texts = set(classes.tolist())
-        markers = texts & {"-1", "-1.0", "nan", str(unlabeled or "nan")}
-        if markers and not texts <= {"-1", "1", "+1", "-1.0", "1.0"} - {str(unlabeled)}:
-            text = min(markers)
-            warn(
-                f"the text {text!r} is a class of y; if it means no label, pass unlabeled={text!r}"
-            )

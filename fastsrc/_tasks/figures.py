@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, stdtr
 
 from fastsrc._constants import Flags, Vector
 
@@ -28,13 +27,18 @@ class Figures(NamedTuple):
 
     def p_value(self, other: "Figures") -> float:
         """Two-sided, that the errors are equal: McNemar's test for classes, or a paired t-test."""
-        if self.losses.dtype == bool:
-            return _mcnemar(self.losses, other.losses)
-        gaps = self.losses - other.losses
-        if len(gaps) < 2 or not gaps.std():
-            return float(len(gaps) < 2 or not gaps.any())
-        freedom = len(gaps) - 1
-        return float(2 * stdtr(freedom, -abs(gaps.mean()) / gaps.std() * math.sqrt(freedom)))
+        from scipy import stats  # slow to import
+
+        gaps = self.losses * 1.0 - other.losses
+        if not gaps.any():
+            return 1.0
+        if self.losses.dtype == bool:  # each vertex that only one gets wrong is a coin's toss
+            return float(stats.binomtest(int((gaps > 0).sum()), np.count_nonzero(gaps)).pvalue)
+        return (
+            float(stats.ttest_1samp(gaps, 0).pvalue)
+            if np.ptp(gaps) > 1e-12 * abs(gaps).max()
+            else float(len(gaps) < 2)
+        )
 
 
 def wilson_interval(error: float, count: int) -> tuple[float, float]:
@@ -43,12 +47,6 @@ def wilson_interval(error: float, count: int) -> tuple[float, float]:
     centre = (error + pull / 2) / (1 + pull)
     radius = math.sqrt(error * (1 - error) * pull + pull**2 / 4) / (1 + pull)
     return max(min(centre - radius, error), 0.0), min(max(centre + radius, error), 1.0)
-
-
-def _mcnemar(wrong: NDArray[np.bool_], other: NDArray[np.bool_]) -> float:
-    """If neither is better, each vertex that only one gets wrong is a fair coin's toss."""
-    counts = int((wrong & ~other).sum()), int((other & ~wrong).sum())
-    return min(2 * float(bdtr(min(counts), sum(counts), 0.5)), 1.0)
 
 
 def auc(values: Vector, is_first: Flags) -> float:

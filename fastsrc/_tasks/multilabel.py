@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from fastsrc._checks import is_instance
 from fastsrc._constants import SCORE, Flags, Integers, Matrix, Vector
 from fastsrc._inputs import label_sets, labels
-from fastsrc._inputs.labels import NO_LABELS, is_label, numbered, warn_of_doubtful_labels
+from fastsrc._inputs.labels import NO_LABELS, numbered
+from fastsrc._inputs.markers import is_present, labels_among, one_spelling
 from fastsrc._inputs.matrices import from_tensor
-from fastsrc._inputs.vertices import Ids, is_instance, value_array
+from fastsrc._inputs.vertices import Ids, value_array
 from fastsrc._runtime.blas import on_one_blas_thread
 from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._tasks.base import Cells, Columns
@@ -28,24 +30,42 @@ class Multilabel(Columns):
     task, constant_baseline, has_lists = "multilabel", "commonest_labels", True
     report = staticmethod(multilabel_report)
 
+    def __init__(
+        self,
+        is_known: Flags,
+        values: Flags,
+        names: NDArray[Any],
+        is_table: bool = False,
+        separator: str = "",
+    ):
+        super().__init__(is_known, values, names, is_table)
+        self.separator = separator  # that joined the caller's labels, if one did
+
     @classmethod
-    def from_values(cls, rows: Integers, values: NDArray[Any], count: int, unlabeled: Any) -> Self:
+    def from_values(
+        cls,
+        rows: Integers,
+        values: NDArray[Any],
+        count: int,
+        unlabeled: Any,
+        separators: str = label_sets.SEPARATORS,
+    ) -> Self:
         """A row may come several times, and then has all of those labels."""
-        is_single = np.array([not label_sets.is_collection(each) for each in values], bool)
-        known = ~is_single
-        known[is_single] = is_label(values[is_single], unlabeled)
-        is_known = np.bincount(rows[known], minlength=count) > 0
-        is_repeated = is_known.sum() < known.sum()
-        lists = label_sets.as_lists(values[known].tolist(), is_repeated)
-        owners = np.repeat(rows[known], np.array([len(each) for each in lists], np.int64))
-        values = np.fromiter((label for each in lists for label in each), object)
-        if not (is_real := is_label(values, None)).any():
+        is_repeated = len(np.unique(rows[given := _is_given(values)])) < given.sum()
+        separator = label_sets.separator_of(values[given].tolist(), is_repeated, separators)
+        known, places, labels = _flattened(values, separator, unlabeled)
+        if not len(labels):
             raise ValueError(NO_LABELS)
-        names, numbers = numbered(values[is_real])
+        is_known = np.bincount(rows[known], minlength=count) > 0
+        names, numbers = numbered(labels)
         require_room_for_scores(int(is_known.sum()), len(names))
         marks = np.zeros((is_known.sum(), len(names)), bool)
-        marks[is_known.cumsum()[owners[is_real]] - 1, numbers] = True
-        return cls(is_known, marks, names)
+        marks[is_known.cumsum()[rows[places]] - 1, numbers] = True
+        return cls(is_known, marks, names, False, separator)
+
+    @classmethod
+    def is_label(cls, values: NDArray[Any], unlabeled: Any) -> Flags:
+        return _flattened(values, "", unlabeled)[0]
 
     @classmethod
     def read(cls, y: Any, ids: Ids, unlabeled: Any, count: int | None = None) -> Self:
@@ -63,13 +83,32 @@ class Multilabel(Columns):
         return cls(is_known, marks[np.argsort(rows[known])], names, is_table=True)
 
     @classmethod
-    def from_cells(cls, cells: Cells) -> Cells:
-        lists = label_sets.as_lists([cell for _, cell in cells], len(dict(cells)) < len(cells))
+    def from_cells(cls, cells: Cells, like: Self | None = None) -> Cells:
+        values, is_repeated = [cell for _, cell in cells], len(dict(cells)) < len(cells)
+        among = label_sets.SEPARATORS if like is None else like._separators()
+        lists = label_sets.as_lists(values, label_sets.separator_of(values, is_repeated, among))
+        spelling = one_spelling({label for each in lists for label in each})
+        known = {} if like is None else {str(each): each for each in like.names.tolist()}
         own: dict[str, dict[Any, None]] = {}
         for (name, _), each in zip(cells, lists, strict=True):
-            own.setdefault(name, {}).update(dict.fromkeys(each))
-        warn_of_doubtful_labels({str(label) for each in lists for label in each})
+            labels = (known.get(spelling[label], spelling[label]) for label in each)
+            own.setdefault(name, {}).update(dict.fromkeys(labels))
         return [(name, tuple(each)) for name, each in own.items()]
+
+    def check_contrast(self) -> None:
+        if (self.values == self.values[0]).all():
+            raise ValueError(
+                "the labelled vertices all have the same labels, as if of one class, and every "
+                "vertex would get those; label some that differ too"
+            )
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"separator": self.separator}
+
+    def _separators(self) -> str:
+        """Those that may join further labels."""
+        names = "".join(map(str, self.names.tolist()))
+        return self.separator or "".join(s for s in label_sets.SEPARATORS if s not in names)
 
     def merged(self, y: Any, ids: Ids, unlabeled: Any) -> Self:
         if is_instance(y, "pandas", "DataFrame"):
@@ -83,19 +122,20 @@ class Multilabel(Columns):
         kept = self.hiding(np.isin(np.arange(ids.count), rows))
         own = np.fromiter((self.names[marks] for marks in kept.values), object)
         rows, changes = np.append(kept.rows, rows), np.append(own, changes)
-        new = self.from_values(rows, changes, ids.count, unlabeled)
+        new = self.from_values(rows, changes, ids.count, unlabeled, self._separators())
+        new.separator = self.separator or new.separator
         if not self.is_table:
             return new
         every = dict.fromkeys([*self.names.tolist(), *new.names.tolist()])
         column = {name: k for k, name in enumerate(every)}
         marks = np.zeros((len(new.rows), len(column)), bool)
         marks[:, [column[name] for name in new.names.tolist()]] = new.values
-        return type(self)(new.is_known, marks, value_array(list(column)), is_table=True)
+        return type(self)(new.is_known, marks, value_array(list(column)), True, new.separator)
 
     def to_fit(self) -> NDArray[Any]:
         return np.where(self.values, np.int8(1), np.int8(-1))
 
-    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
+    def decide(self, scored: Scores, own_atoms: Integers) -> Predictions:
         leads = scored.scores - np.reshape(scored.threshold, (-1, 1))  # type: ignore[arg-type]
         return Predictions(leads >= 0, abs(leads).min(axis=1), scored)
 
@@ -140,6 +180,26 @@ class Multilabel(Columns):
 
     def link(self, logits: Matrix, slopes: Vector | None) -> None:
         expit(logits if slopes is None else logits * slopes, out=logits)
+
+
+def _is_given(values: NDArray[Any]) -> Flags:
+    """An empty list says that a vertex has no label. Blank text says nothing."""
+    given = np.array([label_sets.is_collection(each) for each in values], bool)
+    given[~given] = is_present(values[~given])
+    return given & np.array([not isinstance(v, str) or bool(v.strip()) for v in values], bool)
+
+
+def _flattened(
+    values: NDArray[Any], separator: str, unlabeled: Any
+) -> tuple[Flags, Integers, NDArray[Any]]:
+    """Which values label their vertex; and for each label, the place of its value, and itself."""
+    known = _is_given(values)
+    lists = label_sets.as_lists(values[known].tolist(), separator)
+    places = np.repeat(np.flatnonzero(known), np.array([*map(len, lists)], np.int64))
+    items = np.fromiter((label for each in lists for label in each), object)
+    is_label, labels = labels_among(items, unlabeled)
+    known[np.setdiff1d(places[~is_label & is_present(items)], places[is_label])] = False
+    return known, places[is_label], labels
 
 
 def best_threshold(scores: Matrix, truth: Flags) -> float:

@@ -7,13 +7,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._constants import Integers, Matrix, Vector
+from fastsrc._checks import keyword
+from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._display.tables import Tabular
 from fastsrc._inputs import cells
-from fastsrc._inputs.labels import NO_LABELS, is_label
+from fastsrc._inputs.labels import NO_LABELS
+from fastsrc._inputs.markers import is_marked, is_present
 from fastsrc._tasks.base import Columns
 from fastsrc._tasks.figures import Figures
 from fastsrc._tasks.scores import Predictions, Scores
+
+_FEWEST_FOR_OUTLIERS, _MOST_OUTLIERS = 8, 5
+_OUTLYING = 10  # times the range of the other targets, from their median
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -60,26 +65,57 @@ class Numeric(Columns):
 
     task, constant_baseline, is_quantity = "numeric", "median", True
 
+    def __init__(
+        self,
+        is_known: Flags,
+        values: Matrix,
+        names: NDArray[Any],
+        is_table: bool = False,
+        is_bounded: bool = True,
+    ):
+        super().__init__(is_known, values, names, is_table)
+        self.is_bounded = is_bounded  # wild targets are clipped, and predictions keep their sign
+        if is_bounded:
+            self.values = _without_outliers(values[:, 0])[:, None]
+
     @classmethod
     def from_values(cls, rows: Integers, values: NDArray[Any], count: int, unlabeled: Any) -> Self:
-        known, whole = is_label(values, unlabeled), np.full(count, np.nan)
+        known, whole = cls.is_label(values, unlabeled), np.full(count, np.nan)
         try:
-            whole[rows[known]] = cells.as_numbers("y", values[known])
+            whole[rows[known]] = cells.as_numbers("y", values[known]).values
         except (ValueError, TypeError) as error:
-            cause = str(error).removeprefix("the column 'y' ").partition("; ")[0]
+            cause = str(error).partition("; ")[0].replace("the column 'y'", "y")
             raise ValueError(
-                f'y {cause}; task="numeric" needs finite numbers, written as 1234.5, or gaps'
+                f"{cause}; {keyword('task', 'numeric')} needs finite numbers, written as 1234.5, "
+                "or gaps"
             ) from None
         is_known = ~np.isnan(whole)
         if not is_known.any():
             raise ValueError(NO_LABELS)
         return cls(is_known, whole[is_known, None], np.array(["value"]))
 
+    @classmethod
+    def is_label(cls, values: NDArray[Any], unlabeled: Any) -> Flags:
+        return is_present(values) & ~is_marked(values, unlabeled)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"is_bounded": self.is_bounded}
+
+    def as_they_are(self) -> Self:
+        return type(self)(self.is_known, self.given, self.names, False, False)
+
     def truth(self, rows: Integers) -> Vector:
         return super().truth(rows)[:, 0]
 
-    def decide(self, scored: Scores, own_classes: Integers) -> Predictions:
-        return Predictions(scored.scores[:, 0].copy(), np.full(len(own_classes), np.inf), scored)
+    def decide(self, scored: Scores, own_atoms: Integers) -> Predictions:
+        np.maximum(scored.scores[:, 0], self._floor(own_atoms), out=scored.scores[:, 0])
+        return Predictions(scored.scores[:, 0].copy(), np.full(len(own_atoms), np.inf), scored)
+
+    def _floor(self, own_atoms: Integers) -> Vector:
+        """For each query, 0 if no other target is negative."""
+        negative = self.memo.recall("negative", lambda: np.flatnonzero(self.given < 0))
+        has_floor = self.is_bounded & (len(negative) == np.isin(own_atoms, negative[:1]))
+        return np.where(has_floor, 0, -np.inf)
 
     def classes(self) -> NDArray[Any]:
         return self.names[:0].copy()
@@ -115,4 +151,21 @@ class Numeric(Columns):
         return abs(predictions.predicted - truth)
 
     def within(self, predictions: Predictions, misfit: float) -> dict[str, Any]:
-        return {"intervals": predictions.predicted[:, None] + [-misfit, misfit]}
+        intervals = predictions.predicted[:, None] + [-misfit, misfit]
+        return {"intervals": intervals.clip(self._floor(np.array([-1])))}
+
+
+def _without_outliers(values: Vector) -> Vector:
+    """Clip the few that are far beyond all the others, as a slip or a code for "none" is.
+
+    A long tail has no such gap, and a larger group may be one that the data can tell.
+    """
+    if len(values) < _FEWEST_FOR_OUTLIERS:
+        return values
+    distances = abs(values - np.median(values))
+    order = np.argsort(-distances, kind="stable")
+    for count in range(min(1 + len(values) // 50, _MOST_OUTLIERS), 0, -1):
+        rest = values[order[count:]]
+        if distances[order[count - 1]] / _OUTLYING > np.ptp(rest) > 0:
+            return values.clip(rest.min(), rest.max())
+    return values

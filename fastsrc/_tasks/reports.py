@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Flags, Integers
 from fastsrc._display.tables import Tabular, natural_order, text_table
+from fastsrc._tasks.figures import wilson_interval
 
 _SHOWN = 10
 
@@ -86,6 +87,11 @@ class Report(ByClass):
 
     balanced_error: float
     baseline_error: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the error."""
+        return wilson_interval(self.error, int(self.support.sum()))
 
     def _headline(self) -> str:
         return f"error {self.error:.2%}"

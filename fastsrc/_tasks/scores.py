@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._constants import Marks, Matrix, Vector
+from fastsrc._constants import Integers, Marks, Matrix, Vector
 
 
 class Scores(NamedTuple):
@@ -25,6 +25,16 @@ class Scores(NamedTuple):
         """Scores from a direct solve, which rounding may have moved by this share of 1 or more."""
         sizes = np.maximum(scores.max(axis=1, initial=1), -scores.min(axis=1, initial=0))
         return cls(scores, np.zeros(len(scores), np.int8), error_bound=error * sizes)
+
+    def with_rows(self, places: Integers, other: "Scores") -> "Scores":
+        """With other scores for some of the queries. It may overwrite its own arrays."""
+        fields: dict[str, Any] = {}
+        for name in self._fields:
+            own, part = getattr(self, name), getattr(other, name)
+            if name != "about" and own is not None:
+                fields[name] = own if np.ndim(own) else np.full(len(self.scores), own, float)
+                fields[name][places] = 0 if part is None else part
+        return self._replace(**fields)
 
 
 class Predictions(NamedTuple):

@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fastsrc._checks import listed, warn
+from fastsrc._checks import is_instance, keyword, listed, warn
 from fastsrc._constants import Flags, Integers
-from fastsrc._features.base import NewRows
+from fastsrc._features.adjacency import undirected, with_loops
+from fastsrc._features.base import Features, NewRows
 from fastsrc._features.encoding import has_values
 from fastsrc._features.graph import is_symmetric
-from fastsrc._inputs.frames import is_frame, read_frame
+from fastsrc._inputs.frames import column_names, is_frame
 from fastsrc._inputs.matrices import (
     Rows,
     as_dense,
     as_sparse,
     checked_array,
     checked_matrix,
+    edges_only,
     from_tensor,
 )
 from fastsrc._inputs.observations import Observations
@@ -29,9 +31,9 @@ from fastsrc._inputs.tables import (
     counts_rows,
     keyed_by_id,
 )
-from fastsrc._inputs.vertices import Graph, Ids, is_instance, value_array
+from fastsrc._inputs.vertices import Graph, Ids, value_array
 from fastsrc._training.checking import is_described
-from fastsrc._training.requests import Request, all_of
+from fastsrc._training.requests import NewRequest, Request
 from fastsrc._training.training import Training
 
 
@@ -42,11 +44,13 @@ def arrivals(data: Training, links: Any, features: Any, incoming: Any) -> Reques
     if isinstance(links, Graph):
         if incoming is not None:
             raise TypeError("a Graph has the edges in both directions; omit incoming")
-        new, out, back = _from_graph(links, old, table)
+        new, out, back = _from_graph(_read_alike(links, given), old, table)
     else:
         new = _new_ids(links, incoming, old, table)
         out = _edges(links, "links", new, old)
         back = None if incoming is None else _edges(incoming, "incoming", new, old)
+    out, inner = _apart(out, old.count)
+    back, inner_back = (None, None) if back is None else _apart(back, old.count)
     if is_symmetric(data.features):
         if back is not None and (back != out).nnz:
             raise ValueError(
@@ -57,12 +61,72 @@ def arrivals(data: Training, links: Any, features: Any, incoming: Any) -> Reques
     elif back is None:
         back = sparse.csr_array(out.shape)
     attributes = () if features is None else _attributes(features, table, new, given)
-    return all_of(NewRows(out, back, *attributes), new.of(np.arange(new.count)))
+    rows, linked = NewRows(out, back, *attributes), None
+    if inner is not None or inner_back is not None:
+        none = sparse.csr_array((new.count, new.count))
+        inner = undirected(
+            none if inner is None else inner, (none if inner_back is None else inner_back).T.tocsr()
+        )
+        linked = _with_linked(data, rows, inner if back is not None else undirected(inner))
+    return NewRequest(np.arange(new.count), rows, new.of(np.arange(new.count)), linked)
+
+
+def _apart(edges: sparse.csr_array, count: int) -> tuple[sparse.csr_array, sparse.csr_array | None]:
+    """The edges to the old vertices, and any to the new ones."""
+    if (edges.indices < count).all():
+        return sparse.csr_array(
+            (edges.data, edges.indices, edges.indptr), (edges.shape[0], count)
+        ), None
+    return edges[:, :count], edges[:, count:]
+
+
+def _with_linked(
+    data: Training, new: NewRows, inner: sparse.csr_array
+) -> tuple[Integers, Training] | None:
+    """The new vertices that have links to others, and the model's graph with those added."""
+    inner = with_loops(inner, "drop")
+    if not len(places := np.union1d(*inner.nonzero())):
+        return None
+    given, out = data.observations, as_sparse(new.matrix)[places]
+    back = out if new.incoming is None else as_sparse(new.incoming)[places]
+    blocks = [[as_sparse(given.matrix), back.T], [out, inner[places][:, places]]]
+    matrix = checked_matrix(sparse.block_array(blocks, format="csr"), "links")
+    given = replace(given, matrix=matrix, ids=Ids(matrix.shape[0]))
+    if given.attributes is not None and new.attributes is not None:
+        parts = [given.attributes, new.attributes[places].astype(given.attributes.dtype)]
+        given = replace(
+            given,
+            attributes=sparse.vstack(parts, "csr")
+            if sparse.issparse(parts[0])
+            else np.vstack(parts),
+            has_attributes=np.append(
+                np.asarray(given.has_attributes), np.asarray(new.has_attributes)[places]
+            ),
+        )
+    features = Features(given, data.features.scheduler.n_jobs)
+    return places, replace(
+        data, features=features, targets=data.targets.with_more_rows(len(places))
+    )
+
+
+def _read_alike(graph: Graph, given: Observations) -> Graph:
+    """Refuse edges that were read, by default, without what the model's own were read with."""
+    for option, lack in (("weight", "weights"), ("directed", "direction")):
+        if given.edge_options.get(option) and graph.options.get(option, True) is None:
+            raise ValueError(
+                f"the model's edges were read with {lack}, and the new ones without; "
+                f"pass {keyword(option)} for them, or read them like the model"
+            )
+    if not given.edge_options.get("weight", True) and graph.options.get("weight") is True:
+        return replace(graph, adjacency=edges_only(graph.adjacency))
+    return graph
 
 
 def _checked_table(features: Any, given: Observations) -> Attributes | None:
     if features is None and given.attributes is not None:
-        raise ValueError("the model reads attributes; pass the new vertices' as features=")
+        raise ValueError(
+            f"the model reads attributes; pass those of the new vertices with {keyword('features')}"
+        )
     if features is not None and given.attributes is None:
         raise ValueError("the model was fitted without attributes; omit features")
     return None if features is None else as_table(features, "features")
@@ -78,7 +142,7 @@ def _new_ids(links: Any, incoming: Any, old: Ids, table: Attributes | None) -> I
         count = checked_matrix(links, "links").shape[0]
         is_named = table is not None and table.ids is not None and len(table) == count
         return Ids(count, value_array(table.ids) if is_named else None)  # type: ignore[arg-type, union-attr]
-    known = [name for name, row in zip(names, old.find_as_written(names), strict=True) if row >= 0]
+    known = [name for name, row in zip(names, old.find(names), strict=True) if row >= 0]
     if known and not counts_rows(links):
         raise ValueError(
             f"the model has the vertices {listed(known, 5)} already; use predict_vertices for "
@@ -88,7 +152,8 @@ def _new_ids(links: Any, incoming: Any, old: Ids, table: Attributes | None) -> I
 
 
 def _edges(links: Any, name: str, new: Ids, old: Ids) -> sparse.csr_array:
-    """New vertices × old ones."""
+    """New vertices × the old ones and then, if they are named, the new."""
+    shape = new.count, old.count + new.count
     if is_frame(links):
         entries, has_index = as_sparse(checked_matrix(links, name)).tocoo(), hasattr(links, "index")
         if not has_index and len(links) != new.count:
@@ -96,24 +161,23 @@ def _edges(links: Any, name: str, new: Ids, old: Ids) -> sparse.csr_array:
         rows = (
             new.rows(links.index, f"the index of {name}")[entries.row] if has_index else entries.row
         )
-        columns = _old_rows(read_frame(links[:0]).names, name, new, old)[entries.col]
+        columns = _ends(column_names(links), name, new, old)[entries.col]
         weights = entries.data
     elif isinstance(links, Mapping):
         lists = [_weighted(ends, vertex, name) for vertex, ends in links.items()]
         rows = np.repeat(new.rows(links, name), np.array([len(each) for each in lists], np.int64))
-        columns = _old_rows([end for each in lists for end in each], name, new, old)
+        columns = _ends([end for each in lists for end in each], name, new, old)
         weights = checked_array([w for each in lists for w in each.values()], name, 1)
     else:
         matrix = checked_matrix(links, name)
-        if matrix.shape != (new.count, old.count):
+        if matrix.shape not in (shape, (new.count, old.count)):
             raise ValueError(
                 f"{name} has shape {matrix.shape}; give it a row for each of the {new.count} new "
                 f"vertices and a column for each of the model's {old.count}, or pass a dict"
             )
         return as_sparse(matrix)
-    _warn_of_inner_edges(np.count_nonzero(columns < 0))
-    kept = (columns >= 0) & (weights != 0)
-    return sparse.csr_array((weights[kept], (rows[kept], columns[kept])), (new.count, old.count))
+    kept = weights != 0
+    return sparse.csr_array((weights[kept], (rows[kept], columns[kept])), shape)
 
 
 def _weighted(ends: Any, vertex: Any, name: str) -> Mapping[Any, Any]:
@@ -124,11 +188,12 @@ def _weighted(ends: Any, vertex: Any, name: str) -> Mapping[Any, Any]:
     return dict.fromkeys(ends, 1.0)
 
 
-def _old_rows(ends: list[Any], name: str, new: Ids, old: Ids) -> Integers:
-    """The rows of the edges' ends, with -1 for a new vertex."""
-    rows = old.find_as_written(ends)
-    others = [ends[i] for i in np.flatnonzero(rows < 0)]
-    old.rows([end for end, row in zip(others, new.find(others), strict=True) if row < 0], name)
+def _ends(ends: list[Any], name: str, new: Ids, old: Ids) -> Integers:
+    """The rows of the edges' ends, where the new vertices come after the old."""
+    rows = old.find(ends)
+    others = np.flatnonzero(rows < 0)
+    rows[others] = old.count + (places := new.find([ends[i] for i in others]))
+    old.rows([ends[i] for i in others[places < 0]], name)
     return rows
 
 
@@ -137,7 +202,7 @@ def _from_graph(
 ) -> tuple[Ids, sparse.csr_array, sparse.csr_array]:
     """Every id that the model lacks is a new vertex, be it in the graph or only in the table."""
     names, edges = list(graph.ids), as_sparse(checked_matrix(graph.adjacency, "links")).tocoo()
-    rows = old.find_as_written(names)
+    rows = old.find(names)
     if edges.nnz and (rows < 0).all():
         raise ValueError(
             f"the edges name {listed(names, 3)}, and none of the model's vertices "
@@ -145,26 +210,16 @@ def _from_graph(
         )
     new = Ids(int((rows < 0).sum()), value_array([names[i] for i in np.flatnonzero(rows < 0)]))
     if table is not None and table.ids is not None:
-        is_other = (old.find_as_written(table.ids) < 0) & (new.find(table.ids) < 0)
+        is_other = (old.find(table.ids) < 0) & (new.find(table.ids) < 0)
         new = new.with_others(list(dict.fromkeys(table.ids[i] for i in np.flatnonzero(is_other))))
-    place, is_new = np.cumsum(rows < 0) - 1, rows < 0
-    pairs = edges.row[is_new[edges.row] & is_new[edges.col]]
-    _warn_of_inner_edges(len(pairs))
+    is_new = rows < 0
+    rows[is_new] = old.count + np.arange(is_new.sum())
 
     def matrix(own: Integers, other: Integers) -> sparse.csr_array:
-        kept = is_new[own] & ~is_new[other]
-        ends = place[own[kept]], rows[other[kept]]
-        return sparse.csr_array((edges.data[kept], ends), (new.count, old.count))
+        ends = rows[own[kept := is_new[own]]] - old.count, rows[other[kept]]
+        return sparse.csr_array((edges.data[kept], ends), (new.count, old.count + new.count))
 
     return new, matrix(edges.row, edges.col), matrix(edges.col, edges.row)
-
-
-def _warn_of_inner_edges(count: Any) -> None:
-    if count:
-        warn(
-            f"{count} links join new vertices to each other and are left out, because each is "
-            "scored alone; to use them, fit again on the whole graph"
-        )
 
 
 def _attributes(
@@ -181,7 +236,9 @@ def _attributes(
             table = replace(table, ids=new.names.tolist())  # rows in order, and columns by name
     is_filled: Any = True
     if table is not None:
-        table = _rows_of(table, new, may_lack=given.encoder is not None)
+        table = _rows_of(
+            table if given.encoder else replace(table, written={}), new, given.encoder is not None
+        )
         if given.encoder is None:
             matrix = checked_matrix(np.column_stack(table.columns), "features")
         else:
@@ -206,11 +263,15 @@ def _rows_of(table: Attributes, new: Ids, may_lack: bool) -> Attributes:
     places, source = new.find(table.ids), np.full(new.count, -1)
     check_one_row_each(table, places[places >= 0], new)
     source[places[places >= 0]] = np.flatnonzero(places >= 0)
-    columns = [values[source] for values in table.columns]
+    cells = (
+        table.written.get(name, (own, np.arange(len(own))))
+        for name, own in zip(table.names, table.columns, strict=True)
+    )
+    columns = [texts[rows[source]] for texts, rows in cells]
     if len(absent := np.flatnonzero(source < 0)):
         lack = f"{table.origin} has no row for {len(absent)} vertices ({listed(new.of(absent), 3)})"
         if len(absent) == new.count or not may_lack:
             raise ValueError(f"{lack}; index it by the new vertices' ids")
         warn(f"{lack}, whose attributes count as gaps")
         columns = [np.where(source < 0, None, each) for each in columns]
-    return replace(table, ids=new.of(np.arange(new.count)).tolist(), columns=columns)
+    return replace(table, ids=new.of(np.arange(new.count)).tolist(), columns=columns, written={})

@@ -1,20 +1,28 @@
 """What a fitted method is asked to score."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import listed, warn
+from fastsrc._checks import is_instance, listed
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows, Transformer
-from fastsrc._inputs.containers import matrix_in
-from fastsrc._inputs.matrices import Rows, check_same_width, from_tensor, select
-from fastsrc._inputs.tables import as_table
-from fastsrc._inputs.vertices import Graph, Ids, is_instance, matrix_and_ids, value_array
+from fastsrc._inputs.containers import feature_names, matrix_in
+from fastsrc._inputs.matrices import (
+    Rows,
+    as_dense,
+    by_name,
+    check_same_width,
+    checked_matrix,
+    from_tensor,
+    select,
+)
+from fastsrc._inputs.tables import Attributes, as_table
+from fastsrc._inputs.vertices import Graph, Ids, matrix_and_ids, value_array
 from fastsrc._training.shift import warn_of_shift
 from fastsrc._training.training import Training
 
@@ -27,6 +35,10 @@ class Request:
     is_held_out: ClassVar[bool] = False
 
     rows: Integers
+
+    def part(self, places: Integers) -> Self:
+        """Some of the queries, to be scored."""
+        return replace(self, rows=self.rows[places])
 
     def table(self, data: Training, transformer: Transformer) -> Rows:
         """The table that ``rows`` counts in, in the form that this gives the training data."""
@@ -52,17 +64,9 @@ class Request:
         """For each query, the atom that is left out, or -1."""
         return np.full(len(self.rows), -1)
 
-    def own_classes(self, data: Training) -> Integers:
-        """For each query, the class of that atom, or -1."""
-        return np.full(len(self.rows), -1)
-
     def n_atoms(self, data: Training) -> int:
         """The atoms that one query can use."""
         return len(data.atom_rows) - self.is_held_out
-
-    def n_like(self, data: Training) -> int | None:
-        """How many such queries there could be, or None if there is no end to them."""
-        return data.n_rows - len(data.atom_rows)
 
     def warn_of_shift(self, data: Training) -> None:
         """Warn if such queries differ plainly from the labelled rows."""
@@ -77,9 +81,6 @@ class HeldOutRequest(Request):
     def own_atoms(self, data: Training) -> Integers:
         return np.searchsorted(data.atom_rows, self.rows)
 
-    def own_classes(self, data: Training) -> Integers:
-        return data.targets.numbers[self.rows]
-
 
 @dataclass(frozen=True, eq=False)
 class NewRequest(Request):
@@ -89,6 +90,7 @@ class NewRequest(Request):
 
     new: NewRows
     names: NDArray[Any] | None = None
+    linked: tuple[Integers, Training] | None = None  # those with links to others; a graph with them
 
     def table(self, data: Training, transformer: Transformer) -> Rows:
         return data.features.transform(transformer, self.new)
@@ -101,9 +103,6 @@ class NewRequest(Request):
 
     def own_offsets(self, data: Training) -> tuple[int, ...]:
         return ()
-
-    def n_like(self, data: Training) -> None:
-        return None
 
     def warn_of_shift(self, data: Training) -> None:
         """The data's unlabelled rows say nothing of these."""
@@ -160,7 +159,8 @@ def split(data: Training, test: Any, vertices: Any = None, train: Any = None) ->
         raise ValueError(
             "test must name some labelled vertices once each, and leave some to learn from"
         )
-    return Trial(data.hiding(~is_kept), Request(rows), data.targets.truth(rows))
+    (rest := data.hiding(~is_kept)).targets.check_contrast()
+    return Trial(rest, Request(rows), data.targets.truth(rows))
 
 
 def unlabelled(data: Training, vertices: Any = None) -> Request:
@@ -172,14 +172,16 @@ def unlabelled(data: Training, vertices: Any = None) -> Request:
 def new_rows(data: Training, Q: Any, vertices: Any = None) -> Request:
     """The rows of a caller's table, or those named."""
     encoder, columns = data.observations.encoder, data.observations.columns
-    if columns is not None and is_instance(Q, "pandas", "DataFrame"):
-        Q = _with_columns(Q, columns)
-    Q = matrix_in(Q, "Q", "features")
-    if encoder is not None and not isinstance(Q, Graph) and (given := as_table(Q, "Q")) is not None:
+    names, Q = feature_names(Q), matrix_in(Q, "Q", "features")
+    if encoder is not None and isinstance(Q, Graph):
+        values = list(as_dense(checked_matrix(Q.adjacency, "Q")).T)
+        Q = Attributes(Q.ids, names or [], values, "Q")
+    if encoder is not None and (given := as_table(Q, "Q")) is not None:
         table = encoder.transform(encoder.read(given))
         ids = Ids(len(given), None if given.ids is None else value_array(given.ids))
     else:
         table, ids = matrix_and_ids(Q, "Q", "features")
+        table = by_name(table, names, columns, "X and Q")
     check_same_width(data.observations.matrix, table)
     rows = _named_rows(vertices, ids, np.ones(ids.count, bool), "")
     return all_of(NewRows(select(table, rows)), ids.of(rows))
@@ -194,8 +196,8 @@ def _named_rows(
     vertices = from_tensor(vertices)
     if isinstance(vertices, str) or not isinstance(vertices, Iterable):
         raise TypeError(f"{name} must be a list of vertex ids, such as [{vertices!r}]")
-    if getattr(vertices, "ndim", 1) != 1:
-        raise ValueError(f"{name} has shape {vertices.shape}; pass one split, such as {name}[:, 0]")  # type: ignore[attr-defined]
+    if len(shape := getattr(vertices, "shape", (0,))) != 1:
+        raise ValueError(f"{name} has shape {shape}; pass one split, such as {name}[:, 0]")
     is_series, values = is_instance(vertices, "pandas", "Series"), list(vertices)
     if _is_mask(values, ids.count, name):
         rows = np.flatnonzero(values)
@@ -217,16 +219,5 @@ def _is_mask(values: list[Any], count: int, name: str) -> bool:
             )
         return True
     if len(values) == count > 2 and all(isinstance(v, Real) and v in (0, 1) for v in values):
-        warn(f"{name} has a 0 or a 1 for each vertex, so it is read as a mask; pass booleans")
-        return True
+        return True  # as ids, they would name two vertices many times
     return False
-
-
-def _with_columns(frame: Any, columns: list[Any]) -> Any:
-    if frame.columns.tolist() == columns:
-        return frame
-    if differing := set(frame.columns) ^ set(columns):
-        raise ValueError(
-            f"only one of X and Q has the columns {listed(differing, 5)}; give both the same ones"
-        )
-    return frame[columns]

@@ -112,16 +112,11 @@ def test_a_new_vertex_without_links_has_no_evidence(method):
         (({"p": 1}, X[:1]), "must be a list"),
         (({"p": {1: np.nan}}, X[:1]), "NaN"),
         ((A[:1, :9], X[:1]), "a column for each"),
-        (({"p": [1]},), "pass the new vertices' as features="),
+        (({"p": [1]},), "new vertices with features="),
         (({"p": [1]}, X[:1, :2]), "with the 3 columns"),
         (({"p": [1]}, X[:1], {"p": [2]}), "undirected"),
     ],
 )
 def test_mistakes_name_the_remedy(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
-        fastsrc.fit(A, KNOWN, features=X).predict_new(*arguments)
-
-
-def test_links_between_new_vertices_draw_a_warning():
-    with pytest.warns(UserWarning, match="scored alone"):
-        fastsrc.fit(A, KNOWN).predict_new({"p": [1, "q"], "q": [2]})
+        fastsrc.fit(A, KNOWN, "screen", features=X).predict_new(*arguments)

@@ -121,4 +121,4 @@ def test_misuse_names_the_remedy():
     with pytest.raises(TypeError, match="pass 'C' to fit"):
         model.loo(C=2)
     with pytest.raises(TypeError, match="vertices"):
-        fastsrc.fit(np.ones((3, 3)), [0, 1, 1], vertices=[0])
+        fastsrc.fit(np.ones((3, 3)), [0, 1, 1], "screen", vertices=[0])

@@ -31,7 +31,7 @@ def test_a_split_hides_its_labels_at_once():
 @pytest.mark.parametrize("test", [[], [1, 1], range(40), [50]])
 def test_a_split_must_make_sense(test):
     with pytest.raises(ValueError, match="test"):
-        fastsrc.evaluate(A, KNOWN, test=test)
+        fastsrc.evaluate(A, KNOWN, "screen", test=test)
 
 
 def test_estimators_are_compared_where_they_can_run():

@@ -24,7 +24,10 @@ def test_only_the_training_labels_are_used():
     expected = fastsrc.predict_vertices(A, {i: Y[i] for i in train}, "lssvm", vertices=test)
     assert_same(fastsrc.evaluate(A, Y, "lssvm", train=train, test=test), expected)
     mask = np.isin(np.arange(120), train)
-    assert fastsrc.evaluate(A, Y, train=mask).vertices.tolist() == np.flatnonzero(~mask).tolist()
+    assert (
+        fastsrc.evaluate(A, Y, "screen", train=mask).vertices.tolist()
+        == np.flatnonzero(~mask).tolist()
+    )
     curve = fastsrc.loo_curve(A, Y, "lssvm", "C", [1], train=train, test=test)
     assert curve.best_error == np.mean(expected.predicted != Y[test])
 

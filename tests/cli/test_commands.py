@@ -68,7 +68,7 @@ def test_compare_and_explain(capsys):
         (["loo", "edges.csv"], "--labels FILE"),
         (["loo", *FILES, "--s", "0"], "at least 1"),
         (["loo", *FILES, "--lam", "1"], "no option 'lam'"),
-        (["loo", *FILES, "--weight", "w"], "--weight 'w' is no column"),
+        (["loo", *FILES, "--weight", "w"], "--weight w is no column"),
         (["loo", *FILES, "--plot", "absent/out.png"], "folder that exists"),
         (["loo", *FILES, "--plot", "out.docx"], "'png'"),
         (["loo", *FILES, "--plot", "edges.csv"], "already an input"),

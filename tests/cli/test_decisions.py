@@ -75,7 +75,9 @@ def test_faults_in_the_attributes(change, status, message, capsys):
 
 def test_a_split_and_options_for_each_method(capsys):
     Path("test.txt").write_text("id\n" + "\n".join(map(str, range(20))))
-    error = fastsrc.evaluate(A, dict(enumerate(Y[:60])), s=3, ridge=1, test=range(20)).error
+    error = fastsrc.evaluate(
+        A, dict(enumerate(Y[:60])), "screen", s=3, ridge=1, test=range(20)
+    ).error
     assert (
         run(capsys, "loo", *FILES, "--test", "test.txt", "--s", "3", "--ridge", "1")["error"]
         == error
@@ -102,9 +104,9 @@ def test_auto_names_its_candidate_and_is_explained_alike(capsys):
 
 def test_the_promises_are_the_librarys(capsys):
     flags = "--max-error", "0.3", "--confidence", "0.9", "--novelty"
-    rows = run(capsys, "predict", *FILES, *flags)["table"]
+    rows = run(capsys, "predict", *FILES, "--method", "screen", *flags)["table"]
     promises = {"max_error": 0.3, "confidence": 0.9, "novelty": True}
-    expected = fastsrc.predict_vertices(A, dict(enumerate(Y[:60])), **promises)
+    expected = fastsrc.predict_vertices(A, dict(enumerate(Y[:60])), "screen", **promises)
     assert [row["predicted"] is not None for row in rows] == expected.answered.tolist()
     assert 0 < expected.answered.sum() < 20
     assert [len(row["set"]) for row in rows] == expected.sets.sum(axis=1).tolist()

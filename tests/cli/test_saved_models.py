@@ -62,7 +62,7 @@ def test_one_edge_to_a_model_from_python(edges, capsys):
 
 
 def test_more_labels(capsys):
-    fit(capsys, *FIT)
+    fit(capsys, *FIT, "--method", "screen")
     Path("more.csv").write_text("id,label\n70,1\n0,none\n")
     fit(
         capsys,
@@ -76,7 +76,7 @@ def test_more_labels(capsys):
         "-o",
         "m.fastsrc",
     )
-    expected = fastsrc.predict_vertices(A, KNOWN | {70: 1, 0: None})
+    expected = fastsrc.predict_vertices(A, KNOWN | {70: 1, 0: None}, "screen")
     assert scores(run(capsys, *PREDICT, "--scores")) == pytest.approx(expected.scores)
 
 

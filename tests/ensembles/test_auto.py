@@ -13,6 +13,7 @@ from tests.helpers import assert_same, ignore_advice
 
 pytestmark = ignore_advice
 
+SCREEN = {"method": "screen"}
 CANDIDATES = [{"s": 3}, {"method": "lssvm", "loops": "add"}, {"method": "omp", "s": 4}]
 
 
@@ -23,7 +24,7 @@ def test_auto_uses_the_candidate_with_the_least_error():
     folds = Validation(Classes(np.where(np.arange(90) < 70, y, -1), np.arange(3)), False, 70).folds
     errors = [
         sum(
-            len(f) * fastsrc.evaluate(A, known, test=f, direction="both", **each).error
+            len(f) * fastsrc.evaluate(A, known, test=f, direction="both", **SCREEN | each).error
             for f in folds
         )
         / 70
@@ -31,24 +32,18 @@ def test_auto_uses_the_candidate_with_the_least_error():
     ]
     assert_allclose(result.candidate_errors, errors)
     assert result.chosen == {**CANDIDATES[np.argmin(errors)], "direction": "both"}
-    assert_same(result, fastsrc.predict_vertices(A, known, **result.chosen))
+    assert_same(result, fastsrc.predict_vertices(A, known, **SCREEN | result.chosen))
 
 
-def test_auto_chooses_for_each_fold_with_its_labels_hidden():
+def test_auto_chooses_and_predicts_for_each_fold_with_its_labels_hidden():
     A, y = load_graph("sbm_50")
     result = fastsrc.loo(A, y, "auto", candidates=CANDIDATES)
-    fold = result.folds
     assert len({str(each) for each in result.chosen}) > 1
     for k, chosen in enumerate(result.chosen):
-        hidden = np.where(fold == k, np.nan, y)
-        assert chosen == fastsrc.predict_vertices(A, hidden, "auto", candidates=CANDIDATES).chosen
-        assert_allclose(
-            result.scores[fold == k], fastsrc.loo(A, y, **chosen).scores[fold == k], atol=1e-10
-        )
-    y[7] = (y[7] + 1) % 3
-    assert_allclose(
-        fastsrc.loo(A, y, "auto", candidates=CANDIDATES).scores[7], result.scores[7], atol=1e-10
-    )
+        hidden = np.where(result.folds == k, np.nan, y)
+        alone = fastsrc.predict_vertices(A, hidden, "auto", candidates=CANDIDATES)
+        assert chosen == alone.chosen
+        assert_allclose(result.scores[result.folds == k], alone.scores, atol=1e-10)
 
 
 def test_the_default_candidates_follow_the_graph(monkeypatch):

@@ -43,7 +43,10 @@ def test_the_probabilities_are_the_softmax_of_the_weighted_members():
     A, y = load_graph("sbm_90")
     known = dict(enumerate(y[:60]))
     result = fastsrc.predict_vertices(A, known, "blend", candidates=CANDIDATES)
-    members = [fastsrc.predict_vertices(A, known, **each).scores for each in CANDIDATES]
+    members = [
+        fastsrc.predict_vertices(A, known, **{"method": "screen"} | each).scores
+        for each in CANDIDATES
+    ]
     offsets = np.log(result.probabilities) - np.tensordot(result.weights, members, 1)
     assert_allclose(np.diff(np.diff(offsets, axis=1), axis=0), 0, atol=1e-9)
     assert_allclose(result.probabilities.sum(axis=1), 1)

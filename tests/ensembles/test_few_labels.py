@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from sklearn.datasets import load_iris
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -67,10 +67,7 @@ def test_every_vertex_follows_the_one_label_in_its_clique():
 def test_no_order_of_the_rows_defeats_the_folds(y):
     result = fastsrc.loo(planted(y, 0.8, 0.01), y, "blend", candidates=[{"method": "lssvm"}])
     assert result.error < 0.05
-    assert np.bincount(result.folds).tolist() == [10] * 10
-    assert_array_equal(
-        result.folds, fastsrc.loo(np.eye(100), y[::-1] % 3, "auto", candidates=[{}]).folds
-    )
+    assert (np.bincount(10 * result.folds + y) == 1).all()
 
 
 @pytest.mark.parametrize("size", [2, 7, 20])

@@ -43,7 +43,7 @@ def test_scikit_learns_checks(estimator):
 @pytest.mark.parametrize(
     ("estimator", "options"),
     [
-        (SRClassifier(s=4), {"s": 4}),
+        (SRClassifier(s=4), {"method": "screen", "s": 4}),
         (SRClassifier("l1", lam=0.1), {"method": "l1", "lam": 0.1}),
         (SRClassifier("omp", s=2, rule="angle"), {"method": "omp", "s": 2, "rule": "angle"}),
         (SVMClassifier(C=3, tol=1e-10), {"method": "svm", "C": 3, "tol": 1e-10}),

@@ -16,7 +16,7 @@ pytestmark = ignore_advice
 
 
 def training(A, **options):
-    return split_options("screen", options).training(A, {0: 0})
+    return split_options("screen", options).training(A, {0: 0, 1: 1})
 
 
 def corpus(rng, n=120, topics=16):

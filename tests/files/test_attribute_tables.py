@@ -1,10 +1,13 @@
 """Files of attributes. What cannot be read is refused, never dropped or made a category."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from fastsrc._files.attribute_tables import read_observations
+import fastsrc
+from fastsrc._features.encoding import Encoder
 from fastsrc.io import read_table
 
 
@@ -12,29 +15,47 @@ def read(tmp_path, cells, last_line=""):
     rows = [f"p{i};{i * i};{cell};{'ab'[i % 2]}\n" for i, cell in enumerate(cells)]
     path = tmp_path / "table.csv"
     path.write_text("id;age;pay;group\n" + "".join(rows) + last_line, encoding="utf-8")
-    return read_observations(path, None, None, "group", None, None)[0]
+    return fastsrc.io.read_rows(path, label_field="group")[0]
 
 
 @pytest.mark.parametrize(
-    "form",
+    ("form", "factor", "rest"),
     [
-        "{},234.5",
-        "{}.234,5",
-        "{} 234,5",
-        "{}\u00a0234",
-        "{}'234",
-        "${}",
-        "{} €",
-        "{}.5%",
-        "{} kg",
-        "¥{}00",
-        "{}cm",
+        ("{},234.5", 1000, 234.5),
+        ("{}.234,5", 1000, 234.5),
+        ("{} 234,5", 1000, 234.5),
+        ("{}\u00a0234", 1000, 234),
+        ("{}'234", 1000, 234),
+        ("{},00,234", 100_000, 234),
+        ("${},234", 1000, 234),
+        ("{}.234 €", 1000, 234),
+        ("(${}.50)", -1, -0.5),
+        ("−{},5", -1, -0.5),
+        ("{}.5%", 1, 0.5),
+        ("{} kg", 1, 0),
+        ("¥{}00", 100, 0),
+        ("{}cm", 1, 0),
     ],
 )
 @pytest.mark.parametrize("distinct", [3, 12])
-def test_formatted_numbers_are_neither_names_nor_categories(form, distinct, tmp_path):
-    with pytest.raises(ValueError, match=r"line 2.*in 'pay'.*write it as 1234.5"):
-        read(tmp_path, [form.format(1 + i % distinct) for i in range(12)])
+def test_amounts_that_can_be_read_in_one_way(form, factor, rest, distinct, tmp_path):
+    numbers = [1 + i % distinct for i in range(12)]
+    table = read(tmp_path, [form.format(each) for each in numbers])
+    assert table.columns[table.names.index("pay")].tolist() == [factor * n + rest for n in numbers]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["5 kg", "7 kg", "9 lb"],
+        ["900", "1.2k", "3k", "4k"],
+        ["1,5", "2,5", "3.5"],
+        ["$1", "$2", "€3"],
+    ],
+)
+def test_amounts_of_several_forms_are_refused_by_line(cells, tmp_path):
+    with pytest.raises(ValueError, match=r"line \d.*in 'pay'.*write it as 1234.5"):
+        read(tmp_path, cells)
 
 
 def test_plain_numbers_are_read_and_ranges_are_categories(tmp_path):
@@ -65,3 +86,16 @@ def test_a_row_that_starts_with_a_hash_is_not_dropped(name, tmp_path):
     with pytest.raises(ValueError, match=r"line 3.*comments=False"):
         read_table(tmp_path / "t.csv", ids=["a", "c"])
     assert read_table(tmp_path / "t.csv", comments=False).ids == ["a", name, "c"]
+
+
+def test_other_columns_show_the_decimal_mark():
+    def visits(text):
+        Path("table.csv").write_text(text)
+        table = fastsrc.io.read_table("table.csv")
+        assert Encoder.fit(table).read(table)[0].tolist() == table.columns[0].tolist()
+        return table.columns[0].tolist()
+
+    assert visits("id;visits;share\na;2.771;0,5\nb;515;1\n") == [2771, 515]
+    assert visits('id,visits,share\na,"2,771",0.5\nb,515,1\n') == [2771, 515]
+    with pytest.raises(ValueError, match=r"line 2.*decimals or thousands"):
+        visits("id;visits\na;2.771\nb;515\n")

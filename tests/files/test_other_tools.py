@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -205,7 +206,7 @@ def test_networks_keep_parallel_edges_types_and_names(ending):
         ("g.txt", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1", r"\.mtx"),
         ("g.txt", "digraph G {\na -> b\n}", "DOT"),
         ("g.txt", '{"nodes": [1, 2]}', "JSON"),
-        ("g.xlsx", "1,2", "spreadsheet"),
+        ("g.xlsx", "1,2", "Excel workbook"),
         ("g.csv", "0,1,0,0,1\n" * 5, "may be a matrix"),
     ],
 )
@@ -247,7 +248,7 @@ def test_the_fast_splitter_equals_the_csv_module(seed, monkeypatch):
     text += "\n".join(separator.join(rng.choice(cells, 2)) for _ in range(300))
 
     def rows():
-        table = splitting.split_table("t", text)
+        table = splitting.split_table(source.File(Path("t")), text)
         return [table.row(i) for i in range(len(table))]
 
     fast = rows()
@@ -318,13 +319,12 @@ def test_edges_passed_as_a_matrix_point_to_from_edges(edges):
         fastsrc.loo(edges, [0, 1, 0])
 
 
-def test_labels_in_memory_that_may_be_slips_draw_a_warning():
-    X = np.kron(np.eye(2), np.ones((3, 3)))
+def test_a_series_out_of_order_beside_a_matrix():
+    X, y = np.kron(np.eye(2), np.ones((3, 3))), pd.Series(list("aaabbb"), [3, 1, 2, 0, 4, 5])
     with pytest.warns(UserWarning, match=r"y\.to_numpy\(\)"):
-        fastsrc.loo(X, pd.Series(list("aaabbb"), [3, 1, 2, 0, 4, 5]))
-    for marker in (None, -1):
-        with pytest.warns(UserWarning, match="unlabeled='-1'"):
-            fastsrc.loo(X, np.array(["a", "a", -1, "b", "b", -1]), unlabeled=marker)
+        assert fastsrc.loo(X, y).truth.tolist() == list("baaabb")
+    with pytest.raises(ValueError, match=r"y\.to_numpy\(\)"):
+        fastsrc.loo(X, y, kind="features")
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_edge_lists(text, expected):
         ("x,#b\n#b,y\nx,y\n", {}, "line 2 .* comment or a vertex"),
         ('1,2\n"2,3\n3,4\n', {}, "line 2"),
         ("source,target\n1,2\n", {"weight": "w"}, "'source', 'target'"),
-        ("source,target\n", {}, "no edges"),
+        ("source,target\n", {}, "no rows"),
         ("\n", {}, "no rows"),
         ("1 2\n".encode("utf-16"), {}, "UTF-8"),
         ("1 2\n", {"matrix": "A"}, "does not apply"),
@@ -116,7 +116,7 @@ def test_label_files(text, options):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1.0,a\n2.0,b\n", "shares no id .* '1.0', '2.0' .* '1', '2'"),
+        ("v1,a\nv2,a\n", "shares no id .* 'v1', 'v2' .* '1', '2'"),
         ("1,a\n2,b\n1,c\n", "line 3 .* 'c' here and 'a' on line 1"),
         ("id,age,party\n1,3,a\n", "label_field="),
         ("who,what\n1,a\nx,b\n", "header or a vertex"),
@@ -130,34 +130,32 @@ def test_doubtful_label_files(text, message):
         read_graph(write("edges.txt", "1 2\n"), write("labels.csv", text))
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1,a\n2,NA\n", "unlabeled='NA'"),
-        ("1,a\n2,A\n", "'A', 'a'"),
-        ("1,caf\u00e9\n2,cafe\u0301\n", "different classes"),
-    ],
-)
-def test_labels_that_may_be_slips_draw_a_warning(text, message):
-    with pytest.warns(UserWarning, match=message):
-        read_graph(write("edges.txt", "1 2\n"), write("labels.csv", text))
+@pytest.mark.parametrize("labels", [("caf\u00e9", "cafe\u0301"), ("1", "1.0"), ("a b", "a  b")])
+def test_one_label_typed_in_two_ways(labels):
+    _, y = read_graph(
+        write("edges.txt", "1 2\n"), write("labels.csv", "id,label\n1.0,{}\n2,{}\n".format(*labels))
+    )
+    assert y == dict.fromkeys("12", labels[0])
 
 
 @pytest.mark.parametrize("spelling", ["zo\u00eb", "Zoe\u0308"])
 def test_another_spelling_of_an_id_is_not_silently_a_new_vertex(spelling):
     edges = write("edges.csv", "from,to\nZo\u00eb,Al\n")
     text = f"id,label\nAl,a\n{spelling},b\n"
-    with pytest.raises(ValueError, match=r"line 3 .* the graph has 'Zo\\xeb'"):
-        read_graph(edges, write("labels.csv", text))
+    assert read_graph(edges, write("labels.csv", text))[1] == {"Al": "a", "Zo\u00eb": "b"}
     _, y = read_graph(
         write("edges.csv", "from,to\nzoe,Al\n"), write("labels.csv", "Al,a\nZoe,b\nzoe,\n")
     )
     assert y == {"Al": "a", "Zoe": "b"}
 
 
-def test_ids_that_look_alike_draw_a_warning():
-    with pytest.warns(UserWarning, match="count as two vertices"):
-        read_graph(write("edges.csv", "from,to\nZo\u00eb,Al\nAl,Zoe\u0308\n"))
+def test_ids_typed_in_two_ways():
+    graph, _ = read_graph(write("edges.csv", "from,to\nZo\u00eb,Al\nBo,Zoe\u0308\n"))
+    assert graph.ids == ["Al", "Bo", "Zo\u00eb"]
+    edges = write("edges.csv", "from,to\nAl,Bo\nCy,al\n")
+    with pytest.raises(ValueError, match="'Al' and 'al'; pass exact_ids=False"):
+        read_graph(edges)
+    assert [len(read_graph(edges, exact_ids=flag)[0].ids) for flag in (False, True)] == [3, 4]
 
 
 @pytest.mark.parametrize(
@@ -305,9 +303,9 @@ def test_objects_answer_in_the_callers_ids(kind):
             dict(enumerate(ids)),
         )
     y = {ids[i]: numbers[i] for i in range(39, 4, -1)}
-    expected = fastsrc.predict_vertices(A, [*[None] * 5, *numbers[5:]])
+    expected = fastsrc.predict_vertices(A, [*[None] * 5, *numbers[5:]], "screen")
     for labels in (y, pd.Series(y)):
-        result = fastsrc.predict_vertices(graph, labels)
+        result = fastsrc.predict_vertices(graph, labels, "screen")
         assert result.vertices.tolist() == ids[:5]
         assert_array_equal(result.scores, expected.scores)
     assert set(fastsrc.explain(graph, y, ids[1]).atoms.tolist()) <= set(y)
@@ -316,6 +314,9 @@ def test_objects_answer_in_the_callers_ids(kind):
 
 def test_frames_of_features_are_matched_by_column():
     X = pd.DataFrame({"a": [1, 0], "b": [0, 1]})
-    assert fastsrc.predict(X, ["x", "y"], X[["b", "a"]], s=1).predicted.tolist() == ["x", "y"]
+    assert fastsrc.predict(X, ["x", "y"], X[["b", "a"]], "screen", s=1).predicted.tolist() == [
+        "x",
+        "y",
+    ]
     with pytest.raises(ValueError, match="only one of X and Q"):
-        fastsrc.predict(X, ["x", "y"], X.rename(columns={"a": "c"}))
+        fastsrc.predict(X, ["x", "y"], X.rename(columns={"a": "c"}), "screen")

@@ -36,10 +36,10 @@ def test_the_rows_are_those_of_the_definition(seed):
     attributes = naive.unit(np.linalg.matrix_power(step, smooth) @ naive.unit(table))
     rows = np.hstack([0.7**0.5 * naive.unit(A), 0.3**0.5 * attributes])
     options = {"features": sparse.csr_array(table), "feature_weight": 0.3, "smooth": smooth}
-    result = fastsrc.loo(A, y, ridge=1, s=4, unlabeled=-1, **options)
+    result = fastsrc.loo(A, y, "screen", ridge=1, s=4, unlabeled=-1, **options)
     for i, scores in zip(result.vertices, result.scores, strict=True):
         kept, others = np.delete(rows, i, axis=1), np.where(np.arange(len(y)) == i, -1, y)
-        expected = fastsrc.predict(kept, others, kept[[i]], ridge=1, s=4, unlabeled=-1)
+        expected = fastsrc.predict(kept, others, kept[[i]], "screen", ridge=1, s=4, unlabeled=-1)
         assert_allclose(
             scores[np.isin(result.classes, expected.classes)], expected.scores[0], atol=1e-9
         )
@@ -48,7 +48,9 @@ def test_the_rows_are_those_of_the_definition(seed):
 def test_a_frame_is_matched_by_id():
     frame = pd.DataFrame(X).sample(frac=1, random_state=0)
     graph = fastsrc.io.Graph(A, [str(i) for i in range(60)])
-    assert_same(fastsrc.loo(graph, Y, features=frame), fastsrc.loo(A, Y, features=X))
+    assert_same(
+        fastsrc.loo(graph, Y, "screen", features=frame), fastsrc.loo(A, Y, "screen", features=X)
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,4 +73,4 @@ def test_mistakes(options, message):
 def test_comparing_every_pair_is_announced(monkeypatch):
     monkeypatch.setattr(fitted_dictionary, "_MANY_PAIRS", 1000)
     with pytest.warns(UserWarning, match="compared with all 60"):
-        fastsrc.loo(A, Y, features=X)
+        fastsrc.loo(A, Y, "screen", features=X)

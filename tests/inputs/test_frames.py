@@ -71,5 +71,5 @@ def test_indicators_keep_the_names_of_their_labels(convert):
 
 @every_library
 def test_links_are_matched_by_the_names_of_their_columns(convert):
-    model, links = fastsrc.fit(GRAPH, KNOWN), pd.DataFrame(A[:3].toarray(), columns=IDS)
+    model, links = fastsrc.fit(GRAPH, KNOWN, "screen"), pd.DataFrame(A[:3].toarray(), columns=IDS)
     assert_same(model.predict_new(convert(links.iloc[:, ::-1])), model.predict_new(A[:3]))

@@ -53,7 +53,7 @@ def messy_csr(A):
 def test_containers_agree_and_stay_unchanged(store, options):
     A = store(GRAPH)
     before = pickle.dumps(copy.deepcopy(A))
-    assert_same(fastsrc.loo(A, LABELS, **options), fastsrc.loo(GRAPH, LABELS, **options))
+    assert_same(*(fastsrc.loo(each, LABELS, "screen", **options) for each in (A, GRAPH)))
     assert pickle.dumps(copy.deepcopy(A)) == before
 
 
@@ -82,9 +82,9 @@ def test_labels_come_back_as_given(y, options, expected):
     assert result.predicted.tolist() == expected
 
 
-def test_minus_one_is_a_class_with_a_warning_at_the_callers_line():
-    with pytest.warns(UserWarning, match="unlabeled=-1") as caught:
-        assert fastsrc.loo(TRIANGLES, [-1, -1, -1, 0, 0, 0]).classes.tolist() == [-1, 0]
+def test_a_warning_is_at_the_callers_line():
+    with pytest.warns(UserWarning, match="no_evidence") as caught:
+        fastsrc.loo(np.eye(4), list("aabb"))
     assert caught[0].filename == __file__
 
 
@@ -117,7 +117,7 @@ def malformed(part, position, value):
         (TRIANGLES, Y[:5], {}, ValueError, "5 labels for 6 rows"),
         (TRIANGLES, np.c_[Y], {}, ValueError, "ravel"),
         (TRIANGLES, [None] * 6, {}, ValueError, "no labels"),
-        (TRIANGLES, {0: "a"}, {}, ValueError, "at least two"),
+        (TRIANGLES, {0: "a"}, {}, ValueError, "one class only"),
         (TRIANGLES, {0: 1, "1": 1, 6: 2}, {}, ValueError, "'1', 6, but there is no such vertex"),
         (TRIANGLES, [0, 0, 0, "a", "a", "a"], {}, TypeError, "cannot be sorted"),
         (TRIANGLES, Y, {"s": 0}, ValueError, "at least 1"),
@@ -144,16 +144,18 @@ def test_bad_input_names_its_cause(A, y, options, error, message):
 
 def test_queries_of_the_wrong_width():
     with pytest.raises(ValueError, match="Q has 5 columns but X has 6"):
-        fastsrc.predict(TRIANGLES, Y, TRIANGLES[:, :5])
+        fastsrc.predict(TRIANGLES, Y, TRIANGLES[:, :5], "screen")
 
 
 @ignore_advice
 def test_predict_equals_predict_vertices_on_features():
     y = [*LABELS[:15], *[None] * 5]
-    expected = fastsrc.predict_vertices(GRAPH, y, kind="features")
-    assert_same(fastsrc.predict(GRAPH[:15], y[:15], sparse.csr_array(GRAPH[15:])), expected)
+    expected = fastsrc.predict_vertices(GRAPH, y, "screen", kind="features")
+    assert_same(
+        fastsrc.predict(GRAPH[:15], y[:15], sparse.csr_array(GRAPH[15:]), "screen"), expected
+    )
 
 
 def test_missing_strings_are_unlabelled():
-    y = np.array(["a", None, "a"], np.dtypes.StringDType(na_object=None))
-    assert fastsrc.predict_vertices(np.ones((3, 3)), y).predicted.tolist() == ["a"]
+    y = np.array(["a", None, "b"], np.dtypes.StringDType(na_object=None))
+    assert fastsrc.predict_vertices(np.ones((3, 3)), y, "screen").predicted.tolist() == ["a"]

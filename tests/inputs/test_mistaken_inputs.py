@@ -18,7 +18,7 @@ A, X = planted(Y, 0.5, 0.1), np.random.default_rng(0).normal(size=(60, 2))
 def test_an_array_beside_nodes_out_of_order():
     graph = nx.Graph(np.argwhere(A)[::-1].tolist())
     for y, features in ((Y, None), (dict(enumerate(Y)), X)):
-        with pytest.warns(UserWarning, match="numbers out of order"):
+        with pytest.raises(ValueError, match="numbers out of order"):
             fastsrc.loo(graph, y, "spread", features=features)
     assert fastsrc.loo_error(graph, dict(enumerate(Y)), "spread", features=pd.DataFrame(X)) == 0
     assert fastsrc.loo_error(nx.from_numpy_array(A), Y, "spread") == 0
@@ -36,19 +36,21 @@ def test_a_frame_with_its_ids_in_a_column(column, ids):
 
 
 def test_a_column_that_may_be_the_ids():
-    with pytest.warns(UserWarning, match=r"set_index\('paper'\)"):
+    with pytest.raises(ValueError, match=r"set_index\('paper'\)"):
         fastsrc.loo(A, Y, "lssvm", features=pd.DataFrame(X).assign(paper=range(59, -1, -1)))
-    with pytest.warns(UserWarning, match=r"set_index\('id'\)"):
-        fastsrc.loo(pd.DataFrame(X).assign(id=range(60)), Y, "lssvm", kind="features")
+    for name in "id", "paper_id", "PaperID":
+        result = fastsrc.loo(
+            pd.DataFrame(X).assign(**{name: range(60)}), Y, "lssvm", kind="features"
+        )
+        assert result.preparation[name] == "ignored, as it holds ids"
 
 
 def test_masks():
     mask = np.arange(60) % 3 == 2
     expected = np.flatnonzero(mask).tolist()
     assert fastsrc.loo(A, Y, vertices=mask).vertices.tolist() == expected
-    assert sorted(fastsrc.evaluate(A, Y, test=pd.Series(mask)[::-1]).vertices) == expected
-    with pytest.warns(UserWarning, match="read as a mask"):
-        assert fastsrc.loo(A, Y, vertices=mask * 1).vertices.tolist() == expected
+    assert sorted(fastsrc.evaluate(A, Y, "screen", test=pd.Series(mask)[::-1]).vertices) == expected
+    assert fastsrc.loo(A, Y, vertices=mask * 1).vertices.tolist() == expected
     with pytest.raises(TypeError, match="mask of 59 items"):
         fastsrc.loo(A, Y, vertices=mask[1:])
 
@@ -69,6 +71,6 @@ def test_labels_that_differ_from_the_rest(measure):
 
 @pytest.mark.parametrize("test", [None, [1, 3, 5, 0]])
 def test_the_largest_class_has_one_error(test):
-    scored = fastsrc.loo(A, Y) if test is None else fastsrc.evaluate(A, Y, test=test)
+    scored = fastsrc.loo(A, Y) if test is None else fastsrc.evaluate(A, Y, "screen", test=test)
     errors = fastsrc.compare(A, Y, ["screen"], test=test).errors
     assert errors["largest_class"] == scored.report().baseline_error == (0.25 if test else 0.5)

@@ -98,21 +98,18 @@ def test_empty_columns_cost_nothing():
 @pytest.mark.parametrize(
     "cells",
     [
-        ["5 kg", "7 kg"],
-        ["¥500", "¥70"],
-        ["USD 3", "USD 4"],
+        ["5 kg", "7 lb"],
+        ["1,234", "2,500"],
+        ["13/01/2024", "01/13/2024"],
+        ["24/01/15", "24/02/03"],
+        ["2024-02-01", "2024-02-30"],
         ["1", "2", "3", "many"],
         ["01/02/2024", "03/02/2024"],
     ],
 )
 def test_what_cannot_be_read_is_refused_by_name(cells):
-    with pytest.raises(ValueError, match=r"'size' has .* write each as"):
+    with pytest.raises(ValueError, match=r"'size', .* write each as"):
         error(PEOPLE.assign(size=np.resize(cells, 180)), "regression")
-
-
-def test_categories_that_differ_in_case():
-    with pytest.warns(UserWarning, match="'Lyon', 'lyon' in the column 'town'"):
-        error(PEOPLE.assign(town=["Lyon", "lyon"] * 90), "regression")
 
 
 @pytest.mark.parametrize("name", ["Unnamed: 0", "index", "level_0"])
@@ -131,8 +128,10 @@ def test_rows_for_vertices_without_edges():
         2,
         "ok",
     )
-    with pytest.raises(ValueError, match="'V0' and the graph has 'v0'"):
-        fastsrc.loo(graph, Y, features=frame.rename({"v0": "V0"}))
+    retyped = frame[:-1].rename({"v0": " V0"})
+    assert_same(
+        *(fastsrc.loo(graph, Y, "regression", features=each) for each in (retyped, frame[:-1]))
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,9 +160,3 @@ def test_a_rare_word_may_match_a_tiny_class():
     words[:, 0] = np.arange(180) == 50
     known = dict.fromkeys(range(40), 0) | {50: 1}
     assert fastsrc.predict_vertices(A, known, "regression", features=words).coverage == 1
-
-
-@pytest.mark.parametrize("table", [30 + USEFUL[:, :1], np.c_[USEFUL, RNG.normal(5e4, 1e4, 180)]])
-def test_scaling_that_erases_the_attributes(table):
-    with pytest.warns(UserWarning, match="erases the attributes"):
-        error(table, "screen")

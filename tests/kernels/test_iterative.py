@@ -71,7 +71,7 @@ def test_the_two_solvers_agree_around_hubs(seed, monkeypatch):
     A, y = graph_with_hubs(rng, weighted=seed % 2)
     known, reading = dict(enumerate(y[8:], 8)), random_reading(rng)
     direct, iterative = by_each_solver(
-        monkeypatch, lambda: fastsrc.predict_vertices(A, known, s=None, **reading)
+        monkeypatch, lambda: fastsrc.predict_vertices(A, known, "screen", s=None, **reading)
     )
     assert_same(iterative, direct, atol=1e-8)
 
@@ -112,7 +112,7 @@ def test_two_hubs_with_the_same_leaves(monkeypatch):
 
 def test_nearly_dependent_atoms_are_factored_after_all(monkeypatch):
     X = np.array([[1, 1, 0, 1], [1, 1.0001, 0, 1], [0, 1, 1, 1]])
-    call = lambda: fastsrc.predict(X, [0, 1, 1], [[1, 2, 1, 1]], s=None)  # noqa: E731
+    call = lambda: fastsrc.predict(X, [0, 1, 1], [[1, 2, 1, 1]], "screen", s=None)  # noqa: E731
     direct, fallen_back = by_each_solver(monkeypatch, call, most_to_factor=3)
     assert_array_equal(fallen_back.scores, direct.scores)
 

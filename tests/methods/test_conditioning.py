@@ -56,7 +56,7 @@ def test_no_ok_entry_depends_on_the_route(graph, options):
 @pytest.mark.parametrize("method", ["screen", "linear"])
 def test_the_warning_names_a_remedy_that_works(method):
     A, y = smooth(np.random.default_rng(0), 150, 3)
-    with pytest.warns(UserWarning, match="ill_conditioned.*ridge=0.001") as caught:
+    with pytest.warns(UserWarning, match="ill_conditioned.*ridge of 0.001") as caught:
         assert "ill_conditioned" in fastsrc.loo(A, y, method).status
     assert len(caught) == 1
     assert set(fastsrc.loo(A, y, method, ridge=0.001).status) == {"ok"}

@@ -59,7 +59,3 @@ def test_a_far_vertex_has_evidence_where_a_member_reaches_it(method):
 def test_filled_gaps_are_no_evidence(method):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)) + 1)
     assert fastsrc.predict_vertices(A, KNOWN, method, features=frame, vertices=[43]).coverage == 0
-
-
-def test_one_class_reaches_as_far_as_the_edges_do():
-    assert fastsrc.predict_vertices(np.eye(6, k=1), {0: "a"}, "blend").coverage == 1

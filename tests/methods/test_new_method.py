@@ -33,7 +33,7 @@ def test_on_new_rows_and_held_out():
 def test_in_a_blend():
     candidates = [{"s": 1}, {"method": "centroid"}]
     result = fastsrc.evaluate(A, Y, "blend", candidates=candidates, test=range(40))
-    assert result.error < fastsrc.evaluate(A, Y, s=1, test=range(40)).error / 2
+    assert result.error < fastsrc.evaluate(A, Y, "screen", s=1, test=range(40)).error / 2
 
 
 def test_in_a_command(capsys):

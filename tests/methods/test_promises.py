@@ -39,10 +39,14 @@ def test_a_prediction_never_depends_on_its_own_label(seed, options):
     rng = np.random.default_rng(seed)
     A, y = awkward_graph(rng, 24)
     options = on_a_graph_or_a_table(rng, options, random_reading(rng)) | {"unlabeled": -1}
-    if options["method"] in BY_FOLDS:  # they hide whole folds, so change the label instead
-        options["vertices"], y[3:5] = [0], (0, 1)
-        changed = fastsrc.loo(A, [1, *y[1:]], **options)
-        return assert_same(fastsrc.loo(A, y, **options), changed)
+    if options["method"] in BY_FOLDS:
+        y[3:7] = 0, 1, 0, 1
+        whole, first = fastsrc.loo(A, y, **options), fastsrc.loo(A, y, vertices=[0], **options)
+        fold = whole.vertices[whole.folds == first.folds[0]]
+        hidden = fastsrc.evaluate(A, y, test=fold, **options)
+        has_atoms = np.isin(hidden.classes, np.delete(y, fold))
+        assert_allclose(first.scores[0, has_atoms], hidden.scores[0, has_atoms], rtol=0, atol=1e-6)
+        return
     held_out = fastsrc.loo(A, y, **options)
     for entry, i in list(enumerate(held_out.vertices))[:8]:
         hidden = np.where(np.arange(len(y)) == i, -1, y)
@@ -74,10 +78,9 @@ def test_threads_chunks_dtype_and_storage_change_nothing(seed, options, monkeypa
 
 
 @every_method
-def test_one_class_has_an_infinite_margin(options):
-    result = fastsrc.loo(np.ones((4, 4)), ["a"] * 4, **options)
-    assert result.error == 0
-    assert (result.margin == np.inf).all()
+def test_one_class_that_is_left_has_an_infinite_margin(options):
+    result = fastsrc.loo(np.ones((13, 13)), ["a"] * 12 + ["b"], vertices=[12], **options)
+    assert (result.predicted.tolist(), result.margin.tolist()) == (["a"], [np.inf])
 
 
 @every_method

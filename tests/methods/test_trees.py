@@ -23,7 +23,7 @@ def test_they_learn_an_interaction_and_edges_that_cross():
 def test_a_folds_labels_change_none_of_its_scores():
     result = fastsrc.loo(A, Y, "trees", features=X, rounds=5)
     fold = np.flatnonzero(result.folds == 4)
-    changed = fastsrc.loo(A, Y ^ (result.folds == 4), "trees", features=X, rounds=5, vertices=fold)
+    changed = fastsrc.evaluate(A, Y ^ (result.folds == 4), "trees", features=X, rounds=5, test=fold)
     assert_array_equal(changed.scores, result.scores[fold])
 
 

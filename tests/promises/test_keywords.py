@@ -95,7 +95,7 @@ def test_evaluate_calibrates_without_the_test_labels():
 
 @ignore_advice
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("known", [{0: "a"}, {0: "a", 1: "b"}, {0: "a", 3: "a", 1: "b"}])
+@pytest.mark.parametrize("known", [{0: "a", 1: "b"}, {0: "a", 3: "a", 1: "b"}])
 def test_a_label_or_two_promise_nothing(method, known):
     promises = {"confidence": 0.9, "max_error": 0.1, "novelty": True}
     result = fastsrc.predict_vertices(A[:40, :40], known, method, **promises)

@@ -35,11 +35,16 @@ def _registered():
 
 def test_in_a_call_a_frame_and_a_command(capsys):
     known = dict(enumerate(Y[:40]))
-    result = fastsrc.predict_vertices(A, known, least_lead=0.2)
+    result = fastsrc.predict_vertices(A, known, "screen", least_lead=0.2)
     assert result.to_frame().is_clear.tolist() == (result.margin >= 0.2).tolist()
-    assert fastsrc.fit(A, known).predict_vertices().is_clear is None
+    assert fastsrc.fit(A, known, "screen").predict_vertices().is_clear is None
     np.save("graph.npy", A.toarray())
     np.savetxt("labels.txt", list(known.items()), "%d")
-    assert _main("predict graph.npy --labels labels.txt --least-lead 0.2 --json".split()) == 0
+    assert (
+        _main(
+            "predict graph.npy --labels labels.txt --method screen --least-lead 0.2 --json".split()
+        )
+        == 0
+    )
     table = json.loads(capsys.readouterr().out)["table"]
     assert [row["is_clear"] for row in table] == result.is_clear.tolist()

@@ -78,9 +78,12 @@ def class_scores(atoms, x, labels, n_classes, chosen, coef, rule):
     return scores
 
 
-def classify(atoms, x, labels, n_classes, method="screen", s="auto", rule=None, **options):
+def classify(
+    atoms, x, labels, n_classes, method="screen", s="auto", rule=None, is_table=False, **options
+):
     """The predicted class, the scores and the status."""
-    s = sparsity(s, *atoms.shape)
+    share = 1 / 3 if is_table and method == "screen" and not options.get("ridge") else 1
+    s = sparsity(s, len(atoms), atoms.shape[1] * share + 1e-9)
     chosen, coef = {"screen": screen, "omp": omp}[method](atoms, x, s, **options)
     rule = rule or ("angle" if method == "screen" else "residual")
     scores = class_scores(atoms, x, labels, n_classes, chosen, coef, rule)
@@ -103,6 +106,8 @@ def evaluate(A, y, vertices, kind="graph", direction="out", weighted=True, loops
         others = np.flatnonzero((y >= 0) & (np.arange(len(y)) != i))
         atoms, x = hold_out(rows, i, others, kind == "graph")
         labels = np.searchsorted(classes, y[others])
-        answers.append(classify(atoms, x, labels, len(classes), **options))
+        answers.append(
+            classify(atoms, x, labels, len(classes), is_table=kind != "graph", **options)
+        )
     predicted, scores, status = map(np.array, zip(*answers, strict=True))
     return classes[predicted], scores, status

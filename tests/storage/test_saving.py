@@ -112,7 +112,7 @@ def test_a_kernels_model(method):
 )
 def test_ids_and_labels_keep_their_types(make):
     graph = fastsrc.io.Graph(sparse.csr_array(A), [make(i) for i in range(90)])
-    model = fastsrc.fit(graph, {make(i): make(int(k)) for i, k in KNOWN.items()})
+    model = fastsrc.fit(graph, {make(i): make(int(k)) for i, k in KNOWN.items()}, "screen")
     result, expected = reloaded(model).predict_vertices(), model.predict_vertices()
     for name in ("vertices", "predicted", "classes"):
         assert repr(getattr(result, name).tolist()) == repr(getattr(expected, name).tolist())
@@ -126,11 +126,11 @@ def test_later_defaults_do_not_change_it(monkeypatch):
 
 
 def test_a_failed_save_leaves_the_old_file():
-    fastsrc.fit(A, KNOWN).save("model.fastsrc")
+    fastsrc.fit(A, KNOWN, "screen").save("model.fastsrc")
     before = Path("model.fastsrc").read_bytes()
     graph = fastsrc.io.Graph(sparse.csr_array(A), [*range(89), object()])
     with pytest.raises(TypeError, match="use numbers, text"):
-        fastsrc.fit(graph, KNOWN).save("model.fastsrc")
+        fastsrc.fit(graph, KNOWN, "screen").save("model.fastsrc")
     assert [path.read_bytes() for path in Path().iterdir()] == [before]
 
 

@@ -33,8 +33,8 @@ EDGES = "source,target\n" + "".join(f"p{i},p{j}\n" for i in range(5) for j in ra
         LISTS,
         {0: {"a", "b"}, 1: "b", 2: (), 3: np.array(["a", "c"]), 4: np.nan},
         [[5, 6], [6], [], [5, 7], None],
-        ["a|b", "b", "", "c | a", None],
-        pd.Series(["a;b", "b", "", "a; c;", pd.NA]),
+        ["a|b", "b", [], "c | a", " "],
+        pd.Series(["a;b", "b", ";", "a; c;", pd.NA]),
         ["['a', 'b']", "['b']", "[]", "{'c', 'a'}", np.nan],
         pd.Series(["a", "b", "b", [], "c", "a"], [0, 0, 1, 2, 3, 3]),
     ],
@@ -159,7 +159,7 @@ def test_a_total_is_no_vertex_and_brackets_may_be_text():
     Path("labels.csv").write_text("id,visits\np0,1\np1,2\nTotal,3\n")
     with pytest.raises(ValueError, match="looks like a total"):
         fastsrc.io.read_graph("edges.csv", "labels.csv", task="numeric")
-    model = fastsrc.fit(A, {0: "(R)-a|b (c)"}, "spread", task="multilabel")
+    model = fastsrc.fit(A, {0: "(R)-a|b (c)", 1: []}, "spread", task="multilabel")
     assert model.classes.tolist() == ["(R)-a", "b (c)"]
 
 

@@ -147,10 +147,12 @@ def test_the_unit_of_the_numbers_changes_nothing(scale, shift):
 @pytest.mark.parametrize("graph", [A[:30, :30], np.zeros((4, 4)), np.ones((4, 4))])
 def test_a_few_labels_on_any_graph(task, method, count, graph):
     y = np.ones((len(graph), 2) if task == "multilabel" else len(graph))
+    if task == "multilabel":
+        y[0, 1], count = 0, count + 1
     model = fastsrc.fit(graph, hiding(y, slice(count, None)), method, task=task)
     result = model.predict_vertices(confidence=0.9, novelty=True)
     assert np.isfinite(result.scores).all()
-    assert method == "linear" or np.allclose(result.predicted, 1)
+    assert method == "linear" or np.allclose(result.predicted.T[:1], 1)
     assert count == 1 or np.isfinite(model.loo().scores).all()
 
 

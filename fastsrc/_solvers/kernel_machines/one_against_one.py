@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._kernels.svm.smo import BETA, CONVERGED, Batch
 from fastsrc._runtime.memory import require_memory
@@ -62,7 +62,7 @@ def require_room(n_atoms: int, n_classes: int, n_queries: int = 0) -> None:
     """Refuse machines that cannot fit beside the scores of so many queries."""
     needed = (8 * (n_atoms + n_queries) + 25 * n_classes) * n_classes
     what = f"an SVM for every two of {n_classes:,} classes, on {n_atoms:,} labels,"
-    require_memory(needed, what, 'use method="screen", or merge rare classes')
+    require_memory(needed, what, f"use {keyword('method', 'screen')}, or merge rare classes")
 
 
 def fit_pairs(task: Task, scheduler: Scheduler, refits: TileRefits | None = None) -> Machines:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from fastsrc._checks import warn
+from fastsrc._checks import keyword, warn
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows
 from fastsrc._runtime.blas import on_one_blas_thread
@@ -117,7 +117,11 @@ def _solved(system: Matrix, right: Matrix) -> Matrix:
 def _require_room(n_atoms: int, copies: int) -> None:
     """Refuse a kernel of which this many copies do not fit."""
     what = f"the LS-SVM's kernel for {n_atoms} atoms"
-    require_memory(8 * copies * n_atoms**2, what, 'use method="svm" or "screen", or fewer labels')
+    require_memory(
+        8 * copies * n_atoms**2,
+        what,
+        f'use {keyword("method", "svm")} or "screen", or fewer labels',
+    )
 
 
 def _solve(K: Matrix, T: Matrix, ridges: Sequence[Any], scheduler: Scheduler) -> list[Solution]:

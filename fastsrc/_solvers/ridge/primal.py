@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsrc._checks import keyword
 from fastsrc._constants import Integers, Matrix, Vector
 from fastsrc._inputs.matrices import Rows, as_dense, select
 from fastsrc._runtime.blas import on_one_blas_thread, product
@@ -126,7 +127,9 @@ class Primal(Ridge):
         if self.svd is None:
             t, m = (rows := select(self.rows, self.targets.rows)).shape
             what = f"a linear fit of {t} atoms on {m} features"
-            require_memory(8 * (4 * t * m + 5 * min(t, m) ** 2), what, 'use method="screen"')
+            require_memory(
+                8 * (4 * t * m + 5 * min(t, m) ** 2), what, f"use {keyword('method', 'screen')}"
+            )
             work = t * m * min(t, m)
             self.svd = scheduler.algebra(lambda: Decomposed(as_dense(rows), self.T), work)
         return self.svd

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from fastsrc._checks import keyword
 from fastsrc._kernels.dictionary.types import Atoms, Limits, Output, Queries
 from fastsrc._runtime.memory import require_memory
 from fastsrc._runtime.scheduler import Scheduler
@@ -92,7 +93,8 @@ def _run(job: Job, receive: Callable[[slice, Any], None], scheduler: Scheduler) 
     require_memory(
         16 * size**2 * threads,
         f"factoring {size:,.0f} atoms on each of {threads} threads",
-        "pass a smaller s or n_jobs" + ", or omit pad=True" * getattr(job.solver, "pad", False),
+        "pass a smaller s or n_jobs"
+        + f", or omit {keyword('pad', True)}" * getattr(job.solver, "pad", False),
     )
     chunks = scheduler.chunks(_seconds(job, reached), most=_most_queries(job))
     scheduler.feed(job, chunks, receive, portable=True, may_be_long=s > _LONG_CODE)

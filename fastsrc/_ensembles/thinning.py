@@ -1,0 +1,83 @@
+"""Queries that have far fewer edges than the labelled vertices.
+
+Members that were weighed on well-connected vertices lean on edges that such a query lacks, and
+take its degree for a clue. So they are weighed again, on labelled vertices with as few edges left.
+A *level* is a range of degrees: 0 has none, and level k from 3^(k-1) to below 3^k.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from fastsrc._constants import Flags, Integers, Vector
+from fastsrc._features.base import NewRows
+from fastsrc._features.graph import Edges, is_symmetric
+from fastsrc._inputs.matrices import as_sparse
+from fastsrc._training.requests import Request, all_of
+from fastsrc._training.training import Training
+
+USUAL = -1  # the level of a query that is like the labelled vertices
+THINNED_LABELS = 800  # enough to weigh by; more would take more folds, which share no work
+_NEIGHBOURS = Edges("undirected", False, "drop")
+_FEWEST_LABELS = 20  # with fewer, the weights are mostly the default mix
+_FEWEST_ISOLATED, _PLAIN = 4, 3.0  # labels; standard errors
+_RARE = 0.02  # the share of the labels with up to twice a query's degree
+
+
+def levels_of(data: Training, request: Request) -> Integers:
+    """For each query."""
+    if not data.reading.is_graph:
+        return np.full(len(request.rows), USUAL)
+
+    def degrees(request: Request) -> Integers:
+        return np.diff(as_sparse(request.queries(data, _NEIGHBOURS)).indptr)
+
+    atoms = Request(data.atom_rows)
+    known = data.targets.memo.recall("degrees", lambda: np.sort(degrees(atoms)))
+    own = degrees(request)
+    share = known.searchsorted(2 * own, "right") / max(len(known), 1)
+    is_rare = (own > 0) & (share < _RARE) & (len(known) >= _FEWEST_LABELS)
+    levels = np.where(is_rare, (3 ** np.arange(20)).searchsorted(own, "right"), USUAL)
+    if data.observations.attributes is not None and not own.all():
+        is_telling = data.targets.memo.recall(
+            "isolated", lambda: _differ(data, degrees(atoms) == 0)
+        )
+        levels[(own == 0) & request.has_attributes(data)] = USUAL if is_telling else 0
+    return levels
+
+
+def _differ(data: Training, is_isolated: Flags) -> bool:
+    """Whether the labels without edges are most, or are so unlike the rest that this is a clue."""
+    if not is_isolated.any() or is_isolated.mean() > 0.5:
+        return bool(is_isolated.any())
+    targets = data.targets.to_fit()
+    gaps = abs(targets[is_isolated].mean(axis=0) - targets.mean(axis=0))
+    errors = targets.std(axis=0) / np.sqrt(is_isolated.sum())
+    return bool(is_isolated.sum() >= _FEWEST_ISOLATED and (gaps > _PLAIN * errors).any())
+
+
+def thinned(data: Training, rows: Integers, level: int) -> Request:
+    """Copies of some vertices, as new ones with a random few of their edges."""
+    given, edges = data.observations, as_sparse(data.features.rows(_NEIGHBOURS))[rows].tocoo()
+    least = 3**level // 3
+    counts = least + (_noise(rows, -1 - rows) * 2 * least).astype(np.int64)
+    order = np.lexsort([_noise(rows[edges.row], edges.col), edges.row])
+    places = np.arange(edges.nnz) - edges.row.searchsorted(edges.row)
+    kept = order[places < counts[edges.row]]
+    mask = sparse.csr_array((np.ones(len(kept)), (edges.row[kept], edges.col[kept])), edges.shape)
+
+    def remaining(direction: str) -> sparse.csr_array:
+        return as_sparse(data.features.rows(Edges(direction)))[rows].multiply(mask).sorted_indices()
+
+    back = None if is_symmetric(data.features) else remaining("in")
+    if given.attributes is None or given.has_attributes is None:
+        return all_of(NewRows(remaining("out"), back))
+    attributes = given.attributes[rows].astype(np.float64)
+    return all_of(NewRows(remaining("out"), back, attributes, given.has_attributes[rows]))
+
+
+def _noise(first: Integers, second: Integers) -> Vector:
+    """From 0 to 1, and fixed for each pair, so that no fold or order changes it."""
+    mixed = first.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + second.astype(np.uint64)
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> 31)) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> 11) / 2.0**53
