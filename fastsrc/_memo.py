@@ -1,5 +1,7 @@
 """Things that are worked out when first needed."""
 
+import os
+import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -15,6 +17,11 @@ class Memo(dict[Hashable, Any]):
         if item is None:
             item = self[key] = make()
         return item
+
+    @property
+    def lock(self) -> Any:
+        """For callers that would rather wait. A forked child gets one of its own."""
+        return self.setdefault(("lock", os.getpid()), threading.RLock())
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Memo, ()

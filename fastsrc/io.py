@@ -14,28 +14,29 @@ from fastsrc import _checks
 from fastsrc._checks import keyword
 from fastsrc._files import attribute_tables as _attribute_tables
 from fastsrc._files import edge_frames as _edge_frames
-from fastsrc._files import edges as _edges
 from fastsrc._files import label_lists as _label_lists
 from fastsrc._files import reading as _reading
 from fastsrc._files.edge_columns import EdgeOptions as _EdgeOptions
 from fastsrc._files.formats import open_table as _open_table
+from fastsrc._files.relations import checked_two_mode as _two_mode
 from fastsrc._files.source import File as _File
-from fastsrc._files.spellings import unify_ids as _unify_ids
 from fastsrc._files.writers import table_writer as _table_writer
 from fastsrc._inputs.tables import Attributes
-from fastsrc._inputs.vertices import Graph
+from fastsrc._inputs.vertices import Graph, Relations
 from fastsrc._inputs.vertices import Ids as _Ids
 from fastsrc._storage.writing import check_destinations as _check_destinations
 from fastsrc._storage.writing import write_files as _write_files
 from fastsrc._tasks import TASKS as _TASKS
 
-__all__ = ["Attributes", "Graph", "from_edges", "write_table"]
+_Path = str | os.PathLike[str]
+
+__all__ = ["Attributes", "Graph", "Relations", "from_edges", "write_table"]
 __all__ += ["read_graph", "read_ids", "read_labels", "read_rows", "read_table"]
 
 
 def read_graph(
-    path: str | os.PathLike[str],
-    labels: str | os.PathLike[str] | None = None,
+    path: _Path | list[_Path] | _Mapping[str, _Path],
+    labels: _Path | None = None,
     *,
     label_field: str | int | None = None,
     directed: bool | None = None,
@@ -51,7 +52,9 @@ def read_graph(
     exact_ids: bool | None = None,
     unlabeled: Any = None,
     like: "_fastsrc.Model | None" = None,
-) -> tuple[Graph, dict[str, Any]]:
+    relation: str | int | None = None,
+    two_mode: bool | list[str] | None = None,
+) -> tuple[Any, dict[str, Any]]:
     """Read a graph, and the labels of some of its vertices. Ids are text.
 
     Parameters
@@ -59,7 +62,8 @@ def read_graph(
     path : path
         Its ending names the format: .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat.
         A .parquet or .xlsx file, or any other, is an edge list or an adjacency table.
-        Any may end in .gz as well.
+        Any may end in .gz as well. In a list of paths each is a relation, which is called as its
+        file is; a dict of paths names them.
     labels : path, optional
         A table of ids and labels, or one label a line. A blank label means unlabelled.
     label_field : str or int, optional
@@ -92,11 +96,15 @@ def read_graph(
         Leave out the labels that this keyword of `fastsrc.loo` would. By default all are kept.
     like : Model, optional
         Read new edges by the columns, the weights and the direction that this model's were.
+    relation : str or int, optional
+        The column of an edge list that says which relation each edge is of.
+    two_mode : bool or list of str, optional
+        The targets are things, with ids of their own. A list names the relations where they are.
 
     Returns
     -------
-    graph : Graph
-        It has ``adjacency`` and ``ids``, and serves as ``A``.
+    graph : Graph or Relations
+        It has ``ids``, and serves as ``A``. Several files, or ``relation``, give `Relations`.
     y : dict
         Labels by id.
 
@@ -111,20 +119,31 @@ def read_graph(
     """
     _check_flags(directed=directed, header=header, comments=comments, exact_ids=exact_ids)
     _checks.check_choice("task", task, _TASKS)
-    options = _EdgeOptions(header, source, target, weight, directed, matrix, exact_ids)
-    file, known = _File(Path(path), encoding, comments), set[str]()
-    if like is not None:
-        options = _reading.as_for_model(file, options, like._fitted.data)
-        known = {*map(str, like.vertices.tolist())}
-    listing = None if labels is None else _File(Path(labels), encoding, comments)
-    graph, y = _reading.read_files(
-        file, listing, options, id_field, label_field, _TASKS[task], known
+    options = _EdgeOptions(
+        header, source, target, weight, directed, matrix, exact_ids, relation, _two_mode(two_mode)
     )
+    files, known = {}, set[str]() if like is None else {*map(str, like.vertices.tolist())}
+    for name, each in _reading.named_files(path).items():
+        file = _File(each, encoding, comments)
+        files[name] = (
+            file,
+            options
+            if like is None
+            else _reading.as_for_model(name, file, options, like._fitted.data),
+        )
+    listing = None if labels is None else _File(Path(labels), encoding, comments)
+    graph, y = _reading.read_files(files, listing, id_field, label_field, _TASKS[task], known)
+    if (
+        like is not None
+        and isinstance(graph, Graph)
+        and len(like._fitted.data.observations.relations) > 1
+    ):
+        graph = Relations(dict.fromkeys(files, graph))
     return graph, _label_lists.only_labels(y, _TASKS[task], unlabeled)
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: _Path,
     *,
     id_field: str | int | None = None,
     ids: _Collection[str] | None = None,
@@ -178,8 +197,8 @@ def read_table(
 
 
 def read_rows(
-    path: str | os.PathLike[str],
-    labels: str | os.PathLike[str] | None = None,
+    path: _Path,
+    labels: _Path | None = None,
     *,
     label_field: str | int | None = None,
     id_field: str | int | None = None,
@@ -232,7 +251,7 @@ def read_rows(
 
 
 def read_labels(
-    path: str | os.PathLike[str],
+    path: _Path,
     like: "_fastsrc.Model",
     *,
     label_field: str | int | None = None,
@@ -277,7 +296,7 @@ def read_labels(
 
 
 def read_ids(
-    path: str | os.PathLike[str],
+    path: _Path,
     ids: _Collection[Any],
     *,
     comments: bool | None = None,
@@ -308,7 +327,7 @@ def read_ids(
     return _label_lists.read_ids(_open_table(_File(Path(path), encoding, comments)), _as_ids(ids))
 
 
-def write_table(table: Any, path: str | os.PathLike[str]) -> None:
+def write_table(table: Any, path: _Path) -> None:
     """Write a table in the format that its ending names, whole or not at all.
 
     Parameters
@@ -340,7 +359,9 @@ def from_edges(
     *,
     vertices: Any = None,
     exact_ids: bool | None = None,
-) -> Graph:
+    relation: Any = None,
+    two_mode: bool | list[Any] = False,
+) -> Any:
     """Make a graph of edges in memory. The ids keep their type.
 
     Parameters
@@ -356,12 +377,12 @@ def from_edges(
         Without direction, an edge given both ways keeps its larger weight.
     vertices : sequence of ids, or int, optional
         Every vertex in the order to keep, also those without edges. A count stands for 0, 1, ….
-    exact_ids : bool, optional
+    exact_ids, relation, two_mode : optional
         As for `read_graph`.
 
     Returns
     -------
-    Graph
+    Graph or, with ``relation``, Relations
 
     Examples
     --------
@@ -372,9 +393,10 @@ def from_edges(
     """
     _checks.check_flag("directed", directed)
     _check_flags(exact_ids=exact_ids)
-    found = _edge_frames.edges_of(edges, source, target, weight, vertices)
-    _unify_ids(found, exact_ids if vertices is None else True)
-    return _edges.build_graph(found, directed, {"weight": weight if weight is False else None})
+    options = _EdgeOptions(
+        None, source, target, weight, directed, None, exact_ids, relation, _two_mode(two_mode)
+    )
+    return _edge_frames.graph_of(edges, options, vertices)
 
 
 def _check_flags(**flags: bool | None) -> None:

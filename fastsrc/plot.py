@@ -5,16 +5,22 @@ from typing import Any
 import numpy as np
 
 import fastsrc as _fastsrc
+from fastsrc import _checks, _tasks
 from fastsrc._display import drawing as _drawing
 from fastsrc._display import tables as _tables
+from fastsrc._features import base as _features
+from fastsrc._features import relations as _relations
 from fastsrc._inputs import matrices as _matrices
 from fastsrc._inputs import reading_options as _reading
+from fastsrc._tasks import figures as _figures
 from fastsrc._training import checking as _checking
 
 __all__ = ["adjacency", "confusion", "curve", "decision_boundary", "explanation", "reliability"]
+__all__ += ["precision_recall", "predictions"]
 
 _MOST_PIXELS = 400
 _MOST_BARS = 25
+_BLUES = "#08519c", "#4292c6", "#9ecae1", "0.75"
 
 
 def adjacency(A: Any, y: Any, *, unlabeled: Any = "auto", ax: Any = None) -> Any:
@@ -37,7 +43,7 @@ def adjacency(A: Any, y: Any, *, unlabeled: Any = "auto", ax: Any = None) -> Any
     'to vertex, by class'
     """
     given, classes = _checking.checked_data(A, y, _reading.ReadingOptions(), unlabeled)
-    matrix = given.matrix
+    matrix = _relations.adjacency(_features.Features(given))
     ax, n, edges = _drawing.axes(ax), matrix.shape[0], _matrices.as_sparse(matrix).tocoo()
     order = _tables.natural_order(classes.names)
     group = np.argsort([*order, len(order)])[classes.numbers]
@@ -136,6 +142,103 @@ def reliability(result: "_fastsrc.LOOResult", *, ax: Any = None) -> Any:
     ax.set(xlim=(0, 1.02), ylim=(-0.02, 1.06), ylabel="share that is right")
     ax.set_xlabel("probability of the predicted class (with each bin's count)")
     ax.legend(loc="lower right")
+    return ax
+
+
+def precision_recall(result: "_fastsrc.LOOResult", label: Any = None, *, ax: Any = None) -> Any:
+    """Draw precision against recall, down a queue that is sorted by a class's score.
+
+    Parameters
+    ----------
+    result : LOOResult
+    label : optional
+        The class. By default, each of the eight rarest.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> result = fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"))
+    >>> fastsrc.plot.precision_recall(result, "a").get_legend().get_texts()[0].get_text()
+    'a: average precision 1.00'
+    """
+    _drawing.check_type(result, _fastsrc.LOOResult, "loo")
+    if not len(classes := result.classes.tolist()):
+        raise ValueError("this plot needs classes or labels; for numbers, use report()")
+    if label is not None:
+        _checks.check_choice("label", label, classes)
+    ax, report = _drawing.axes(ax), result.report()
+    rarest = [k for k in np.argsort(report.support, kind="stable") if report.support[k]]
+    for k in rarest[: len(_drawing.COLOURS)] if label is None else [classes.index(label)]:
+        is_positive = (
+            result.truth[:, k] if result.truth.ndim == 2 else result.truth == result.classes[k]
+        )
+        precision, recall = _figures.precision_and_recall(result.scores[:, k], is_positive)
+        name, colour = (
+            f"{classes[k]}: average precision {report.average_precision[k]:.2f}",
+            _drawing.next_colour(ax),
+        )
+        ax.step([0, *recall], [precision[0], *precision], color=colour, label=name)
+        ax.axhline(is_positive.mean(), color=colour, linestyle=":", linewidth=0.8)
+    ax.set(xlim=(0, 1.02), ylim=(0, 1.04), xlabel="recall", ylabel="precision (dotted: by chance)")
+    for text in ax.legend().get_texts():
+        text.set_parse_math(False)
+    return ax
+
+
+def predictions(result: "_fastsrc.Result", *, ax: Any = None) -> Any:
+    """Draw how many entries got each of the 25 commonest classes, and how surely.
+
+    Parameters
+    ----------
+    result : Result
+        Without probabilities, the entries are told apart by the thirds of their margins.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import numpy as np, fastsrc
+    >>> result = fastsrc.predict_vertices(np.kron(np.eye(2), 1 - np.eye(3)), {0: "a", 3: "b"})
+    >>> fastsrc.plot.predictions(result).get_title()
+    'Predicted classes of 4 vertices'
+    """
+    _drawing.check_type(result, _fastsrc.Result, "predict_vertices")
+    _tasks.TASKS[result.task].require_classes("this plot", "use to_frame()")
+    if result.probabilities is None:
+        names = ["clearest third", "middle third", "least clear third"]
+        ranks = np.sort(-result.margin).searchsorted(-result.margin)
+        band = 3 * ranks // max(len(ranks), 1)
+    else:
+        names = ["90% sure or more", "70% to 90%", "under 70%"]
+        band = np.digitize(result.probabilities.max(axis=1), [0.9, 0.7])
+    band[result.status == "no_evidence"] = 3
+    counts = np.zeros((len(result.classes), 4), int)
+    np.add.at(counts, (result.classes.searchsorted(result.predicted), band), 1)
+    order = np.argsort(-counts.sum(axis=1), kind="stable")[:_MOST_BARS]
+    ax, counts = _drawing.axes(ax), counts[order]
+    parts = counts.T, (counts.cumsum(axis=1) - counts).T, [*names, "no evidence: a guess"], _BLUES
+    for widths, left, name, colour in zip(*parts, strict=True):
+        if widths.any():
+            ax.barh(range(len(order)), widths, left=left, color=colour, label=name)
+    for place, total in enumerate(counts.sum(axis=1)):
+        ax.text(total, place, f" {total:,}", va="center")
+    _drawing.name_ticks(ax, range(len(order)), result.classes[order], "y")
+    ax.set(
+        xlabel="vertices",
+        ylim=(len(order) - 0.4, -0.6),
+        xlim=(0, 1.15 * counts.sum(axis=1).max() or 1),
+    )
+    ax.set_title(f"Predicted classes of {len(band):,} vertices")
+    if len(band):
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=2, frameon=False)
     return ax
 
 

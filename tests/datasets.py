@@ -109,3 +109,40 @@ def corrupted_faces(count: int):
     is_replaced = rng.random(Q.shape).argsort(axis=1) < Q.shape[1] // 2
     Q[is_replaced] = rng.uniform(0, X.max(), is_replaced.sum())
     return X[atoms], y[atoms], Q, y[queries]
+
+
+def load_related(name: str):
+    """Shared papers: a dict of two-mode relations, X or None, y, and (train, test) masks."""
+    with np.load(shared_file(f"data/related/{name}.npz")) as data:
+        y, A = data["y"], {}
+        for relation in data["relations"].tolist():
+            papers, things = data[relation].T
+            shape = len(y), things.max() + 1
+            A[relation] = sparse.csr_array((np.ones(len(papers)), (papers, things)), shape)
+        return A, data.get("X"), y, list(zip(data["train"], data["test"], strict=True))
+
+
+def load_worm():
+    """The worm's gap junctions and chemical synapses, on the same 253 neurons."""
+    (gap, y), (chemical, _) = load_graph("celegans_gap_253"), load_graph("celegans_chem_253")
+    return {"gap": gap, "chemical": chemical}, y
+
+
+def simulated_accounts(n: int, rare=0.03, rng=0):
+    """Payments, shared devices and a table for n accounts, of which the rare class is 1.
+
+    Frauds pay each other a little more often, and crowd on a few devices. One device is everyone's.
+    """
+    rng = np.random.default_rng(rng)
+    y = (rng.random(n) < rare).astype(int)
+    frauds, payers = np.flatnonzero(y), np.repeat(np.arange(n), 3)
+    is_inside = (y[payers] == 1) & (rng.random(3 * n) < 0.25)
+    payees = np.where(is_inside, rng.choice(frauds, 3 * n), rng.integers(n, size=3 * n))
+    pays = sparse.csr_array((rng.lognormal(3, 1, 3 * n), (payers, payees)), (n, n))
+    own = np.where(
+        y & (rng.random(n) < 0.5), rng.integers(n // 200 + 1, size=n), rng.integers(n // 2, size=n)
+    )
+    ends = np.tile(np.arange(n), 2), np.append(own, np.full(n, n // 2))
+    devices = sparse.csr_array((np.ones(2 * n), ends), (n, n // 2 + 1))
+    X = rng.normal(size=(n, 4)) + np.outer(y, [1.2, 0, 0, 0])
+    return {"pays": pays, "device": devices}, X, y

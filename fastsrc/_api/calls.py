@@ -43,9 +43,10 @@ def loo(A: Any, y: Any, method: str | Method | None = None, **options: Any) -> L
 
     Parameters
     ----------
-    A : array, sparse matrix or graph
+    A : array, sparse matrix, graph, or dict of those
         An adjacency matrix with a row per vertex, or a graph from networkx, igraph, AnnData or
-        PyTorch Geometric. It is never changed.
+        PyTorch Geometric. It is never changed. A dict has several relations by name, and one that
+        is not square is two-mode: vertices × things.
     y : sequence, dict, Series or str
         Sortable labels, in row order or by vertex id, or their name inside ``A``. None, NaN,
         blank text and an absent key mean unlabelled.
@@ -66,9 +67,11 @@ def loo(A: Any, y: Any, method: str | Method | None = None, **options: Any) -> L
         "damp" divides each edge by the square root of the total weight at each of its ends.
     hops : int, default 1
         Describe a vertex by the walks of this many edges that leave it.
+    relation : optional
+        Read only the relation of this name.
     features : array, sparse matrix, DataFrame, Attributes or names, optional
         The vertices' attributes: a row for each, a table by vertex id, or names inside ``A``. They
-        may hold numbers, categories, dates and gaps.
+        may hold numbers, categories, dates, free text and gaps.
     feature_weight : float, default 0.5
         The attributes' share of a vertex's squared norm, from 0 to 1.
     smooth : int, default 0
@@ -119,7 +122,7 @@ def evaluate(
         The labelled vertices to hide and score; by default, all but ``train``.
     train : sequence of ids, or a mask, optional
         Learn from these labels alone, as published splits ask; by default, from all but ``test``.
-    confidence, max_error, novelty
+    confidence, max_error, per_class, novelty, reasons
         As for `predict_vertices`.
 
     Returns
@@ -151,9 +154,13 @@ def predict_vertices(A: Any, y: Any, method: str | Method = "blend", **options: 
     max_error : float, optional
         Mark as ``answered`` only entries that, in nine draws of the labels in ten, err at this
         rate or less.
+    per_class : bool, default False
+        Let ``confidence`` hold for each true class, and ``max_error`` for each predicted one.
     novelty : bool, default False
-        Give each entry's ``typicality``. All three assume that the labelled vertices are a random
+        Give each entry's ``typicality``. All these assume that the labelled vertices are a random
         sample of those that are asked about.
+    reasons : bool, default False
+        Give each entry a short reason in words.
 
     Returns
     -------
@@ -183,7 +190,7 @@ def predict(X: Any, y: Any, Q: Any, method: str | Method = "blend", **options: A
     method, **options
         As for `predict_vertices`, but ``kind`` is "features" (the default) or "kernel", and
         ``vertices`` picks rows of Q.
-    confidence, max_error, novelty
+    confidence, max_error, per_class, novelty, reasons
         As for `predict_vertices`.
 
     Returns
@@ -208,6 +215,7 @@ def _model(call: Call, data: Training) -> Model:
 
 def _with_promises(method: str | Method, options: dict[str, Any]) -> tuple[Call, dict[str, Any]]:
     """The call, and the keywords to ask its model with."""
-    asked = {promise.keyword: value for promise, value in take_promises(options)}
+    promises, per_class = take_promises(options)
+    asked = {promise.keyword: value for promise, value in promises} | {"per_class": per_class}
     call = split_options(method, options)
     return call, asked | vars(call.scheduler)

@@ -24,6 +24,7 @@ from fastsrc._training.requests import Trial, split, trial
 from fastsrc._training.training import Training
 
 _RESERVED = "largest_class", "neighbour_vote"
+_MOST_SHOWN = 3  # classes
 _HEADINGS = {"auc": "AUC", "r2": "R²"}
 
 
@@ -51,6 +52,9 @@ class Comparison(Tabular):
         "macro_f1" for classes, and those of the report for the other tasks.
     deviations : dict of float, or None
         With ``splits``: the standard deviation of each error.
+    classes : ndarray
+    average_precision : dict of ndarray
+        By method, that of each of ``classes``. The table shows it for up to three.
     task : str
     preparation : dict or None
         As in `Result`.
@@ -72,6 +76,8 @@ class Comparison(Tabular):
     deviations: dict[str, float] | None = None
     task: str = "classes"
     preparation: dict[Any, str] | None = None
+    classes: NDArray[Any] = field(default_factory=lambda: np.empty(0))
+    average_precision: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
     def _columns(self) -> dict[str, list[Any]]:
         low, high = zip(*self.intervals.values(), strict=True)
@@ -91,12 +97,20 @@ class Comparison(Tabular):
             columns[metric] = [float(each.mean()) for each in values.values()]
             if has_splits:
                 columns[f"{metric}_deviation"] = [float(each.std()) for each in values.values()]
+        for k, label in enumerate(self.classes if self.average_precision else ()):
+            columns[f"average_precision_{label}"] = [
+                float(each[k]) for each in self.average_precision.values()
+            ]
         return columns
 
     def __repr__(self) -> str:
         is_share = not TASKS[self.task].is_quantity
         form, span = ("{:.2%}", "{:.1%} to {:.1%}") if is_share else ("{:.4g}", "{:.3g} to {:.3g}")
         others = [metric for metric in self.metrics if metric != "error"]
+
+        shown = [f"AP {label}" for label in self.classes] * (
+            bool(self.average_precision) and len(self.classes) <= _MOST_SHOWN
+        )
 
         def cell(metric: str, name: str) -> str:
             values = self.metrics[metric][name] if self.metrics else np.array(self.errors[name])
@@ -112,12 +126,13 @@ class Comparison(Tabular):
                 f"{self.coverage[name]:.1%}",
                 f"{self.seconds[name]:.3f}",
                 *(cell(metric, name) for metric in others),
+                *(f"{self.average_precision[name][k]:.3f}" for k in range(len(shown))),
             )
             for name in self.errors
         ]
         header = "method", "error", "95% interval", "p vs best", "coverage", "seconds"
         named = (_HEADINGS.get(k, k.replace("_f1", "-F1").replace("_", " ")) for k in others)
-        return text_table((*header, *named), rows)
+        return text_table((*header, *named, *shown), rows)
 
 
 def compare(
@@ -188,7 +203,11 @@ def compare(
             coverage[name] += float(np.mean(predictions.scored.status != NO_EVIDENCE))
             figures[name].append(own.data.targets.figures(own.truth, predictions))
         coverage[name] /= len(trials)
-    about = {"task": shared.task.task, "preparation": trials[0].data.observations.preparation}
+    about: dict[str, Any] = {
+        "task": shared.task.task,
+        "preparation": trials[0].data.observations.preparation,
+    }
+    about["classes"] = trials[0].data.targets.classes()
     return _summarised(figures, splits is not None, coverage=coverage, seconds=seconds, **about)
 
 
@@ -226,6 +245,11 @@ def _summarised(figures: dict[str, list[Figures]], has_splits: bool, **fields: A
         best=best,
         metrics=metrics,
         deviations=deviations if has_splits else None,
+        average_precision={
+            name: np.mean(each, axis=0)
+            for name, own in figures.items()
+            if (each := [f.average_precision for f in own if f.average_precision is not None])
+        },
         **fields,
     )
 

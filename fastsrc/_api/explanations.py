@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import Tabular, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
-from fastsrc._methods.base import Method, decide
+from fastsrc._methods.base import Fitted, Method, decide
+from fastsrc._methods.effects import column_names, effects
 from fastsrc._methods.keywords import method_to_study, split_options
+from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._training.requests import Request, held_out
 from fastsrc._training.training import Training
 
-_SHOWN = 10
+_SHOWN, _VALUES_TRIED = 10, 50
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -38,7 +40,14 @@ class Explanation(Tabular):
         From "auto": the candidate that it used.
     members : list of dict or None
         From "blend": each member's ``candidate``, ``weight``, and ``support``, which is what it
-        adds to the predicted class's log-odds against the mean class. The largest comes first.
+        adds to the predicted class's log-odds. The largest comes first.
+    base_rate : float or None
+        From "blend": the log-odds where every member gives its mean scores. With the supports it
+        adds up to log(p / (1 − p)), for the predicted class's probability p.
+    relations, columns : dict or None
+        How far those log-odds fall without each relation's edges, and if each of the vertex's 50
+        most unusual values were the usual one; the largest first. For a method without
+        probabilities it is the class's lead over the next that falls. They need not add up.
     preparation : dict or None
         As in `Result`.
 
@@ -64,6 +73,9 @@ class Explanation(Tabular):
     chosen: dict[str, Any] | None = None
     members: list[dict[str, Any]] | None = None
     preparation: dict[Any, str] | None = None
+    base_rate: float | None = None
+    relations: dict[Any, float] | None = None
+    columns: dict[Any, float] | None = None
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         return {"atom": self.atoms, "label": self.labels, "cosine": self.cosines, "coef": self.coef}
@@ -80,10 +92,20 @@ class Explanation(Tabular):
             (describe(each["candidate"]), f"{each['weight']:.3f}", f"{each['support']:.3f}")
             for each in (self.members or [])[:_SHOWN]
         ]
+        if self.base_rate is not None:
+            if rest := [each["support"] for each in (self.members or [])[_SHOWN:]]:
+                members.append((f"{len(rest)} more", "", f"{sum(rest):.3f}"))
+            members.append(("base rate", "", f"{self.base_rate:.3f}"))
+        tables = [
+            text_table((what, "counts"), [(k, f"{v:.3f}") for k, v in found.items()][:_SHOWN])
+            for what, found in (("relation", self.relations), ("column", self.columns))
+            if found
+        ]
         lines = [
             f"Vertex {self.vertex!r}: predicted {self.predicted!r} ({self.status}){truth}",
             "Scores: " + ", ".join(f"{self.classes[k]} {self.scores[k]:.3f}" for k in best),
             *([f"Candidate: {describe(self.chosen)}"] if self.chosen is not None else []),
+            *tables,
             *([text_table(("member", "weight", "support"), members)] if members else []),
             text_table(("atom", "label", "cosine", "coef"), rows)
             if rows
@@ -122,12 +144,16 @@ def explain(
     call.task.require_classes("explain", "use loo or compare")
     if call.vertices is not None:
         raise TypeError("explain takes one vertex; omit vertices")
-    method, data = call.method, call.training(A, y)
-    ids, names = data.observations.ids, data.targets.names.tolist()
-    row = ids.rows([vertex], "vertex")[0]
-    own = data.targets.numbers[row]
-    request = held_out(data, [vertex]) if own >= 0 else Request(np.array([row]))
-    fitted, scheduler = method._fit(data), call.scheduler.quiet()
+    return explanation(call.method._fit(call.training(A, y)), vertex, call.scheduler)
+
+
+def explanation(whole: Fitted[Any], vertex: Any, scheduler: Scheduler) -> Explanation:
+    """That of one of a fit's own rows."""
+    ids, names = whole.data.observations.ids, whole.data.targets.names.tolist()
+    request, scheduler = Request(ids.rows([vertex], "vertex")), scheduler.quiet()
+    own = whole.data.targets.numbers[row := request.rows[0]]
+    fitted = whole if own < 0 else whole.without(held_out(whole.data, [vertex]).rows[0], scheduler)
+    data = fitted.data
     predictions = decide(data, request, fitted.score_with_status(request, scheduler))
     coef, about = fitted.reasons(request, int(predictions.predicted[0]), scheduler)
     used = np.flatnonzero(coef)
@@ -147,7 +173,25 @@ def explain(
         coef=coef[order],
         preparation=copy(data.observations.preparation),
         **about,
+        **_effects(fitted, request, predictions.predicted, scheduler.locally()),
     )
+
+
+def _effects(
+    fitted: Fitted[Any], request: Request, labels: NDArray[Any], scheduler: Scheduler
+) -> dict[str, Any]:
+    given = fitted.data.observations
+    has_columns = fitted.data.reading.is_table or given.attributes is not None
+    if not (has_columns or given.relations):
+        return {}
+    found = effects(fitted, request.as_new(fitted.data), labels, _VALUES_TRIED, scheduler)
+    names = column_names(given, int(found.columns.max(initial=0)) + 1)
+    relations = [("edges" if k is None else k, float(v[0])) for k, v in found.of_relations.items()]
+    columns = [(names[k], float(v)) for k, v in zip(found.columns, found.of_columns, strict=True)]
+    return {
+        "relations": dict(sorted(relations, key=lambda each: -each[1])) or None,
+        "columns": dict(sorted(columns, key=lambda each: -each[1])) if has_columns else None,
+    }
 
 
 def _cosines(data: Training, row: int, others: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -155,7 +199,8 @@ def _cosines(data: Training, row: int, others: NDArray[np.int64]) -> NDArray[np.
         norms = np.sqrt(abs(data.rows.diagonal()))
         lengths = norms[row] * norms[others]
         return as_dense(data.rows[[row]])[0, others] / np.where(lengths > 0, lengths, np.inf)
-    kept = np.ones(data.rows.shape[1], bool)
+    kept = np.ones(data.features.on_demand(data.description).shape[1], bool)
     kept[[row + offset for offset in data.own_offsets]] = False
-    unit = unit_rows(as_sparse(data.rows[np.append(row, others)][:, kept]))[0]
+    rows = Request(np.append(row, others)).queries(data, data.description)
+    unit = unit_rows(as_sparse(rows[:, kept]))[0]
     return as_dense(unit[1:] @ unit[[0]].T).ravel()

@@ -1,6 +1,8 @@
 """A fitted method, to ask again and again, to add labels to, and to keep."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy, deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsrc._api.explanations import Explanation, explanation
 from fastsrc._api.loo_results import LOOResult
 from fastsrc._api.results import Result
 from fastsrc._checks import check_flag, listed
@@ -23,6 +26,7 @@ from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._storage.writing import check_model_path
 from fastsrc._training import requests
 from fastsrc._training.arrivals import arrivals
+from fastsrc._training.growth import enlarged
 from fastsrc._training.leaks import check_for_leaks
 from fastsrc._training.requests import Request, Trial
 from fastsrc._training.training import Training
@@ -92,7 +96,7 @@ class Model:
         Parameters
         ----------
         vertices : sequence of ids, optional
-        confidence, max_error, novelty
+        confidence, max_error, per_class, novelty, reasons
             As for `fastsrc.predict_vertices`.
         **options
             ``n_jobs``, ``progress`` and ``client``, as for `fastsrc.loo`.
@@ -116,7 +120,7 @@ class Model:
         Parameters
         ----------
         Q : array or sparse matrix, queries × features
-        vertices, confidence, max_error, novelty, **options
+        vertices, confidence, max_error, per_class, novelty, reasons, **options
             As for `predict_vertices`; ``vertices`` picks rows of Q.
 
         Returns
@@ -149,11 +153,12 @@ class Model:
         links : dict, matrix, DataFrame or Graph
             ``{new id: ids}``, ``{new id: {id: weight}}``, or a row for each new vertex with a
             column for each of the model's. In a `Graph`, any id that the model lacks is new.
+            For several relations, a dict of those by name. Things may be new.
         features : array, sparse matrix, DataFrame or Attributes, optional
             Their attributes, if the model has any: a row for each, or in a table, by id.
         incoming : dict or matrix, optional
             In a directed graph, the edges toward the new vertices, in the form of ``links``.
-        confidence, max_error, novelty, **options
+        confidence, max_error, per_class, novelty, reasons, **options
             As for `predict_vertices`.
 
         Returns
@@ -194,6 +199,32 @@ class Model:
         self._scheduler(options)  # refuses the promises, which rest on these very predictions
         return self._tested(requests.trial(self._fitted.data, vertices), options)
 
+    def explain(self, vertex: Any, **options: Any) -> Explanation:
+        """Show what counts for one vertex, as `fastsrc.explain` does, from the fit that there is.
+
+        A labelled vertex is held out, which takes a fit without it, or once without its fold.
+
+        Parameters
+        ----------
+        vertex : id
+        **options
+            As for `predict_vertices`.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> model = fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), {0: "a", 4: "b"}, "screen")
+        >>> model.explain(1).atoms.tolist()
+        [0]
+        """
+        self._fitted.data.targets.require_classes("explain", "use loo or compare")
+        with self._first_alone("explain"):
+            return explanation(self._fitted, vertex, self._scheduler(options))
+
     def with_labels(self, y: Any, **options: Any) -> "Model":
         """A new model, as `fit` would give it on the merged labels. It shares this one's features.
 
@@ -221,6 +252,37 @@ class Model:
         targets.check_contrast()
         check_for_leaks(data.observations, targets)
         return _model(self._asked, replace(data, targets=targets), self._unlabeled, scheduler)
+
+    def with_vertices(
+        self, links: Any, features: Any = None, incoming: Any = None, **options: Any
+    ) -> "Model":
+        """A new model, as `fit` would give it on the enlarged graph. New vertices come last.
+
+        Parameters
+        ----------
+        links, features, incoming
+            As for `predict_new`, but they may also add edges among the model's own vertices. One
+            that is there already counts once if the graph has no weights, and else its weights add
+            up; but if all of a relation's are given again, they replace it.
+        **options
+            As for `predict_vertices`.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import numpy as np, fastsrc
+        >>> model = fastsrc.fit(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb"), "screen")
+        >>> model.with_vertices({6: [3, 4], 0: [5]}).with_labels({6: "b"}).labelled.tolist()
+        [0, 1, 2, 3, 4, 5, 6]
+        """
+        data, scheduler = self._fitted.data, self._scheduler(options)
+        if not data.reading.is_graph:
+            raise ValueError("this is no model of a graph; fit it again on all the rows")
+        data = enlarged(data, links, features, incoming)
+        return _model(self._asked, data, self._unlabeled, scheduler)
 
     def save(self, path: str | os.PathLike[str], *, calibrate: bool = True, **options: Any) -> None:
         """Write the model to one file, which this release and later ones can `load`.
@@ -253,15 +315,21 @@ class Model:
 
     def _fields(self, request: Request, options: dict[str, Any]) -> dict[str, Any]:
         """Those of a result. Every prediction comes this way."""
-        fitted, asked, scheduler = self._fitted, take_promises(options), self._scheduler(options)
+        fitted, (asked, per_class) = self._fitted, take_promises(options)
+        scheduler = self._scheduler(options)
         for promise, _ in asked:
             promise.check(fitted)
-        predictions, targets = answer(fitted, request, scheduler), fitted.data.targets
+        if per_class:
+            fitted.data.targets.require_classes("per_class", "omit it")
+        with self._first_alone(request.call):
+            predictions, targets = answer(fitted, request, scheduler), fitted.data.targets
         promised: dict[str, Any] = {}
         if any(value and promise.suffers_from_shift for promise, value in asked):
             request.warn_of_shift(fitted.data)
         for promise, value in asked:
-            promised |= promise.keep(value, fitted, request, predictions, scheduler)
+            keep = promise.keep_per_class if per_class else promise.keep
+            with self._first_alone(promise.keyword, per_class):
+                promised |= keep(value, fitted, request, predictions, scheduler)
         scored = predictions.scored
         has_probabilities = fitted.method._gives_probabilities and not targets.is_quantity
         return {
@@ -280,6 +348,18 @@ class Model:
             **scored.about,
             "_promised": promised,
         }
+
+    @contextmanager
+    def _first_alone(self, *kind: Any) -> Iterator[None]:
+        """The first call of a kind prepares what later ones share, so other threads wait for it."""
+        memo = self._fitted.memo
+        if kind not in memo:
+            with memo.lock:
+                if kind not in memo:
+                    yield
+                    memo[kind] = True
+                    return
+        yield
 
     def _tested(self, trial: Trial, options: dict[str, Any]) -> LOOResult:
         truth, is_split = trial.data.targets.as_given(trial.truth), not trial.request.is_held_out

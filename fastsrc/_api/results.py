@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsrc._checks import import_extra
 from fastsrc._constants import STATUS_NAMES
-from fastsrc._display.tables import as_lists, column_notes, data_frame
+from fastsrc._display.tables import Shares, as_lists, column_notes, data_frame
 from fastsrc._methods.base import Method
 from fastsrc._promises import PROMISES
 from fastsrc._tasks import TASKS
@@ -52,14 +52,20 @@ class Result:
     weights : ndarray or None
         From "blend": what the scores of each of ``method.candidates`` are multiplied by. In a
         `LOOResult`, a row for each of the ten folds, of NaN for a fold without entries.
+    relations : dict or None
+        From "blend" on several relations: the share of its weight on the members that read each.
+        "(all relations)" and "(attributes alone)" have the rest.
     preparation : dict or None
         What was done with each column of ``features``, or of a DataFrame.
     sets : ndarray or None
         With ``confidence``: entries × classes, true for the classes that are not ruled out.
     answered : ndarray or None
         With ``max_error``: whether each entry is sure enough. ``predicted`` has a guess either way.
-    least_margin : float or None
+    least_margin : float, ndarray or None
         With ``max_error``: the margin from which entries are answered, or inf if none can be.
+        With ``per_class``, one for each predicted class.
+    reasons : ndarray or None
+        With ``reasons``: a text for each entry.
     typicality : ndarray or None
         With ``novelty``: a p-value for each entry, which is small if little labelled data is near.
     intervals : ndarray or None
@@ -90,6 +96,7 @@ class Result:
     weights: NDArray[np.float64] | None = None
     preparation: dict[Any, str] | None = None
     task: str = "classes"
+    relations: dict[Any, float] | None = None
     _promised: Mapping[str, Any] = field(default_factory=dict)
 
     def __getattr__(self, name: str) -> Any:
@@ -127,7 +134,10 @@ class Result:
         >>> fastsrc.predict([[0], [2]], ["a", "b"], [[3]], "linear").to_dict()["predicted"]
         ['b']
         """
-        return as_lists(self._columns() | (self._class_columns() if scores else {}))
+        columns = as_lists(self._columns() | (self._class_columns() if scores else {}))
+        shares = ["typicality", "concentration"]
+        shares += [] if self.probabilities is None else ["margin", *self._class_columns()]
+        return columns | {name: Shares(columns[name]) for name in shares if name in columns}
 
     def to_series(self) -> Any:
         """The predictions as a pandas Series, indexed by id. Several labels are a tuple.

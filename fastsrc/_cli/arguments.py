@@ -23,11 +23,11 @@ _EXAMPLES = {
 _PURPOSES = {
     "loo": "predict each labelled vertex from the others",
     "predict": "label the unlabelled vertices, or new ones by a saved model",
-    "fit": "fit a model and save it",
+    "fit": "fit a model, or add to a saved one, and save it",
     "evaluate": "predict a fixed test set from the other labels",
     "audit": "list the labels that are most likely to be wrong",
     "compare": "compare methods by their errors",
-    "explain": "show the atoms behind one vertex's label",
+    "explain": "show what lies behind one vertex's label",
     "demo": "classify a simulated graph, and print the error and the time",
     "warmup": "compile the kernels now, if this machine's are not built yet",
     "paper": "reproduce the experiments of the screening paper",
@@ -81,12 +81,11 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument_group("input").add_argument
     add(
         "graph",
-        type=Path,
-        nargs="?",
+        nargs="*",
         metavar="GRAPH",
         help=(
             "edge list, .parquet, .xlsx, .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, "
-            ".npz or .mat"
+            ".npz or .mat; of several, each is a relation, which NAME=FILE may name"
         ),
     )
     add("--features", type=Path, metavar="FILE", help="table of ids and attributes; needs no GRAPH")
@@ -96,7 +95,14 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
         add("--train", type=Path, metavar="FILE", help="ids whose labels alone are learnt from")
     if name not in ("audit", "explain"):
         add("--task", choices=list(TASKS), help="what the labels are")
-    if name in ("predict", "fit"):
+    add(
+        "--ignore",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
+        help="leave these out of the attributes",
+    )
+    if name in ("predict", "fit", "explain"):
         add("--model", type=Path, metavar="FILE", help="a saved model; --labels adds to its labels")
     if name not in ("explain", "evaluate", "fit"):
         add("--vertices", nargs="+", metavar="ID", help="only these ids, or those in this file")
@@ -105,6 +111,9 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
     add("--id-field", metavar="NAME", help="column of the label file that holds the ids")
     add("--source", metavar="NAME", help="column of the edges' sources, by name or number")
     add("--target", metavar="NAME", help="column of the edges' targets")
+    add("--relation", metavar="NAME", help="column that says which relation each edge is of")
+    add("--two-mode", action="store_const", const=True, help="the edges' targets are things")
+    add("--two-mode-relation", action="append", metavar="NAME", help="only this relation's are")
     switch = argparse.BooleanOptionalAction
     add("--comments", action=switch, help="whether lines that start with # or %% are comments")
     add("--directed", action="store_const", const=True, help="keep the edges' directions")
@@ -133,6 +142,14 @@ def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
     add("--json", action="store_true", help="print the summary and the table as JSON")
     if name in ("loo", "evaluate", "predict"):
         add("--scores", action="store_true", help="add each class's score; a blend always does")
+    if name in ("loo", "evaluate", "predict", "audit"):
+        add(
+            "--keep",
+            nargs="+",
+            action="extend",
+            metavar="COLUMN",
+            help="copy these of --features to the table",
+        )
     if name == "predict":
         add("--no-estimate", action="store_true", help="skip the leave-one-out error")
     if name in ("evaluate", "predict"):
@@ -140,6 +157,7 @@ def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
 
         for promise in PROMISES:
             add(f"--{promise.keyword.replace('_', '-')}", **promise.flag)
+        add("--per-class", action="store_true", help="keep those rates for each class")
     if name != "compare":
         add("--plot", type=Path, metavar="FILE", help="draw the result, as .png, .svg or .pdf")
 

@@ -60,14 +60,23 @@ def run(arguments: Namespace) -> None:
 
 def _output(arguments: Namespace) -> CommandOutput:
     """The command's own, after what there is to say of its inputs."""
-    if getattr(arguments, "model", None):
-        result, which, lines = saved_models.predict(arguments, _promises(arguments))
-        output, about = _predictions(result, which, arguments), {}
-    else:
-        graph, y, _, _, lines = inputs = read_inputs(arguments)
+    table, about = None, {}
+    if not getattr(arguments, "model", None):
+        graph, y, _, _, lines, table = inputs = read_inputs(arguments)
         output = _COMMANDS[arguments.command](inputs, arguments)
         read_as = getattr(graph, "description", "a table")
         about = {"graph": {"vertices": len(graph.ids), "labelled": len(y), "read_as": read_as}}
+    elif arguments.command == "explain":
+        why, lines = saved_models.explain(arguments)
+        output = _explanation(why)
+    else:
+        result, which, lines, table = saved_models.predict(arguments, _promises(arguments))
+        output = _predictions(result, which, arguments)
+    if table is not None and getattr(arguments, "keep", None):
+        own = output.columns
+        cells = table.cells(arguments.keep, own["vertex"])
+        kept = {f"{name} (kept)" if name in own else name: each for name, each in cells.items()}
+        output = output._replace(columns={"vertex": own["vertex"]} | kept | own)
     return output._replace(lines=lines + output.lines, summary=about | output.summary)
 
 
@@ -76,7 +85,7 @@ def _fit(arguments: Namespace) -> None:
     if arguments.model:
         model, lines = saved_models.to_save(arguments)
     else:
-        graph, y, options, _, lines = read_inputs(arguments)
+        graph, y, options, _, lines, _ = read_inputs(arguments)
         model = fastsrc.fit(graph, y, **options)
         lines += attributes_line(model.preparation)
     model.save(
@@ -86,11 +95,8 @@ def _fit(arguments: Namespace) -> None:
 
 
 def _promises(arguments: Namespace) -> dict[str, Any]:
-    return {
-        each.keyword: getattr(arguments, each.keyword)
-        for each in PROMISES
-        if each.keyword in arguments
-    }
+    names = "per_class", *(each.keyword for each in PROMISES)
+    return {name: getattr(arguments, name) for name in names if name in arguments}
 
 
 def _scored(inputs: Inputs, arguments: Namespace) -> "fastsrc.LOOResult":
@@ -130,20 +136,12 @@ def _predictions(result: "fastsrc.Result", which: str, arguments: Namespace) -> 
     entries = entries_of(result, arguments.scores)
     entries.lines.append(f"Predicted {len(result.vertices)} {which}.")
     entries.lines.extend([] if arguments.output else preview(entries.columns))
-    return entries
+    return entries._replace(draw=lambda ax: fastsrc.plot.predictions(result, ax=ax))
 
 
 def _predict(inputs: Inputs, arguments: Namespace) -> CommandOutput:
-    graph, y, options, subset, _ = inputs
-    if arguments.plot and "kind" in options:
-        raise ValueError("--plot draws a graph's edges; omit it for a table")
+    graph, y, options, subset, *_ = inputs
     result = fastsrc.predict_vertices(graph, y, **options, **subset, **_promises(arguments))
-
-    def draw(ax: Any) -> None:
-        guesses = dict(zip(result.vertices.tolist(), result.predicted.tolist(), strict=True))
-        fastsrc.plot.adjacency(
-            graph, {v: y.get(v, guesses.get(v)) for v in graph.ids}, unlabeled=None, ax=ax
-        )
 
     def estimate() -> Summary:
         if len(y) < 2 or arguments.no_estimate:
@@ -156,7 +154,7 @@ def _predict(inputs: Inputs, arguments: Namespace) -> CommandOutput:
         return error_of(known)
 
     entries = _predictions(result, "unlabelled vertices", arguments)
-    return entries._replace(draw=draw, afterwards=estimate)
+    return entries._replace(afterwards=estimate)
 
 
 def _compare(inputs: Inputs, arguments: Namespace) -> CommandOutput:
@@ -171,8 +169,21 @@ def _compare(inputs: Inputs, arguments: Namespace) -> CommandOutput:
 
 
 def _explain(inputs: Inputs, arguments: Namespace) -> CommandOutput:
-    why = fastsrc.explain(inputs.graph, inputs.y, arguments.vertex, **inputs.options)
-    names = "vertex", "predicted", "truth", "status", "chosen", "members"
+    return _explanation(fastsrc.explain(inputs.graph, inputs.y, arguments.vertex, **inputs.options))
+
+
+def _explanation(why: "fastsrc.Explanation") -> CommandOutput:
+    names = (
+        "vertex",
+        "predicted",
+        "truth",
+        "status",
+        "chosen",
+        "members",
+        "base_rate",
+        "relations",
+        "columns",
+    )
     summary = {name: getattr(why, name) for name in names}
     summary |= {"classes": why.classes.tolist(), "scores": why.scores.tolist()}
     columns = why.to_dict()

@@ -17,22 +17,53 @@ from fastsrc._tasks.base import Task
 class Inputs(NamedTuple):
     """What the files hold, and the call's keywords."""
 
-    graph: Any  # a Graph, or the Attributes of a table alone
+    graph: Any  # a Graph, Relations, or the Attributes of a table alone
     y: dict[str, Any]
     options: dict[str, Any]
     subset: dict[str, Any]  # ``vertices``, ``test`` and ``train``, where given
     lines: list[str]  # how the files were read
+    table: io.Attributes | None  # with the columns that are ignored
 
 
 def input_files(arguments: Namespace) -> list[Path]:
     """Every file that the command may read."""
     # Adding labels may replace the model that it starts from.
-    flags = ["graph", "labels", "features", "test", "train"] + ["model"] * (
-        arguments.command != "fit"
-    )
+    flags = ["labels", "features", "test", "train"] + ["model"] * (arguments.command != "fit")
     named = (getattr(arguments, name, None) for name in flags)
     listing = [Path(word) for word in getattr(arguments, "vertices", None) or []]
-    return [path for path in named if path] + listing * (len(listing) == 1)
+    return [*map(_named_path, arguments.graph), *filter(None, named)] + listing * (
+        len(listing) == 1
+    )
+
+
+def _named_path(word: str) -> Path:
+    return Path(word if Path(word).exists() else word.partition("=")[2] or word)
+
+
+def read_edges(
+    arguments: Namespace, labels: Path | None, **reading: Any
+) -> tuple[Any, dict[str, Any]]:
+    """`read_graph` on every GRAPH."""
+    paths: Any = [*map(_named_path, arguments.graph)]
+    if paths != [*map(Path, arguments.graph)]:
+        names = [
+            word.partition("=")[0] if Path(word) != path else path.stem
+            for word, path in zip(arguments.graph, paths, strict=True)
+        ]
+        if len(set(names)) < len(names):
+            raise ValueError(
+                "two files have one name, and so one relation; rename one, or join them"
+            )
+        paths = dict(zip(names, paths, strict=True))
+    reading["two_mode"] = arguments.two_mode or arguments.two_mode_relation
+    return io.read_graph(paths, labels, **reading)
+
+
+def table_file(arguments: Namespace) -> Path:
+    """That of a table without a graph."""
+    if len(files := [*arguments.graph, *filter(None, [arguments.features])]) != 1:
+        raise ValueError("name a graph, or one table with --features FILE")
+    return Path(files[0])
 
 
 def call_options(arguments: Namespace) -> dict[str, Any]:
@@ -63,24 +94,40 @@ def read_inputs(arguments: Namespace) -> Inputs:
     options = call_options(arguments)
     marker: dict[str, Any] = {"unlabeled": options.get("unlabeled", "auto")}
     graph: Any
-    if arguments.kind == "features" or arguments.graph is None:
-        if (arguments.graph is None) == (arguments.features is None):
-            raise ValueError("name a graph, or one table with --features FILE")
-        path, reading = arguments.graph or arguments.features, flags_for(io.read_rows, arguments)
+    if arguments.kind == "features" or not arguments.graph:
+        path, reading = table_file(arguments), flags_for(io.read_rows, arguments)
         graph, y = io.read_rows(path, arguments.labels, **reading | marker)
         options["kind"], lines, ids = "features", [f"Table: {len(graph)} rows"], graph.ids
+        table, graph = graph, attributes_in(graph, arguments)
+        if graph is None:
+            raise ValueError("--ignore leaves the table no column; keep at least one")
     else:
         reading = flags_for(io.read_graph, arguments) | marker
         if arguments.labels is None and arguments.features:
             reading["id_field"] = None  # it is the attributes'
-        graph, y = io.read_graph(arguments.graph, arguments.labels, **reading)
+        graph, y = read_edges(arguments, arguments.labels, **reading)
         lines, ids = [f"Graph: {len(graph.ids)} vertices, {graph.description}"], graph.ids
+        table = None
         if arguments.features:
             is_same = arguments.labels and arguments.features.samefile(arguments.labels)
-            options["features"] = read_attributes(arguments, ids, y if is_same else None)
-            ids = [*ids, *options["features"].ids]
+            table = read_attributes(arguments, ids, y if is_same else None)
+        if (features := attributes_in(table, arguments)) is not None:
+            options["features"], ids = features, [*ids, *(features.ids or ())]
     lines.append(f"Labels: {len(y)} vertices {task_of(arguments).summary_of_values(y.values())}")
-    return Inputs(graph, y, options, subset_of(arguments, ids), lines)
+    return Inputs(graph, y, options, subset_of(arguments, ids), lines, table)
+
+
+def attributes_in(table: io.Attributes | None, arguments: Namespace) -> io.Attributes | None:
+    """What ``--ignore`` leaves of a table, if anything. It also checks ``--keep``."""
+    kept = getattr(arguments, "keep", None)
+    if table is None and (kept or arguments.ignore):
+        raise ValueError(
+            "--keep and --ignore name columns of a table; pass it with --features FILE"
+        )
+    if table is not None and kept:
+        table.without(kept)
+    rest = None if table is None else table.without(arguments.ignore or ())
+    return rest if rest is not None and rest.names else None
 
 
 def read_attributes(arguments: Namespace, ids: list[Any], y: Any = None) -> io.Attributes:

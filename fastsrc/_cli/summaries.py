@@ -60,6 +60,11 @@ def entries_of(result: "fastsrc.Result", with_scores: bool) -> CommandOutput:
         how = f"a blend of {used.sum()} of {used.size} candidates"
     counts = ", ".join(f"{n} {name}" for name, n in status.items()) or "no entries"
     lines, figures = _promised(result, columns)
+    if result.relations is not None:
+        lines.insert(
+            0, "Relations: " + ", ".join(f"{k} {v:.0%}" for k, v in result.relations.items())
+        )
+        summary["relations"] = {str(name): share for name, share in result.relations.items()}
     return CommandOutput(
         [*attributes_line(result.preparation), f"Method: {how}", f"Status: {counts}", *lines],
         summary | figures,
@@ -105,7 +110,7 @@ def preview(columns: Columns) -> list[str]:
     def text(cell: Any) -> Any:
         return f"{cell:.3f}" if isinstance(cell, float) else "" if cell is None else as_cell(cell)
 
-    wanted = "vertex", "predicted", "low", "high", "margin", "status", "set", "typicality"
+    wanted = "vertex", "predicted", "low", "high", "margin", "status", "set", "typicality", "reason"
     names, count = [name for name in wanted if name in columns], len(columns["vertex"])
     rows = zip(*(map(text, columns[name][:_PREVIEW]) for name in names), strict=True)
     rest = ["Pass -o FILE for the rest."] * (count > _PREVIEW)

@@ -19,9 +19,9 @@ class Tabular:
         --------
         >>> import numpy as np, fastsrc
         >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report().to_frame()
-          class  precision  recall   f1  support
-        0     a        1.0     1.0  1.0        3
-        1     b        1.0     1.0  1.0        3
+          class  precision  recall   f1  support  average_precision
+        0     a        1.0     1.0  1.0        3                1.0
+        1     b        1.0     1.0  1.0        3                1.0
         """
         return data_frame(self._columns())
 
@@ -38,6 +38,10 @@ class Tabular:
 
     def _columns(self) -> dict[str, Any]:
         raise NotImplementedError
+
+
+class Shares(list[float]):
+    """A column from 0 to 1, which a file for people gets with few digits."""
 
 
 def as_lists(columns: dict[str, Any]) -> dict[str, list[Any]]:

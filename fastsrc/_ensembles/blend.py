@@ -95,8 +95,16 @@ class Blend(Ensemble):
         }
         for fitted in used.values():
             fitted.may_round = data.targets.has_classes
-        return FittedBlend(data, members, data.targets, used=used, **{k: state[k] for k in STORED})
+        return FittedBlend(
+            data, members, data.targets, used=used, **{k: state[k] for k in STORED if k in state}
+        )
 
     def _about_folds(self, abouts: list[Any]) -> dict[str, Any]:
         absent = np.full(len(self.candidates or ()), np.nan)
-        return {"weights": np.array([each["weights"] if each else absent for each in abouts])}
+        shares = [each["relations"] for each in abouts if each and each["relations"]]
+        names = dict.fromkeys(name for each in shares for name in each)
+        return {
+            "weights": np.array([each["weights"] if each else absent for each in abouts]),
+            "relations": {k: float(np.mean([each.get(k, 0) for each in shares])) for k in names}
+            or None,
+        }

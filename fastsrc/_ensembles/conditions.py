@@ -1,11 +1,13 @@
 """What decides whether a default member suits the data. No label's value has a say."""
 
 from functools import cached_property
+from typing import Any
 
 from fastsrc._ensembles.members import Candidate
 from fastsrc._features.columns import ColumnKinds
 from fastsrc._features.descriptions import column_kinds, has_every_column
 from fastsrc._features.graph import Edges, is_symmetric
+from fastsrc._features.relations import adjacency
 from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._training.training import Training
 
@@ -25,8 +27,16 @@ class Conditions:
 
     always = True
 
-    def __init__(self, data: Training, weighs_classes: bool) -> None:
-        self.data, self.filled = data, density(data.observations.matrix)
+    def __init__(self, data: Training, weighs_classes: bool, relation: Any = None) -> None:
+        given, self.data, self.relation = data.observations, data, relation
+        self.filled = density(
+            adjacency(data.features, relation) if given.relations else given.matrix
+        )
+        self.things, self.whole = given.has_things(relation), relation is None
+        # Walks among those that share things soon reach everyone, as long ones in a union do.
+        self.walks_pay = not self.things
+        self.long_walks_pay = self.walks_pay and not (self.whole and given.relations)
+        self.attributes, self.relations = given.attributes is not None, bool(given.relations)
         self.classes, self.large = data.targets.has_classes, data.n_rows > _LARGE
         self.small, self.dense = not self.large, self.filled > _DENSE
         self.few_labels = len(data.atom_rows) < _MANY_LABELS
@@ -44,7 +54,7 @@ class Conditions:
     def labels_are_far(self) -> bool:
         if self.few_labels:
             return True
-        degree = self.data.features.rows(Edges()).nnz / self.data.n_rows  # type: ignore[union-attr]
+        degree = self.data.features.rows(Edges(relation=self.relation)).nnz / self.data.n_rows  # type: ignore[union-attr]
         return degree**2 * len(self.data.atom_rows) / self.data.n_rows < _ENOUGH_NEAR
 
     @property
@@ -66,13 +76,15 @@ class Conditions:
         return self.data.features.fitted(column_kinds(self.data.reading))
 
 
-def readings(data: Training) -> list[Candidate]:
-    """The readings that differ for this graph."""
-    adjacency = as_sparse(data.observations.matrix)
-    is_directed = not is_symmetric(data.features)
-    is_weighted = adjacency.nnz > 0 and adjacency.data.min() != adjacency.data.max()
+def readings(data: Training, relation: Any = None) -> list[Candidate]:
+    """The readings that differ for this graph, or for one of its relations."""
+    given, is_directed = data.observations, not is_symmetric(data.features, relation)
+    read = given.relations if relation is None else [given.relation(relation)]
+    weights = [each.matrix.data for each in read] or [as_sparse(given.matrix).data]
+    is_weighted = any(len(each) and each.min() != each.max() for each in weights)
     directions: list[Candidate] = (
         [{"direction": "undirected"}, {"direction": "both"}] if is_directed else [{}]
     )
     weightings: list[Candidate] = [{}, {"weighted": False}] if is_weighted else [{}]
-    return [direction | weighting for direction in directions for weighting in weightings]
+    named = {} if relation is None else {"relation": relation}
+    return [direction | weighting | named for direction in directions for weighting in weightings]

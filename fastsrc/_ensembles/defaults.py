@@ -62,9 +62,11 @@ _BLEND_ON_GRAPHS: Table = {
     "RBF": Entry(_RBF, "edges_pay", True),
     "linear": Entry({**_LINEAR, **_DAMPED}, "edges_pay", True),
     "close linear": Entry({**_LINEAR, **_DAMPED, "C": 30}, "edges_pay"),
-    "RBF on walks": Entry({**_RBF, **_DAMPED, "C": 10, "hops": 2}, "edges_pay"),
-    "long walks with loops": Entry({**_LINEAR, **_DAMPED, "hops": 4}, "edges_pay incomplete"),
-    "long walks": Entry({**_LINEAR, "hubs": "damp", "hops": 4}, "edges_pay"),
+    "RBF on walks": Entry({**_RBF, **_DAMPED, "C": 10, "hops": 2}, "edges_pay walks_pay"),
+    "long walks with loops": Entry(
+        {**_LINEAR, **_DAMPED, "hops": 4}, "edges_pay long_walks_pay incomplete"
+    ),
+    "long walks": Entry({**_LINEAR, "hubs": "damp", "hops": 4}, "edges_pay long_walks_pay"),
     "neighbours": Entry(_ONE_STEP),
     "neighbours' shares": Entry({**_ONE_STEP, "rule": "share"}),
     "against neighbours": Entry({**_ONE_STEP, "rule": "against"}),
@@ -88,8 +90,8 @@ _MIX_ON_GRAPHS: Table = {  # for numbers and for several labels
     "RBF": Entry({**_RBF, "C": 10}, in_every_reading=True),
     "linear": Entry({**_LINEAR, **_DAMPED, "C": 0.5}, in_every_reading=True),
     "RBF with loops": Entry({**_RBF, "C": 1, "loops": "add"}),
-    "RBF on damped walks": Entry({**_RBF, **_DAMPED, "hops": 2}),
-    "RBF on walks": Entry({**_RBF, "C": 10, "hops": 2}),
+    "RBF on damped walks": Entry({**_RBF, **_DAMPED, "hops": 2}, "walks_pay"),
+    "RBF on walks": Entry({**_RBF, "C": 10, "hops": 2}, "walks_pay"),
     "eigenvectors": Entry({**_EIGENVECTORS, "ridge": 3}),
     "RBF on eigenvectors": Entry({**_EIGENVECTORS, "gamma": 0.5}),
     "main eigenvectors": Entry({**_FIT, "view": "main eigenvectors"}),
@@ -117,7 +119,39 @@ _ON_ATTRIBUTES: Table = {
         for depth in depths
     },
     "topics": Entry({**_FIT, "view": "topics"}, "words"),
+    "main topics of fellows": Entry({**_FIT, "view": "main topics", "depth": 1}, "words things"),
     "RBF on topics": Entry({**_FIT, "view": "topics", "depth": 3, "gamma": 1}, "words"),
+}
+_THINGS, _THINGS_TOPICS = {**_FIT, "view": "things"}, {**_FIT, "view": "topics of things"}
+_ON_THINGS: Table = {
+    "things": Entry(_THINGS, "things"),
+    "RBF on topics": Entry({**_THINGS_TOPICS, "gamma": 1}, "things whole"),
+    "RBF at depth 3": Entry({**_THINGS_TOPICS, "depth": 3, "gamma": 1}, "things"),
+    "topics at depth 8": Entry({**_THINGS_TOPICS, "depth": 8}, "things whole"),
+}
+# Each of several relations also gets these members of a graph, and these of the attributes.
+_BLEND_ON_EACH_RELATION = (
+    "screening with loops",
+    "linear",
+    "RBF on walks",
+    "long walks with loops",
+    "neighbours",
+    "against neighbours",
+    "log of two steps",
+    "second neighbours",
+    "ten steps",
+    "thirty steps",
+)
+_MIX_ON_EACH_RELATION = "linear", "RBF on damped walks", "neighbours", "two steps"
+_AUTO_ON_EACH_RELATION = {
+    "RBF on damped walks": Entry(_AUTO_ON_GRAPHS["RBF on damped walks"], "walks_pay"),
+    "screening with loops": Entry(_AUTO_ON_GRAPHS["screening with loops"]),
+    "spread": Entry(_SPREAD),
+}
+_ALONG_EACH_RELATION: Table = {
+    "columns": Entry({**_FIT, "depth": 2}, "columns"),
+    "main topics": Entry({**_FIT, "view": "main topics", "depth": 2}, "words"),
+    "RBF on topics": _ON_ATTRIBUTES["RBF on topics"],
 }
 _ON_KERNELS: Table = {f"C={C}": Entry({"method": "lssvm", "C": C}) for C in (1, 10, 100, 0.1)}
 _AUTO_ON_TABLES: Table = _ON_KERNELS | {
@@ -138,12 +172,14 @@ _BLEND_ON_TABLES: Table = {
 
 def auto_members(data: Training, balanced: bool) -> list[Member]:
     """The list for this data, with the caller's reading options bound and without repeats."""
-    conditions = Conditions(data, weighs_classes=False)
+    conditions = Conditions(data, False, data.reading.relation)
     if data.reading.is_graph:
-        ways = readings(data)
-        listing = [each | way for way in ways for each in _AUTO_ON_GRAPHS.values()]
+        ways = readings(data, data.reading.relation)
+        suited = [c for c in _AUTO_ON_GRAPHS.values() if conditions.walks_pay or "hops" not in c]
+        listing = [each | way for way in ways for each in suited]
         spread = {**_SPREAD, "steps": affordable_steps(data)} | ways[0]
         listing = _with_attributes([*listing, {"method": "screen"}, spread], conditions)
+        listing += _on_relations(_AUTO_ON_EACH_RELATION, conditions)
     else:
         listing = _suited(_ON_KERNELS if data.reading.is_kernel else _AUTO_ON_TABLES, conditions)
         listing += [{**_FIT, "gamma": 1}] * (balanced and data.reading.is_table)
@@ -155,11 +191,13 @@ def auto_members(data: Training, balanced: bool) -> list[Member]:
 
 def blend_members(data: Training) -> list[Member]:
     """The same for a blend."""
-    conditions = Conditions(data, weighs_classes=data.targets.has_classes)
+    conditions = Conditions(data, data.targets.has_classes, data.reading.relation)
     if data.reading.is_graph and not conditions.classes:
         return _mix_members(data, conditions)
     if data.reading.is_graph:
         listing = _with_attributes([*_on_graph(_BLEND_ON_GRAPHS, conditions), _DEGREES], conditions)
+        each_alone = {name: _BLEND_ON_GRAPHS[name] for name in _BLEND_ON_EACH_RELATION}
+        listing += _on_relations(each_alone, conditions)
     else:
         listing = _suited(_ON_KERNELS if data.reading.is_kernel else _BLEND_ON_TABLES, conditions)
     suits_trees = conditions.classes and len(data.atom_rows) >= _FEWEST_FOR_TREES
@@ -175,6 +213,7 @@ def _mix_members(data: Training, conditions: Conditions) -> list[Member]:
         table["far"] = Entry({**_SPREAD, "steps": affordable_steps(data)})
     joined = {**_RBF, "C": 10, "feature_weight": 0.3, "smooth": 1}
     listing = _with_attributes(_on_graph(table, conditions), conditions, joined)
+    listing += _on_relations({name: table[name] for name in _MIX_ON_EACH_RELATION}, conditions)
     if data.observations.attributes is not None and data.given.get("feature_weight") not in (0, 1):
         # Where a vertex's place and its attributes add up, each is noise to a fit of the other.
         listing += [{**_FIT, "view": "columns and eigenvectors", "ridge": 0.3}]
@@ -189,10 +228,29 @@ def _suited(table: Table, conditions: Conditions) -> list[Candidate]:
 
 
 def _on_graph(table: Table, conditions: Conditions) -> list[Candidate]:
-    first, *others = readings(conditions.data)
+    first, *others = readings(conditions.data, conditions.relation)
     repeated = _suited({k: v for k, v in table.items() if v.in_every_reading}, conditions)
     listing = [each | first for each in _suited(table, conditions)]
     return listing + [each | other for other in others for each in repeated]
+
+
+def _on_relations(table: Table, whole: Conditions) -> list[Candidate]:
+    """The members for the things of all the relations, and for each relation alone."""
+    data, weight = whole.data, whole.data.given.get("feature_weight")
+    if not whole.relations or weight == 1:
+        return []
+    listing = [*_suited(_ON_THINGS, whole), {**_FIT, "view": "degrees"}]
+    relations = data.observations.relations
+    for relation in relations if len(relations) > 1 and whole.relation is None else ():
+        own, named = Conditions(data, whole.softmax, relation.name), {"relation": relation.name}
+        listing += [
+            each | {"feature_weight": 0} if whole.attributes else each
+            for each in _on_graph(table, own)
+        ]
+        listing.append(_DEGREES | named)
+        along = _ALONG_EACH_RELATION if whole.attributes and weight != 0 else {}
+        listing += [each | named for each in (*_suited(_ON_THINGS, own), *_suited(along, own))]
+    return listing
 
 
 def _with_attributes(

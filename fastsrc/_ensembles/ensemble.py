@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, Self
@@ -13,6 +14,7 @@ from fastsrc._ensembles.member_fits import MemberFits
 from fastsrc._ensembles.members import OF_THE_CALL, Member
 from fastsrc._ensembles.thinning import THINNED_LABELS, USUAL, levels_of
 from fastsrc._ensembles.validation import Validation
+from fastsrc._memo import Memo
 from fastsrc._methods.base import Fitted, Method, Reasons, example_graphs
 from fastsrc._methods.folds import Folds
 from fastsrc._options import option
@@ -115,27 +117,25 @@ class Rules:
 
     def __init__(self, method: Ensemble, members: list[Member], data: Training, usual: Combination):
         self.method, self.members, self.data = method, members, data
-        self.by_level = {USUAL: (members, usual)}
+        self.by_level, self.memo = {USUAL: (members, usual)}, Memo()
         self.thins_own_rows = True  # a saved model may have given them other answers
 
     def at(self, level: int, scheduler: Scheduler) -> Combination:
         """It is learnt from the members that need no edges, or also from those that may serve."""
         if level not in self.by_level:
-            members, used = (
-                [m for m in self.members if m.ignores_edges],
-                self.at(USUAL, scheduler).used,
-            )
-            is_thinned = level > 0 or not members
-            if is_thinned:
-                numbered = enumerate(self.members)
-                members = [m for i, m in numbered if i in used or m in members or m.is_quick]
-            fits = MemberFits(members, self.data, scheduler.locally(), shared=False)
-            fits.level = level if is_thinned else None
-            self.by_level[level] = (
-                members,
-                self.method._learn(fits, self.data.targets, lambda _: None),
-            )
+            with self.memo.lock:
+                if level not in self.by_level:
+                    self.by_level[level] = self._learnt_at(level, scheduler)
         return self.by_level[level][1]
+
+    def _learnt_at(self, level: int, scheduler: Scheduler) -> tuple[list[Member], Combination]:
+        members, used = [m for m in self.members if m.ignores_edges], self.by_level[USUAL][1].used
+        if is_thinned := level > 0 or not members:
+            numbered = enumerate(self.members)
+            members = [m for i, m in numbered if i in used or m in members or m.is_quick]
+        fits = MemberFits(members, self.data, scheduler.locally(), shared=False)
+        fits.level = level if is_thinned else None
+        return members, self.method._learn(fits, self.data.targets, lambda _: None)
 
     def levels(self, request: Request, data: Training | None = None) -> Integers:
         """Of each query. ``data`` may have more vertices."""
@@ -222,16 +222,17 @@ class FittedEnsemble(Fitted[Any]):
         rules.by_level |= {level: restored(each) for level, each in (thinned or {}).items()}
 
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        if request.is_held_out:
+        rules = self._on_all(scheduler)
+        return rules.at(int(rules.levels(request)[0]), scheduler).reasons(request, label, scheduler)
+
+    def without(self, row: int, scheduler: Scheduler) -> "FittedEnsemble":
+        def make() -> FittedEnsemble:
             fits = MemberFits(self.members, self.data, scheduler, shared=True)
-            rules = _without_fold(self.method, fits, Folds(self.data).among(request)[0])
-        else:
-            rules = self._on_all(scheduler)
-        rule = rules.at(int(rules.levels(request)[0]), scheduler)
-        own, about = rule.reasons(Request(request.rows), label, scheduler)
-        coef = np.zeros(self.data.n_rows)
-        coef[rules.data.atom_rows] = own
-        return Reasons(coef[self.data.atom_rows], about)
+            rest, rules = copy(self), _without_fold(self.method, fits, fold)
+            vars(rest).update(rules=rules, data=rules.data, memo=Memo(), calibration={})
+            return rest
+
+        return self.memo.recall(("without", fold := int(Folds(self.data).of_row[row])), make)
 
     def _on_all(self, scheduler: Scheduler) -> Rules:
         if self.rules is None:

@@ -13,11 +13,13 @@ from fastsrc._methods.evidence import has_labelled_neighbour, is_stranded
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.base import Targets
+from fastsrc._tasks.classes import softmax
 from fastsrc._tasks.scores import Scores
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
-STORED = "weights", "offsets", "guess", "slopes", "threshold"
+STORED = "weights", "offsets", "guess", "slopes", "threshold", "sizes", "centres"
+_STEPS = 200
 
 
 class FittedBlend(NamedTuple):
@@ -32,6 +34,8 @@ class FittedBlend(NamedTuple):
     used: dict[int, Fitted[Any]]  # the members that have weight
     slopes: Vector | None = None  # on the logits of each of several labels
     threshold: float | None = None  # on their probabilities
+    sizes: Vector | None = None  # the weights that the members would have at scores of unit spread
+    centres: Matrix | None = None  # each member's mean scores
 
     def prepare(self, scheduler: Scheduler) -> None:
         for member in self.used.values():
@@ -60,10 +64,20 @@ class FittedBlend(NamedTuple):
                 has_evidence |= ~is_stranded(data, False, request)
         logits[~has_evidence] = self.guess
         status = np.maximum(NO_EVIDENCE * ~has_evidence, NOT_CONVERGED * is_stuck).astype(np.int8)
-        about = {"weights": self.weights.copy()}
+        about = {"weights": self.weights.copy(), "relations": self._relations()}
         chunks = blocks(count, 8 * logits.shape[1])
         scheduler.quiet().run(lambda rows: self.targets.link(logits[rows], self.slopes), chunks)
         return Scores(logits, status, error_bound=bound, about=about, threshold=self.threshold)
+
+    def _relations(self) -> dict[Any, float] | None:
+        given = self.data.observations
+        if not given.relations or self.sizes is None:
+            return None
+        shares = dict.fromkeys([each.name for each in given.relations], 0.0)
+        for number in self.used:
+            name = self.members[number].source(self.data)
+            shares[name] = shares.get(name, 0) + float(self.sizes[number] / self.sizes.sum())
+        return shares
 
     def on(self, data: Training) -> "FittedBlend":
         used = {number: self.members[number].fit(data) for number in self.used}
@@ -74,17 +88,41 @@ class FittedBlend(NamedTuple):
         return {name: getattr(self, name) for name in STORED} | {"fits": fits}
 
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        """Each member's atoms, in proportion to how far it favours the class."""
+        """Each member's atoms, in proportion to how far it moves the class's log-odds."""
+        present, parts = np.isfinite(self.offsets), np.zeros((len(self.used), len(self.offsets)))
+        for part, (number, member) in zip(parts, self.used.items(), strict=True):
+            part[present] = (
+                member.score(request, scheduler).scores[0, present] * self.weights[number]
+            )
+        usual = self.weights[list(self.used), None] * (
+            0 if self.centres is None else self.centres[list(self.used)]
+        )
+        base, parts = self.offsets + usual.sum(axis=0), parts - usual
+        if self.score(request, scheduler).status[0] == NO_EVIDENCE:
+            base, parts = self.guess, 0 * parts
+        supports, base_rate = _supports(base, parts, label)
         coef, members = np.zeros(self.data.n_rows), []
-        for number, member in self.used.items():
-            scores, weight = member.score(request, scheduler).scores[0], float(self.weights[number])
-            support = weight * float(scores[label] - scores[np.isfinite(self.offsets)].mean())
+        for support, (number, member) in zip(supports.tolist(), self.used.items(), strict=True):
             own = member.reasons(request, label, scheduler).coef
             coef[member.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
-            candidate = dict(self.members[number].keywords)
+            candidate, weight = dict(self.members[number].keywords), float(self.weights[number])
             members.append({"candidate": candidate, "weight": weight, "support": support})
-        members.sort(key=lambda member: -member["support"])  # type: ignore[operator]
-        return Reasons(coef[self.targets.rows], {"members": members})
+        members.sort(key=lambda member: -member["support"])
+        return Reasons(coef[self.targets.rows], {"members": members, "base_rate": base_rate})
+
+
+def _supports(base: Vector, parts: Matrix, label: int) -> tuple[Vector, float]:
+    """Share a class's log-odds out among the parts of its logits, as they all grow from 0.
+
+    These are integrated gradients. What they leave is the log-odds of the base alone.
+    """
+    rivals = np.isfinite(base) & (np.arange(len(base)) != label)
+    if not rivals.any():
+        return np.zeros(len(parts)), np.inf
+    whole = base + (total := parts.sum(axis=0))
+    along = base[rivals] + (np.arange(_STEPS)[:, None] + 0.5) / _STEPS * total[rivals]
+    supports = parts[:, label] - parts[:, rivals] @ softmax(along).mean(axis=0)
+    return supports, float(whole[label] - np.logaddexp.reduce(whole[rivals]) - supports.sum())
 
 
 def _add(logits: Matrix, weight: float, scores: Matrix, scheduler: Scheduler) -> None:

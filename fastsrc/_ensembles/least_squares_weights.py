@@ -39,17 +39,20 @@ def least_squares_blend(fits: MemberFits, targets: Columns, advance: Advance) ->
     require_memory(8 * (2 * count + 6) * len(rows) * targets.count, what, "pass fewer candidates")
     weights, centres, used = np.zeros(count), np.zeros((count, targets.count)), {}
     truth = targets.values[targets.rows.searchsorted(rows)]
-    mixed = np.zeros(truth.shape)
+    mixed, sizes = np.zeros(truth.shape), np.zeros(count)
     if len(rows) > 1:
         scores = np.array(fits.each_member(task, list(range(count)), advance))
         scores -= (centres := scores.mean(axis=1))[:, None]
         weights = on_one_blas_thread(_weights, scores, truth - truth.mean(axis=0))
         used = {number: fits.whole(number) for number in range(count) if weights[number]}
         mixed = np.einsum("m,mik->ik", weights, scores)
+        sizes = weights * [abs(each).mean() for each in scores]
     slopes, offsets, threshold = targets.fit_link(mixed, truth)
     units = 1 if slopes is None else slopes
     sums = offsets / units - weights @ centres, targets.guess() / units
-    return FittedBlend(fits.data, fits.members, targets, weights, *sums, used, slopes, threshold)
+    return FittedBlend(
+        fits.data, fits.members, targets, weights, *sums, used, slopes, threshold, sizes
+    )
 
 
 def _held_out(rows: Integers, fits: MemberFits, number: int) -> Matrix:

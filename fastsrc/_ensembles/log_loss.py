@@ -13,6 +13,7 @@ from fastsrc._tasks.classes import softmax
 # The penalties, for members scaled to scores of unit spread. With few labels they keep the weights
 # near the prior's, which add up to PRIOR_TOTAL, and the offsets near 0.
 PRIOR_TOTAL, _ON_WEIGHTS, _ON_OFFSETS = 2.5, 2.0, 3.0
+_MOST_REPEATS = 4
 _LEAST_SHRUNK = 0.1  # so that the members still rank the classes
 
 
@@ -22,6 +23,7 @@ def fit_by_log_loss(
     importance: Vector,
     prior: Vector,
     scheduler: Scheduler,
+    n_relations: int = 0,
 ) -> tuple[Vector, Vector]:
     """The weights and the offsets, for members × atoms × classes of scaled scores.
 
@@ -31,7 +33,9 @@ def fit_by_log_loss(
 
     count, t, n_classes = scores.shape
     start = np.append(PRIOR_TOTAL * prior, np.zeros(n_classes))
-    penalty = np.repeat([_ON_WEIGHTS, _ON_OFFSETS], [count, n_classes])
+    # Each relation repeats the members, and a weight that many share is penalised less.
+    on_weights = _ON_WEIGHTS * min(1 + n_relations, _MOST_REPEATS)
+    penalty = np.repeat([on_weights, _ON_OFFSETS], [count, n_classes])
     # On a coarse grid, or the optimiser would magnify rounding that threads can change.
     scores.round(7, out=scores)
 

@@ -13,6 +13,7 @@ from fastsrc._training.training import Training
 
 Candidate = dict[str, Any]  # how callers write a member: as call keywords
 
+TOGETHER, ATTRIBUTES = "(all relations)", "(attributes alone)"
 OF_THE_CALL = {"kind", "task", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
 
 
@@ -57,6 +58,15 @@ class Member:
     @property
     def ignores_edges(self) -> bool:
         return self.method._ignores_edges(self._reading)
+
+    def source(self, data: Training) -> Any:
+        """The relation that it reads; or `TOGETHER`, or `ATTRIBUTES` if it reads no edges."""
+        given = data.observations
+        if given.attributes is not None and self.ignores_edges:
+            return ATTRIBUTES
+        if self._reading.relation is not None:
+            return self._reading.relation
+        return given.relations[0].name if len(given.relations) == 1 else TOGETHER
 
     @property
     def is_quick(self) -> bool:

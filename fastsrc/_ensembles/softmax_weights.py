@@ -40,7 +40,7 @@ def softmax_blend(
 
     found, shifts, share, scales = _stacked(fits, validation, sample, advance)
     offsets[present] = share * shifts + (1 - share) * guess[present]
-    used = {}
+    used, centres = {}, np.zeros((len(weights), targets.count))
     for number, weight in found.items():
         with silenced():
             # A model keeps its members, so they must not hold the work that the folds share.
@@ -50,8 +50,20 @@ def softmax_blend(
         centre, factor = (scales.get(number) or Scale([], [scores])).of(scores)
         weights[number] = share * weight * factor
         offsets[present] -= weights[number] * centre
+        centres[number, present] = centre
     used = {number: fitted for number, fitted in used.items() if weights[number]}
-    return FittedBlend(fits.data, fits.members, targets, weights, offsets, guess, used)
+    sizes = np.array([found[number] if number in used else 0 for number in range(len(weights))])
+    return FittedBlend(
+        fits.data,
+        fits.members,
+        targets,
+        weights,
+        offsets,
+        guess,
+        used,
+        sizes=sizes,
+        centres=centres,
+    )
 
 
 def _stacked(
@@ -80,7 +92,11 @@ def _stacked(
         labels = np.searchsorted(present, validation.labels[: sum(sizes)])
         problem = scores, labels, validation.importance[: sum(sizes)]
         weights, shifts = on_one_blas_thread(
-            fit_by_log_loss, *problem, prior[list(held)], fits.scheduler
+            fit_by_log_loss,
+            *problem,
+            prior[list(held)],
+            fits.scheduler,
+            len(fits.data.observations.relations),
         )
         found = _positive(held, weights)
         held = {number: held[number] for number in found}

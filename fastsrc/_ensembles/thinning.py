@@ -5,13 +5,16 @@ take its degree for a clue. So they are weighed again, on labelled vertices with
 A *level* is a range of degrees: 0 has none, and level k from 3^(k-1) to below 3^k.
 """
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
-from fastsrc._constants import Flags, Integers, Vector
-from fastsrc._features.base import NewRows
-from fastsrc._features.graph import Edges, is_symmetric
-from fastsrc._inputs.matrices import as_sparse
+from fastsrc._constants import Flags, Integers
+from fastsrc._features.base import NewRows, noise
+from fastsrc._features.graph import Edges
+from fastsrc._inputs.matrices import as_sparse, edges_only
 from fastsrc._training.requests import Request, all_of
 from fastsrc._training.training import Training
 
@@ -57,27 +60,24 @@ def _differ(data: Training, is_isolated: Flags) -> bool:
 
 def thinned(data: Training, rows: Integers, level: int) -> Request:
     """Copies of some vertices, as new ones with a random few of their edges."""
-    given, edges = data.observations, as_sparse(data.features.rows(_NEIGHBOURS))[rows].tocoo()
+    edges = as_sparse(data.features.rows(_NEIGHBOURS))[rows].tocoo()
     least = 3**level // 3
-    counts = least + (_noise(rows, -1 - rows) * 2 * least).astype(np.int64)
-    order = np.lexsort([_noise(rows[edges.row], edges.col), edges.row])
+    counts = least + (noise(rows, -1 - rows) * 2 * least).astype(np.int64)
+    order = np.lexsort([noise(rows[edges.row], edges.col), edges.row])
     places = np.arange(edges.nnz) - edges.row.searchsorted(edges.row)
     kept = order[places < counts[edges.row]]
     mask = sparse.csr_array((np.ones(len(kept)), (edges.row[kept], edges.col[kept])), edges.shape)
 
-    def remaining(direction: str) -> sparse.csr_array:
-        return as_sparse(data.features.rows(Edges(direction)))[rows].multiply(mask).sorted_indices()
+    def remaining(new: NewRows, name: Any = None) -> NewRows:
+        masks: dict[str, Any] = {"matrix": mask, "incoming": mask}
+        if new.things is not None:  # those that it shares with a neighbour that is left
+            masks["things"] = edges_only(mask @ abs(data.observations.relation(name).matrix))
+        parts = {
+            field: part.multiply(own).sorted_indices()
+            for field, own in masks.items()
+            if (part := getattr(new, field)) is not None
+        }
+        relations = {name: remaining(each, name) for name, each in new.relations.items()}
+        return replace(new, **parts, relations=relations)
 
-    back = None if is_symmetric(data.features) else remaining("in")
-    if given.attributes is None or given.has_attributes is None:
-        return all_of(NewRows(remaining("out"), back))
-    attributes = given.attributes[rows].astype(np.float64)
-    return all_of(NewRows(remaining("out"), back, attributes, given.has_attributes[rows]))
-
-
-def _noise(first: Integers, second: Integers) -> Vector:
-    """From 0 to 1, and fixed for each pair, so that no fold or order changes it."""
-    mixed = first.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + second.astype(np.uint64)
-    for _ in range(2):
-        mixed = (mixed ^ (mixed >> 31)) * np.uint64(0xBF58476D1CE4E5B9)
-    return (mixed >> 11) / 2.0**53
+    return all_of(remaining(Request(rows).as_new(data)))

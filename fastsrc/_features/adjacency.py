@@ -1,5 +1,7 @@
 """Operations on adjacency matrices."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -24,16 +26,6 @@ def undirected(edges: sparse.csr_array, back: sparse.csr_array | None = None) ->
     return result
 
 
-def with_loops(adjacency: sparse.csr_array, loops: str) -> sparse.csr_array:
-    """Keep the diagonal, drop it, or set it to the mean magnitude of the row's other edges."""
-    if loops == "keep" or (loops == "drop" and not adjacency.diagonal().any()):
-        return adjacency
-    others = adjacency - sparse.diags_array(adjacency.diagonal(), format="csr")
-    if loops == "drop":
-        return others
-    return others + sparse.diags_array(mean_weights(others), format="csr")
-
-
 def mean_weights(edges: sparse.csr_array) -> Vector:
     """The mean magnitude of each row's edges, or 1 if it has none."""
     degrees = np.diff(edges.indptr)
@@ -41,6 +33,20 @@ def mean_weights(edges: sparse.csr_array) -> Vector:
     shrink = 2.0**-32 if edges.nnz and abs(edges.data).max() > 1e290 else 1.0
     sums = row_sums(edges, abs(edges.data) * shrink)
     return np.where(degrees > 0, sums / np.maximum(degrees, 1) / shrink, 1.0)
+
+
+def with_loops(
+    adjacency: sparse.csr_array,
+    loops: str,
+    weights: Callable[[sparse.csr_array], Vector] = mean_weights,
+) -> sparse.csr_array:
+    """Keep the diagonal, drop it, or set it to the ``weights`` of the rows' other edges."""
+    if loops == "keep" or (loops == "drop" and not adjacency.diagonal().any()):
+        return adjacency
+    others = adjacency - sparse.diags_array(adjacency.diagonal(), format="csr")
+    if loops == "drop":
+        return others
+    return others + sparse.diags_array(weights(others), format="csr")
 
 
 def row_sums(edges: sparse.csr_array, values: Vector) -> Vector:

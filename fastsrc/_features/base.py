@@ -1,14 +1,15 @@
 """A transformer is fitted to the observations once, and can then describe new rows the same way."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
-from fastsrc._constants import Flags, Integers
+from fastsrc._constants import Flags, Integers, Vector
 from fastsrc._inputs.matrices import Rows, edges_only, unit_rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._memo import Memo
@@ -25,13 +26,30 @@ class NewRows:
     incoming: Rows | None = None  # the edges back, where they differ
     attributes: Rows | None = None
     has_attributes: Flags | bool = False
-    memo: Memo = field(default_factory=Memo)  # their features, which a blend's members share
+    relations: Mapping[Any, "NewRows"] = field(default_factory=dict)  # the same, in each alone
+    things: Any = None  # in one that is two-mode: theirs, where new ones have further columns
+    # Their features, which a blend's members share.
+    memo: Memo = field(default_factory=Memo, init=False)
 
-    @cached_property
+    @property
     def reversed(self) -> "NewRows":
         """The same vertices, with each edge turned round."""
-        assert self.incoming is not None
-        return NewRows(self.incoming, self.matrix)
+        if (incoming := self.incoming) is None:
+            return self
+        turned = {name: each.reversed for name, each in self.relations.items()}
+        return self.memo.recall(
+            "reversed", lambda: NewRows(incoming, self.matrix, relations=turned)
+        )
+
+    def part(self, rows: Integers) -> "NewRows":
+        """Some of them."""
+        own = {
+            name: each[rows]
+            for name, each in vars(self).items()
+            if isinstance(each, np.ndarray | sparse.sparray)
+        }
+        relations = {name: each.part(rows) for name, each in self.relations.items()}
+        return replace(self, **own, relations=relations)  # type: ignore[arg-type]
 
 
 class Transformer(ABC):
@@ -145,6 +163,14 @@ class _OnDemand:
 def sample_of(count: int, most: int) -> Integers:
     """Random rows, since evenly spaced ones could follow a period in their order."""
     return np.random.default_rng(0).choice(count, min(count, most), replace=False)
+
+
+def noise(first: Integers, second: Integers) -> Vector:
+    """From 0 to 1, and fixed for each pair, so that no fold or order changes it."""
+    mixed = first.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + second.astype(np.uint64)
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> 31)) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> 11) / 2.0**53
 
 
 @dataclass(unsafe_hash=True)

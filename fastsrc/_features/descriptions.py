@@ -1,5 +1,9 @@
 """Which transformers make a method's rows, for each reading and for each view."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 from fastsrc._features.base import Features, Table, Transformer, UnitRows
 from fastsrc._features.columns import (
     ColumnKinds,
@@ -10,8 +14,9 @@ from fastsrc._features.columns import (
     Standardised,
     WithOnes,
 )
-from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks
+from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks, is_symmetric
 from fastsrc._features.propagation import Propagated
+from fastsrc._features.relation_rows import EqualSquares, LogTotals, Things
 from fastsrc._features.spectrum import Eigenvectors, MainEigenvectors
 from fastsrc._features.words import Projected, TfIdf, Topics
 from fastsrc._inputs.observations import Observations
@@ -26,6 +31,8 @@ VIEWS = (
     "eigenvectors",
     "main eigenvectors",
     "columns and eigenvectors",
+    "things",
+    "topics of things",
 )
 _TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
 _EIGENVECTORS, _MANY_VERTICES = 128, 25_000
@@ -37,13 +44,37 @@ def description(reading: ReadingOptions, observations: Observations) -> Transfor
     """The rows that the reading options define."""
     if not reading.is_graph:
         return Table(reading.weighted)
-    edges, weight = edge_description(reading, reading.direction), reading.feature_weight
+    edges, weight = _relations_side_by_side(reading, observations), reading.feature_weight
     if observations.attributes is None or weight == 0:
         return edges
     table = _smoothed(UnitRows(_attributes(observations)), reading, reading.smooth)
     if weight == 1:
         return table
     return SideBySide((UnitRows(edges), table), ((1 - weight) ** 0.5, weight**0.5), is_sparse=True)
+
+
+def relations_read(reading: ReadingOptions, given: Observations) -> tuple[list[Any], list[Any]]:
+    """The names of those whose columns are vertices, and of those whose columns are things."""
+    chosen = given.relations if reading.relation is None else [given.relation(reading.relation)]
+    # A walk of several edges goes from vertex to vertex.
+    of_things = [each.name for each in chosen if each.things is not None and reading.hops == 1]
+    return [each.name for each in chosen if each.name not in of_things] if chosen else [
+        None
+    ], of_things
+
+
+def _relations_side_by_side(reading: ReadingOptions, given: Observations) -> Transformer:
+    """Those of the vertices come first, so that a vertex's own columns are evenly spaced."""
+    if not given.relations and reading.relation is None:
+        return edge_description(reading, reading.direction)
+    of_vertices, of_things = relations_read(reading, given)
+    parts = [
+        edge_description(replace(reading, relation=each), reading.direction) for each in of_vertices
+    ]
+    for each in of_things:
+        things = Things(each, reading.weighted)
+        parts.append(Hubs(things) if reading.hubs == "damp" else things)
+    return parts[0] if len(parts) == 1 else SideBySide((*map(EqualSquares, parts),), is_sparse=True)
 
 
 def _attributes(observations: Observations) -> Transformer:
@@ -59,7 +90,7 @@ def edge_description(reading: ReadingOptions, direction: str) -> Transformer:
     if direction == "both":
         halves = edge_description(reading, "out"), edge_description(reading, "in")
         return SideBySide(halves, is_sparse=True)
-    edges = Edges(direction, reading.weighted, reading.loops)
+    edges = Edges(direction, reading.weighted, reading.loops, reading.relation)
     if reading.hubs == "keep" and reading.hops == 1:
         return edges
     return Walks(Hubs(edges, reading.hubs == "damp"), reading.hops)
@@ -72,7 +103,7 @@ def column_kinds(reading: ReadingOptions) -> ColumnKinds:
 
 def neighbours(reading: ReadingOptions) -> Edges:
     """The edges to a vertex's neighbours in either direction."""
-    return Edges("undirected", reading.weighted, "drop")
+    return Edges("undirected", reading.weighted, "drop", reading.relation)
 
 
 def view(name: str, depth: int, reading: ReadingOptions, features: Features) -> Transformer:
@@ -89,8 +120,17 @@ def view(name: str, depth: int, reading: ReadingOptions, features: Features) -> 
             parts = view("columns", 0, reading, features), MainEigenvectors(vectors)
             return SideBySide(parts, (_COLUMN_SCALE, 1))
         return vectors if name == "eigenvectors" else MainEigenvectors(vectors)
+    if name.endswith("things"):
+        names = relations_read(replace(reading, hops=1), features.observations)[1]
+        each_alone = tuple(TfIdf(Things(each, reading.weighted)) for each in names)
+        things = UnitRows(SideBySide(each_alone, is_sparse=True))
+        if name == "things":
+            return _smoothed(things, reading, depth)
+        return Topics(Propagated(things, _smoothing(reading), depth), _TOPICS)
     mean, logs = NeighboursMean(neighbours(reading)), LogDegree(neighbours(reading))
-    degrees = Standardised(SideBySide((logs, Propagated(logs, mean, 1))))
+    degrees = Standardised(
+        SideBySide((logs, Propagated(logs, mean, 1), *totals(reading, features)))
+    )
     if name == "degrees" or (reading.is_graph and features.observations.attributes is None):
         return degrees
     if name == "columns":
@@ -109,6 +149,15 @@ def view(name: str, depth: int, reading: ReadingOptions, features: Features) -> 
     )
 
 
+def totals(reading: ReadingOptions, features: Features) -> Iterator[Transformer]:
+    """Each relation's degrees and summed weights."""
+    of_vertices, of_things = relations_read(replace(reading, hops=1), features.observations)
+    for name in of_vertices + of_things if features.observations.relations else ():
+        for direction in ("out",) if is_symmetric(features, name) else ("out", "in"):
+            yield LogTotals(Edges(direction, reading.weighted, "drop", name))
+    yield from (LogTotals(Things(name, reading.weighted)) for name in of_things)
+
+
 def has_every_column(kinds: ColumnKinds) -> bool:
     """Whether a graph's view "columns" holds each of these as it is."""
     return len(kinds.counts) <= _TOPICS and len(kinds.measurements) <= _MOST_MEASUREMENTS
@@ -124,7 +173,7 @@ def _columns(reading: ReadingOptions, features: Features) -> Transformer:
     """Each column as it is, up to a limit beyond which principal components stand for the rest."""
     found, step = features.fitted(kinds := column_kinds(reading)), _smoothing(reading)
     is_table, n_measured = not reading.is_graph, len(found.measurements)
-    if is_table and len(found.counts) <= _MOST_TABLE_COUNTS:
+    if is_table and len(found.counts) <= _MOST_TABLE_COUNTS and not features.observations.texts:
         return _every_column(kinds, found)
     measured: Transformer = Measurements(kinds)
     if n_measured > _MOST_MEASUREMENTS and not is_table:
@@ -139,7 +188,7 @@ def _columns(reading: ReadingOptions, features: Features) -> Transformer:
 
 
 def _smoothing(reading: ReadingOptions) -> Hubs:
-    return Hubs(Edges("undirected", reading.weighted, "add"))
+    return Hubs(Edges("undirected", reading.weighted, "add", reading.relation))
 
 
 def _smoothed(unit: Transformer, reading: ReadingOptions, times: int) -> Transformer:

@@ -1,6 +1,7 @@
 """Vertices described by their edges: direction, weights, loops, hubs and hops."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,21 +17,29 @@ from fastsrc._features.adjacency import (
     with_loops,
 )
 from fastsrc._features.base import Features, NewRows, RowWise, Transformer
+from fastsrc._features.relations import adjacency
 from fastsrc._inputs.matrices import Rows, as_sparse, edges_only, gathered, scaled
 
+_OWN_SHARE = 0.5  # a loop, beside all of a vertex's edges to those that share its things
 
-def is_symmetric(features: Features) -> bool:
-    """Whether every edge runs both ways with one weight."""
+
+def is_symmetric(features: Features, relation: Any = None) -> bool:
+    """Whether every edge, of one relation or of all, runs both ways with one weight."""
+    given = features.observations
 
     def check() -> bool:
-        edges = as_sparse(features.observations.matrix)
+        if relation is None and given.relations:
+            return all(is_symmetric(features, each.name) for each in given.relations)
+        if relation is not None and given.relation(relation).things is not None:
+            return True
+        edges = adjacency(features, relation)
         back = edges.T.tocsr()
         return all(
             np.array_equal(getattr(edges, p), getattr(back, p))
             for p in ("indptr", "indices", "data")
         )
 
-    return features.memo.recall("is symmetric", check)
+    return features.memo.recall(("is symmetric", relation), check)
 
 
 @dataclass(unsafe_hash=True)
@@ -40,15 +49,23 @@ class Edges(Transformer):
     direction: str = "out"
     weighted: bool = True
     loops: str = "keep"
+    relation: Any = None  # by default, the union of all
 
     def fit(self, features: Features) -> Rows:
-        edges = as_sparse(features.observations.matrix)
-        if self.direction != "out" and not is_symmetric(features):
+        edges = adjacency(features, self.relation)
+        if self.direction != "out" and not is_symmetric(features, self.relation):
             edges = edges.T.tocsr() if self.direction == "in" else undirected(edges)
-        return with_loops(edges if self.weighted else edges_only(edges), self.loops)
+        edges = edges if self.weighted else edges_only(edges)
+        return with_loops(edges, self.loops, partial(self.loop_weights, features=features))
+
+    def loop_weights(self, others: sparse.csr_array, features: Features) -> Vector:
+        """Among fellows, each edge is so faint that a loop of their mean weight would not count."""
+        counts = np.diff(others.indptr) if features.observations.has_things(self.relation) else 0
+        return mean_weights(others) * np.maximum(_OWN_SHARE * counts, 1)
 
     def transform(self, new: NewRows, features: Features) -> Rows:
-        edges, back = as_sparse(new.matrix), as_sparse(_reversed(new).matrix)
+        new = new if self.relation is None else new.relations[self.relation]
+        edges, back = as_sparse(new.matrix), as_sparse(new.reversed.matrix)
         if self.direction != "out" and new.incoming is not None:
             edges = back if self.direction == "in" else undirected(edges, back)
         return edges if self.weighted else edges_only(edges)
@@ -97,7 +114,9 @@ class Hubs(Step):
 
     def step(self, new: NewRows, features: Features) -> tuple[sparse.csr_array, Vector]:
         out, back = _both_ways(self.edges, new, features)
-        loop = mean_weights(out) * (isinstance(self.edges, Edges) and self.edges.loops == "add")
+        loop = np.zeros(out.shape[0])
+        if isinstance(self.edges, Edges) and self.edges.loops == "add":
+            loop = self.edges.loop_weights(out, features)
         if not self.damp:
             return out, loop
         sent, received = (abs(each).sum(axis=1) + loop for each in (out, back))
@@ -151,11 +170,7 @@ class Undirected(Transformer):
 
 
 def _both_ways(edges: Transformer, new: NewRows, features: Features) -> list[sparse.csr_array]:
-    return [as_sparse(features.transform(edges, each)) for each in (new, _reversed(new))]
-
-
-def _reversed(new: NewRows) -> NewRows:
-    return new if new.incoming is None else new.reversed
+    return [as_sparse(features.transform(edges, each)) for each in (new, new.reversed)]
 
 
 def _shares(edges: Rows) -> sparse.csr_array:

@@ -1,9 +1,8 @@
 """Which columns of an edge list hold the edge, and what tells its header."""
 
-import re
 from collections.abc import Container, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastsrc._checks import keyword
 from fastsrc._files.headers import Clues, split_header
@@ -14,13 +13,8 @@ from fastsrc._files.tables import (
     are_numbers,
     is_name,
 )
-from fastsrc._inputs.texts import WEIGHT_NAMES, key
+from fastsrc._inputs.texts import WEIGHT_NAMES, key, named_ends
 
-_THING = "(node|vertex|id|user|name)"
-_SOURCE = re.compile(f"(source|src|from|start|origin|sender){_THING}*|{_THING}+(1|a|from)")
-_TARGET = re.compile(
-    f"(target|tgt|dst|dest|destination|to|end|receiver){_THING}*|{_THING}+(2|b|to)"
-)
 ROW_NAMES = ("", "index", "row", "rownames", "x", "unnamed0")  # as R and pandas head them
 _MOST_COMPARED = 30  # columns
 
@@ -35,20 +29,13 @@ class EdgeOptions(NamedTuple):
     directed: bool | None = None
     matrix: str | None = None
     exact_ids: bool | None = None
+    relation: Column = None
+    two_mode: Any = None
 
     @property
     def names(self) -> set[str]:
         """The keys of the columns that were given by name."""
-        return {key(str(column)) for column in self[1:4] if is_name(column)}
-
-
-def named_ends(keys: Sequence[str]) -> tuple[int, int] | None:
-    """The columns whose names say that they are the source and the target."""
-    source, target = (
-        next((i for i, name in enumerate(keys) if end.fullmatch(name)), None)
-        for end in (_SOURCE, _TARGET)
-    )
-    return None if source is None or target is None else (source, target)
+        return {key(str(column)) for column in (*self[1:4], self.relation) if is_name(column)}
 
 
 def split_edges(
@@ -95,7 +82,7 @@ def end_columns(header: Row | None, body: Table, options: EdgeOptions) -> tuple[
     """The source's column and the target's: by option, by name, and then by their values."""
     given = {
         name: body.place_of(header, column, name)
-        for name in ("source", "target", "weight")
+        for name in ("source", "target", "weight", "relation")
         if (column := getattr(options, name)) is not None and column is not False
     }
     if ("source" in given) != ("target" in given):
@@ -110,20 +97,23 @@ def end_columns(header: Row | None, body: Table, options: EdgeOptions) -> tuple[
             )
         return given["source"], given["target"]
     if header is None:
-        if body.widths[0] > 2 and _belie_first_two(body):
+        if "relation" not in given and body.widths[0] > 2 and _belie_first_two(body):
             raise body.error(body.top[0], _ask())
-        return 0, 1
+        first, second = (i for i in range(3) if i != min(given.get("relation", 2), 2))
+        return first, second
     if ends := named_ends(header.keys):
         return ends
     columns = [
         i
         for i, name in enumerate(header.keys)
-        if i != given.get("weight")
+        if i not in given.values()
         and name not in WEIGHT_NAMES
         and not (i == 0 and len(header.keys) > 2 and _names_rows(name, body))
     ]
     if len(header.cells) == 2 and "weight" not in header.keys:
         return 0, 1
+    if options.two_mode and len(columns) > 2:  # vertices and things share no ids to tell by
+        raise body.error(header, _ask())
     if len(columns) < 2 or not (ends := _overlapping_pair(body, columns[:_MOST_COMPARED])):
         raise body.error(header, _ask())
     return ends

@@ -7,8 +7,9 @@ from itertools import filterfalse
 import numpy as np
 
 from fastsrc._checks import keyword, listed
+from fastsrc._constants import Integers
 from fastsrc._files.edge_columns import EdgeOptions, end_columns, split_edges
-from fastsrc._files.edges import Edges
+from fastsrc._files.edges import Edges, relations_among
 from fastsrc._files.formats import TYPED, open_table, table_text
 from fastsrc._files.source import File, line_error
 from fastsrc._files.splitting import split_table
@@ -23,13 +24,16 @@ _SNAP = re.compile(r"# ?(directed|undirected) graph")
 def read_edge_list(file: File, options: EdgeOptions, known: Container[str]) -> Edges:
     """Read two columns of ids and perhaps one of weights; ``known`` are ids from elsewhere."""
     table, options = (open_table(file), options) if file.suffix in TYPED else _split(file, options)
-    if options.source is None and (edges := _adjacency_table(table, options)):
+    is_plain = options.source is None and options.relation is None and not options.two_mode
+    if is_plain and (edges := _adjacency_table(table, options)):
         return edges
     declared = _declaration(table)
     if declared in ("sym", "asym", "bip") and options.header is None:
         # KONECT's columns are the two ends, the weight and the time.
         weight = 3 if options.weight is None and table.widths[0] > 2 else options.weight
-        options = EdgeOptions(False, options.source or 1, options.target or 2, weight)
+        options = options._replace(
+            header=False, source=options.source or 1, target=options.target or 2, weight=weight
+        )
     header, body = split_edges(table, options, known)
     ends = end_columns(header, body, options)
     _check_rows(header, body, ends, options)
@@ -39,9 +43,13 @@ def read_edge_list(file: File, options: EdgeOptions, known: Container[str]) -> E
     directed = {"sym": False, "bip": False, "undirected": False, "": None}.get(declared, True)
     edges = Edges(file, body.distinct(*ends), sources, targets, None, directed)
     table.check_comments(header, edges.ids, len((header or body.top[0]).cells))
-    if declared == "bip":
+    if declared == "bip" and not options.two_mode:
         _part_the_sides(edges)
-    column = _weight_column(header, body, options, ends)
+    taken: tuple[int, ...] = ends
+    if options.relation is not None:
+        taken = *ends, body.place_of(header, options.relation, "relation")
+        edges.relations = _relations(body, taken[2], ends)
+    column = _weight_column(header, body, options, taken)
     if column is not None:
         edges.weights = body.numbers(
             column, "the weight", f"write it as 1234.5, or pass {keyword('weight', False)}"
@@ -52,7 +60,7 @@ def read_edge_list(file: File, options: EdgeOptions, known: Container[str]) -> E
     names = header.cells if header else []
     if ends != (0, 1) and names:
         edges.notes.append(f"edges from {names[ends[0]]!r} to {names[ends[1]]!r}")
-    if ignored := [name for i, name in enumerate(names) if i not in (*ends, column)]:
+    if ignored := [name for i, name in enumerate(names) if i not in (*taken, column)]:
         edges.notes.append(f"ignored {listed(ignored)}")
     return edges
 
@@ -95,7 +103,9 @@ def _without_attributes(file: File, text: str, options: EdgeOptions) -> tuple[st
         found = value.search(match[2])
         return match[1] + (found[1] if found else "1") if is_weighted else ""
 
-    return _ATTRIBUTES.sub(replacement, text), EdgeOptions(False, 1, 2)
+    return _ATTRIBUTES.sub(replacement, text), options._replace(
+        header=False, source=1, target=2, weight=None
+    )
 
 
 def _declaration(table: Table) -> str:
@@ -114,6 +124,17 @@ def _part_the_sides(edges: Edges) -> None:
     edges.ids = ["LR"[i // count] + edges.ids[i % count] for i in used.tolist()]
     edges.sources, edges.targets = np.split(places, 2)
     edges.notes.append("bipartite, with ids L1, … and R1, …")
+
+
+def _relations(body: Table, column: int, ends: tuple[int, int]) -> tuple[list[str], Integers]:
+    if column in ends:
+        raise ValueError(f"{keyword('relation')} is a column of ids in {body.file}; name another")
+    body.refuse(
+        body.column(column) == 0, "an edge needs a relation; complete the line, or remove it"
+    )
+    return relations_among(
+        body.distinct(column), (np.cumsum(body.used(column)) - 1)[body.column(column)]
+    )
 
 
 def _read_directions(edges: Edges, body: Table, column: int) -> None:
@@ -148,7 +169,7 @@ def _check_rows(
 
 
 def _weight_column(
-    header: Row | None, body: Table, options: EdgeOptions, ends: tuple[int, int]
+    header: Row | None, body: Table, options: EdgeOptions, ends: tuple[int, ...]
 ) -> int | None:
     if options.weight is False:
         return None
@@ -164,7 +185,7 @@ def _weight_column(
         return next((i for i, name in enumerate(header.keys) if name in WEIGHT_NAMES), None)
     width = len((header or body.top[0]).cells)
     others = [i for i in range(width) if i not in ends and (i > 0 or not body.counts_rows(0))]
-    if others == [max(ends) + 1]:
+    if len(others) == 1 and others[0] > max(ends[:2]):
         return others[0]
     if any(are_numbers(body.distinct(i)) for i in others):
         raise body.error(

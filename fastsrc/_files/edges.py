@@ -13,6 +13,7 @@ from fastsrc._constants import Flags, Integers, Vector
 from fastsrc._features.adjacency import undirected
 from fastsrc._files.source import File
 from fastsrc._inputs.matrices import edges_only
+from fastsrc._inputs.texts import folded
 from fastsrc._inputs.vertices import Graph
 
 
@@ -30,6 +31,8 @@ class Edges:
     labels: dict[str, Any] = field(default_factory=dict)
     aliases: dict[str, list[str]] = field(default_factory=dict)  # attributes that could be ids
     notes: list[str] = field(default_factory=list)
+    relations: tuple[list[Any], Integers] | None = None  # their names, and each edge's among them
+    things: list[Any] | None = None  # if it is two-mode, what the ``targets`` are places in
 
     def rename(self, ids: list[Any], places: Integers) -> None:
         """Let the vertex that was at i be at ``places[i]`` in these ids."""
@@ -55,6 +58,16 @@ def _natural_order(ids: list[str]) -> Integers:
     return order[np.argsort(digits[order], kind="stable")]
 
 
+def relations_among(names: list[Any], codes: Integers) -> tuple[list[Any], Integers]:
+    """`Edges.relations`, where names that are only typed otherwise are one."""
+    spelling: dict[str, Any] = {}
+    for name in sorted(names, key=lambda each: (len(str(each)), str(each)), reverse=True):
+        spelling[folded(str(name))] = name
+    place = {text: i for i, text in enumerate(sorted(spelling))}
+    places = np.array([place[folded(str(name))] for name in names], np.int64)
+    return [spelling[text] for text in place], places[codes]
+
+
 def build_graph(edges: Edges, directed: bool | None, named: Mapping[str, Any]) -> Graph:
     """The graph of these edges. ``directed`` is the caller's wish, as are the ``named`` columns."""
     weights = np.ones(len(edges.sources)) if edges.weights is None else edges.weights
@@ -63,7 +76,10 @@ def build_graph(edges: Edges, directed: bool | None, named: Mapping[str, Any]) -
 
     def matrix(kept: Flags | slice) -> sparse.csr_array:
         ends = edges.sources[kept].astype(np.int32), edges.targets[kept].astype(np.int32)
-        return sparse.csr_array((weights[kept], ends), (len(edges.ids), len(edges.ids)))
+        return sparse.csr_array(
+            (weights[kept], ends),
+            (len(edges.ids), len(edges.ids if edges.things is None else edges.things)),
+        )
 
     adjacency = matrix(slice(None))
     repeats = len(weights) - adjacency.nnz
@@ -72,16 +88,21 @@ def build_graph(edges: Edges, directed: bool | None, named: Mapping[str, Any]) -
     adjacency.eliminate_zeros()
     # A file that declares itself undirected lists each edge in an arbitrary direction.
     is_directed = edges.directed is not False and (edges.directed if directed is None else directed)
+    is_whole = is_directed or edges.things is not None  # without mirroring
     if edges.weights is None:
-        adjacency = edges_only(adjacency if is_directed else adjacency + adjacency.T)
-    elif not is_directed:
+        adjacency = edges_only(adjacency if is_whole else adjacency + adjacency.T)
+    elif not is_whole:
         if directed is None:
             _check_both_ways_agree(edges, adjacency)
         adjacency = undirected(adjacency)
     loops = np.count_nonzero(adjacency.diagonal())
     notes = [
-        f"{adjacency.nnz if is_directed else (adjacency.nnz + loops) // 2} edges",
-        "directed" if is_directed else "undirected",
+        f"{adjacency.nnz if is_whole else (adjacency.nnz + loops) // 2} edges",
+        f"to {len(edges.things)} things"
+        if edges.things is not None
+        else "directed"
+        if is_directed
+        else "undirected",
         "unweighted" if edges.weights is None else "weighted",
         *[f"{repeats} repeats {'counted once' if edges.weights is None else 'summed'}"]
         * (repeats > 0),
@@ -89,10 +110,10 @@ def build_graph(edges: Edges, directed: bool | None, named: Mapping[str, Any]) -
     ]
     options = {
         "weight": (edges.weights is not None) or None,
-        "directed": bool(is_directed) or directed,
+        "directed": None if edges.things is not None else bool(is_directed) or directed,
     }
     options |= {name: column for name, column in named.items() if column is not None}
-    return Graph(adjacency, edges.ids, ", ".join(notes), options)
+    return Graph(adjacency, edges.ids, ", ".join(notes), options, edges.things)
 
 
 def mirrored(listed: sparse.csr_array) -> sparse.csr_array:

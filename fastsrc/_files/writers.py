@@ -5,11 +5,13 @@ import gzip
 import io
 import math
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fastsrc._checks import import_extra
+from fastsrc._display.tables import Shares
 from fastsrc._files.formats import UNREAD_ENDINGS
 from fastsrc._files.reading import NOT_LISTS
 from fastsrc._files.source import File
@@ -17,6 +19,7 @@ from fastsrc._inputs.texts import escaped
 
 Columns = Mapping[str, list[Any]]
 
+_DIGITS = 6  # after the point; fewer would tie the top of a long queue
 _PICTURES = ".png", ".svg", ".pdf", ".jpg", ".html"
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT, _LARGEST_EXACT = (
     2**20 - 1,
@@ -24,6 +27,10 @@ _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT, _LARGEST_EXACT = (
     2**15 - 1,
     10**15,
 )  # Excel's
+
+
+class _Share(Decimal):
+    """Its text has no exponent."""
 
 
 def table_writer(path: Path) -> Callable[[Columns], bytes]:
@@ -49,7 +56,13 @@ def as_cell(value: Any) -> Any:
 
 
 def _rows(columns: Columns) -> list[list[Any]]:
-    return [[*map(as_cell, row)] for row in (columns, *zip(*columns.values(), strict=True))]
+    cells = (
+        [_Share(f"{each:.{_DIGITS}f}") if math.isfinite(each) else each for each in column]
+        if isinstance(column, Shares)
+        else column
+        for column in columns.values()
+    )
+    return [[*map(as_cell, row)] for row in (columns, *zip(*cells, strict=True))]
 
 
 def _delimited(separator: str, columns: Columns) -> bytes:
@@ -88,6 +101,7 @@ def _workbook(openpyxl: Any, columns: Columns) -> bytes:
     sheet = book.create_sheet()
 
     def cell(value: Any) -> Any:
+        value = float(value) if isinstance(value, _Share) else value
         is_number = isinstance(value, int | float) and (
             math.isfinite(value) if isinstance(value, float) else abs(value) < _LARGEST_EXACT
         )

@@ -23,7 +23,7 @@ from fastsrc._inputs.texts import WEIGHT_NAMES, key
 from fastsrc._inputs.vertices import Graph
 
 
-class _Container(ABC):
+class Container(ABC):
     def __init__(self, held: Any, name: str) -> None:
         self.held, self.name = held, name
 
@@ -60,7 +60,7 @@ class _Container(ABC):
         return sparse.csr_array((values, tuple(ends)), shape=(count, count))
 
 
-class _NetworkX(_Container):
+class NetworkX(Container):
     def graph(self) -> Graph:
         row = {vertex: i for i, vertex in enumerate(self.held)}
         name = _weight_among({each for *_, own in self.held.edges(data=True) for each in own})
@@ -76,7 +76,7 @@ class _NetworkX(_Container):
         return np.fromiter((own.get(name) for own in self.held.nodes.values()), object)
 
 
-class _IGraph(_Container):
+class _IGraph(Container):
     def graph(self) -> Any:
         graph = self.held
         ends = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
@@ -93,7 +93,7 @@ class _IGraph(_Container):
         return np.fromiter(self.held.vs[name], object)
 
 
-class _AnnData(_Container):
+class _AnnData(Container):
     def graph(self) -> Graph:
         keys = [each for each in self.held.obsp if each.endswith("connectivities")]
         keys = ["connectivities"] if "connectivities" in keys else keys
@@ -120,18 +120,25 @@ class _AnnData(_Container):
         )
 
 
-class _Geometric(_Container):
-    def graph(self) -> sparse.csr_array:
+class Geometric(Container):
+    def graph(self) -> Any:
         if self.held.edge_index is None and "adj_t" in self.names():
             return self.values("adj_t").T
-        ends, count = np.asarray(from_tensor(self.held.edge_index)), self.held.num_nodes
+        return self.edges(self.held.num_nodes, self.held.num_nodes)
+
+    def edges(self, height: int, width: int) -> sparse.csr_array:
+        """Sources × targets. Parallel edges add up."""
+        ends = np.asarray(from_tensor(self.held.edge_index))
         is_pairs = ends.ndim == 2 and len(ends) == 2 and (ends.dtype.kind in "iu" or not ends.size)
-        if not is_pairs or count is None or ((ends < 0) | (ends >= count)).any():
+        if not is_pairs or height is None or ((ends < 0) | (ends >= [[height], [width]])).any():
             raise ValueError(
                 f"the edge_index of {self.name} must be two rows of whole numbers from 0 to below "
-                f"num_nodes, which is {count}; it has shape {ends.shape}"
+                f"num_nodes, which is {height}; it has shape {ends.shape}"
             )
-        return self.adjacency(ends.astype(np.int64), self._weights(ends.shape[1]), int(count), True)
+        values = real_array(
+            self._weights(ends.shape[1]), f'the "weight" attribute of {self.name}', 1
+        )
+        return sparse.csr_array((values, tuple(ends.astype(np.int64))), (int(height), int(width)))
 
     def _weights(self, count: int) -> Any:
         """The converters put them in "edge_attr", where whole numbers from 0 are kinds of edge."""
@@ -165,15 +172,17 @@ def _weight_among(names: Collection[Any]) -> Any:
     return next((by_key[each] for each in WEIGHT_NAMES if each in by_key), "weight")
 
 
-def _container(A: Any, name: str) -> _Container | None:
+def _container(A: Any, name: str) -> Container | None:
+    if isinstance(A, Container):
+        return A
     for module, class_name, kind in (
-        ("networkx", "Graph", _NetworkX),
+        ("networkx", "Graph", NetworkX),
         ("igraph", "Graph", _IGraph),
         ("anndata", "AnnData", _AnnData),
     ):
         if is_instance(A, module, class_name):
             return kind(A, name)
-    return _Geometric(A, name) if hasattr(A, "edge_index") and hasattr(A, "num_nodes") else None
+    return Geometric(A, name) if hasattr(A, "edge_index") and hasattr(A, "num_nodes") else None
 
 
 def matrix_in(A: Any, name: str, kind: str) -> Any:
@@ -181,6 +190,11 @@ def matrix_in(A: Any, name: str, kind: str) -> Any:
     if (container := _container(A, name)) is None:
         return A
     return container.table() if kind == "features" else container.graph()
+
+
+def relations_in(A: Any) -> Any:
+    """Those of a container that has been told its vertices; anything else as it is."""
+    return A.graph() if isinstance(A, Container) else A
 
 
 def feature_names(X: Any) -> list[Any] | None:

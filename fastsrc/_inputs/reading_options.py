@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from fastsrc._checks import check_choice, check_count, check_flag, check_share, keyword
 from fastsrc._inputs.matrices import Rows
-from fastsrc._inputs.vertices import FROM_EDGES
+from fastsrc._inputs.vertices import FROM_EDGES, TWO_MODE
 from fastsrc._options import Options, option
 
 
@@ -23,12 +24,13 @@ class ReadingOptions(Options):
     hops: int = option(1, "describe a vertex by walks of this many edges", check_count)
     feature_weight: float = option(0.5, "the attributes' share of a vertex, 0 to 1", check_share)
     smooth: int = option(0, "rounds of averaging the attributes", partial(check_count, least=0))
+    relation: Any = None  # the only one of several that is read
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, ("graph", "features", "kernel"))
         check_flag("weighted", self.weighted)
         super().__post_init__()
-        of_graphs = "direction", "loops", "hubs", "hops", "feature_weight", "smooth"
+        of_graphs = "direction", "loops", "hubs", "hops", "feature_weight", "smooth", "relation"
         for name in of_graphs if not self.is_graph else ():
             if getattr(self, name) != getattr(ReadingOptions, name):
                 raise ValueError(
@@ -71,4 +73,5 @@ class ReadingOptions(Options):
                 f"but {keyword('kind', self.kind)} needs a square matrix; "
                 f"for a table with a row per observation, pass {keyword('kind', 'features')}"
                 + (f", and for a list of edges, {FROM_EDGES}" if min(matrix.shape) <= 3 else "")
+                + f"; {TWO_MODE}" * self.is_graph
             )

@@ -1,7 +1,7 @@
 """A table as the caller has it: columns of any type, and the ids of its rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from fastsrc._inputs.cells import as_texts
 from fastsrc._inputs.frames import is_frame, read_frame
 from fastsrc._inputs.matrices import from_tensor, require_array_like
 from fastsrc._inputs.texts import ID_NAME, key
-from fastsrc._inputs.vertices import Ids
+from fastsrc._inputs.vertices import Ids, value_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,8 +73,54 @@ class Attributes:
         frame = import_extra("pandas", "pandas").DataFrame(dict(enumerate(self.columns)), self.ids)
         return frame.set_axis(self.names, axis=1).rename_axis("id")
 
+    def without(self, names: Iterable[Any]) -> "Attributes":
+        """The same table without some columns, as ``--ignore`` leaves it.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from fastsrc.io import Attributes
+        >>> Attributes(["ann"], ["age", "zip"], [np.array([31.0])] * 2).without(["zip"])
+        <Attributes: 1 rows; 'age'>
+        """
+        table = self
+        for place in sorted({*map(self._place, names)}, reverse=True):
+            table = without_column(table, place)
+        return table
+
+    def cells(self, names: Iterable[Any], ids: Iterable[Any]) -> dict[Any, list[Any]]:
+        """Some columns as they were written, for these ids, with None for an id without a row.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from fastsrc.io import Attributes
+        >>> Attributes(["ann"], ["town"], [np.array(["Lyon"])]).cells(["town"], ["bo", "ann"])
+        {'town': [None, 'Lyon']}
+        """
+        rows, found = Ids(len(self), self.ids and value_array(self.ids)).find(list(ids)), {}  # type: ignore[arg-type]
+        for place in map(self._place, names):
+            name, values = self.names[place], self.columns[place]
+            texts, own = self.written.get(name, (values, slice(None)))
+            cells = [None if each != each else each for each in texts[own].tolist()]
+            if values.dtype.kind == "f":
+                cells = [
+                    int(c) if isinstance(c, float) and c % 1 == 0 and abs(c) < 2**53 else c
+                    for c in cells
+                ]
+            found[name] = [cells[row] if row >= 0 else None for row in rows.tolist()]
+        return found
+
+    def _place(self, name: Any) -> int:
+        keys = [key(str(each)) for each in self.names]
+        if name not in self.names and key(str(name)) not in keys:
+            raise ValueError(
+                f"{self.origin} has no column {name!r}; use some of {listed(self.names, 12)}"
+            )
+        return self.names.index(name) if name in self.names else keys.index(key(str(name)))
+
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return len(self.columns[0] if self.columns else self.ids or ())
 
     def __repr__(self) -> str:
         return f"<Attributes: {len(self)} rows; {listed(self.names, 8)}>"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 ID_NAME = re.compile("(node|vertex|user)?(id|name)|node|vertex|user")
@@ -12,6 +12,9 @@ TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 GAPS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "?"})
 GAPS |= {"NULL", "null", "None"}
 
+_END = "(node|vertex|id|user|name)"
+_SOURCE = re.compile(f"(source|src|from|start|origin|sender){_END}*|{_END}+(1|a|from)")
+_TARGET = re.compile(f"(target|tgt|dst|dest|destination|to|end|receiver){_END}*|{_END}+(2|b|to)")
 _AS_FLOAT = re.compile(r"-?\d{1,30}\.0+|-?\d(\.\d{1,30})?[eE]\+\d\d?")  # pandas' 2.0, R's 1e+05
 _SIGNED_NUMBER = re.compile(r"'*[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
 # A spreadsheet that splits on another separator starts new cells there, whatever the quoting.
@@ -69,3 +72,12 @@ def unescaped(text: str) -> str:
     if "'" not in text or _SIGNED_NUMBER.fullmatch(text):
         return text
     return re.sub(rf"\A'{_FORMULA[0]}|(?<=[;\t\r\n])'{_FORMULA[1]}", "", text)
+
+
+def named_ends(keys: Sequence[str]) -> tuple[int, int] | None:
+    """The columns whose names say that they are the source and the target."""
+    source, target = (
+        next((i for i, name in enumerate(keys) if end.fullmatch(name)), None)
+        for end in (_SOURCE, _TARGET)
+    )
+    return None if source is None or target is None else (source, target)

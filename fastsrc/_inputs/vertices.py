@@ -16,6 +16,7 @@ from fastsrc._inputs.texts import as_whole_number, folded, tidied
 from fastsrc._memo import Memo
 
 FROM_EDGES = "pass fastsrc.io.from_edges(edges)"
+TWO_MODE = 'for a two-mode table of vertices × things, pass {"things": A}'
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,10 @@ class Ids:
 
     def with_others(self, ids: list[Any]) -> "Ids":
         """These ids, and then some more."""
-        assert self.names is not None
-        if self.names.dtype.kind == "U":
+        own = self.of(np.arange(self.count))
+        if own.dtype.kind == "U":
             ids = [each if isinstance(each, str) else as_whole_number(str(each)) for each in ids]
-        return Ids(self.count + len(ids), value_array([*self.names.tolist(), *ids]))
+        return Ids(self.count + len(ids), value_array([*own.tolist(), *ids]))
 
     def _position(self, key: Any) -> int:
         is_number = isinstance(key, int | np.integer | Real) and not isinstance(key, bool)
@@ -114,6 +115,8 @@ class Graph:
         How the graph was read.
     options : dict
         The same as keywords of `read_graph`, which a model keeps to read new edges by.
+    things : list or None
+        The id of each column, if the graph is two-mode.
 
     Examples
     --------
@@ -127,9 +130,35 @@ class Graph:
     ids: list[Any]
     description: str = "given as a matrix"
     options: Mapping[str, Any] = field(default_factory=dict)
+    things: list[Any] | None = None
 
     def __repr__(self) -> str:
         return f"<Graph: {len(self.ids)} vertices; {self.description}>"
+
+
+class Relations(dict[Any, Graph]):
+    """A dict of graphs on the same vertices, by the names of their relations. It serves as ``A``.
+
+    Attributes
+    ----------
+    ids : list
+    description : str
+        As in a `Graph`.
+
+    Examples
+    --------
+    >>> from fastsrc.io import from_edges
+    >>> from_edges([("a", "b", "pays"), ("b", "c", "knows")], relation=3)["pays"]
+    <Graph: 3 vertices; 1 edges, undirected, unweighted>
+    """
+
+    @property
+    def ids(self) -> list[Any]:
+        return list(dict.fromkeys(each for graph in self.values() for each in graph.ids))
+
+    @property
+    def description(self) -> str:
+        return "; ".join(f"{name}: {graph.description}" for name, graph in self.items())
 
 
 def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
@@ -144,7 +173,8 @@ def matrix_and_ids(A: Any, name: str, kind: str) -> tuple[Rows, Ids]:
         elif kind == "graph":
             raise ValueError(
                 f'{name} has shape {A.shape}, but kind="graph" needs a square matrix; for a list '
-                f'of edges, {FROM_EDGES}, and for a table of observations, kind="features"'
+                f'of edges, {FROM_EDGES}, for a table of observations, kind="features", and '
+                + TWO_MODE
             )
     elif kind == "graph" and _lists_named_edges(A):
         raise TypeError(f"{name} must be a matrix of numbers; for a list of edges, {FROM_EDGES}")

@@ -77,7 +77,7 @@ class Method(Options, ABC):
             data.observations.attributes is not None and data.reading.feature_weight > 0
         )
         is_stranded = evidence.is_stranded(data, reads_attributes, request)
-        if not data.own_offsets:
+        if not data.reads_edges:
             return is_stranded
         is_near = evidence.shares_a_column(data, data.description, request)
         return is_stranded | ~(is_near | evidence.has_labelled_neighbour(data, request))
@@ -196,15 +196,11 @@ class Fitted(ABC, Generic[Kind]):
         return refit
 
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        """Why one of the training data's own rows has the class ``label``."""
-        if not request.is_held_out:
-            return Reasons(self._influences(request, label, scheduler))
-        rest, coef = self._without(request.rows[0]), np.zeros(self.data.n_rows)
-        coef[rest.data.atom_rows] = rest._influences(Request(request.rows), label, scheduler)
-        return Reasons(coef[self.data.atom_rows])
+        """Why one unlabelled row has the class ``label``."""
+        return Reasons(self._influences(request, label, scheduler))
 
-    def _without(self, row: int) -> "Fitted[Any]":
-        """The same method, with one row's label hidden."""
+    def without(self, row: int, scheduler: Scheduler) -> "Fitted[Any]":
+        """The fit that predicts a labelled row when it is held out."""
         return self.method._fit(self.data.hiding(np.arange(self.data.n_rows) == row))
 
     def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsrc._features.adjacency import walk_reach
 from fastsrc._features.base import Table
+from fastsrc._features.descriptions import relations_read
 from fastsrc._features.graph import Edges
 from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._training.training import Training
@@ -33,10 +34,16 @@ def cost_of_comparing_rows(data: Training) -> Cost:
         filled = min(density(table) * (1 + 5 * reading.smooth), 1)
         products = n * t * filled * (filled * table.shape[1] + 20)
         # Without edges the rows go through BLAS, which is some twenty times faster.
-        cost = Cost(mixed_products=products) if data.own_offsets else Cost(products=products / 20)
+        cost = Cost(mixed_products=products) if data.reads_edges else Cost(products=products / 20)
     if not reading.is_graph:
         return cost
-    edges = as_sparse(data.features.rows(Edges("undirected", loops="add")))
+    of_vertices, of_things = relations_read(reading, data.observations)
+    graphs = [
+        as_sparse(data.features.rows(Edges("undirected", True, "add", each)))
+        for each in of_vertices
+    ]
     if reading.hops > 1:
-        return cost._replace(entries=walk_reach(edges, reading.hops).sum())
-    return cost._replace(products=max(cost.products, (np.diff(edges.indptr) ** 2.0).sum() * t / n))
+        return cost._replace(entries=sum(walk_reach(each, reading.hops).sum() for each in graphs))
+    sizes = [np.diff(each.indptr) for each in graphs]
+    sizes += [np.bincount(data.observations.relation(each).matrix.indices) for each in of_things]
+    return cost._replace(products=max(cost.products, (np.concatenate(sizes) ** 2.0).sum() * t / n))

@@ -20,7 +20,7 @@ from fastsrc._runtime.memory import require_room_for_scores
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.multilabel import best_threshold
 from fastsrc._tasks.scores import Predictions, Scores
-from fastsrc._training.requests import HeldOutRequest, NewRequest, Request
+from fastsrc._training.requests import HeldOutRequest, NewRequest, Request, all_of, in_chunks
 
 _ENOUGH_LABELS = 2000  # to choose a threshold by
 
@@ -28,7 +28,7 @@ _ENOUGH_LABELS = 2000  # to choose a threshold by
 def answer(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Predictions:
     """Score, decide, and warn of the entries that cannot be trusted."""
     require_room_for_scores(len(request.rows), fitted.data.targets.count)
-    scored = fitted.score_with_status(request, scheduler)
+    scored = _scored(fitted, request, scheduler)
     if isinstance(request, NewRequest) and request.linked is not None:
         places, data = request.linked
         rows = Request(np.arange(fitted.data.n_rows, data.n_rows))
@@ -37,6 +37,15 @@ def answer(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Predi
     predictions = decide(fitted.data, request, with_threshold(scored, fitted, request, scheduler))
     _warn_of_status(predictions.scored.status, fitted)
     return predictions
+
+
+def _scored(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Scores:
+    is_wide = fitted.method._has_candidates or fitted.data.reading.hops > 1
+    is_chunked = is_wide and isinstance(request, NewRequest)
+    if not is_chunked or len(chunks := in_chunks(fitted.data, len(request.rows))) == 1:
+        return fitted.score_with_status(request, scheduler)
+    parts = (all_of(request.part(each).as_new(fitted.data)) for each in chunks)
+    return Scores.joined([fitted.score_with_status(each, scheduler) for each in parts])
 
 
 def with_threshold(
@@ -84,7 +93,7 @@ def _warn_of_status(status: Marks, fitted: Fitted[Any]) -> None:
         )
     unsupported = counts[NO_EVIDENCE]
     if 10 * unsupported > entries:
-        can_read_otherwise = fitted.data.own_offsets and not method._has_candidates
+        can_read_otherwise = fitted.data.reads_edges and not method._has_candidates
         selection = "auto" if fitted.data.targets.has_classes else "blend"
         remedy = (
             f"{keyword('direction', 'both')}, "

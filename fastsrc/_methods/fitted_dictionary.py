@@ -101,7 +101,7 @@ class FittedDictionary(Fitted[Any]):
 
     def _limits(self, variants: Sequence[CodingMethod], request: Request) -> Limits:
         # A new vertex would add as many coordinates as holding it out removes.
-        width = self.data.rows.shape[1] - len(request.own_offsets(self.data))
+        width = self.data.width - len(request.own_offsets(self.data))
         sizes = request.n_atoms(self.data), width, not self.data.own_offsets
         limits = Limits(
             s=np.array([each._sparsity(*sizes) for each in variants]),

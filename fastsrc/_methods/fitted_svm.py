@@ -104,7 +104,7 @@ class FittedSVM(Fitted[Any]):
     def _score_by_new_fits(self, request: Request, scheduler: Scheduler) -> Scores:
         parts = []
         for row in request.rows:
-            part = self._without(row).score(Request(np.array([row])), scheduler.quiet())
+            part = self.without(row, scheduler).score(Request(np.array([row])), scheduler.quiet())
             parts.append((part.scores, part.status, part.duality_gap))
         scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
         return Scores(scores, status, duality_gap=gaps)

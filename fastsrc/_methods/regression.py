@@ -1,7 +1,8 @@
 """Ridge regression on a description of each vertex that needs no scaling by the caller."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from fastsrc._checks import check_count, check_flag, check_number, check_positiv
 from fastsrc._constants import Flags, Matrix
 from fastsrc._features.base import Transformer
 from fastsrc._features.columns import Scaler
-from fastsrc._features.descriptions import VIEWS, column_kinds, view
+from fastsrc._features.descriptions import VIEWS, column_kinds, relations_read, totals, view
+from fastsrc._inputs.matrices import as_dense
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.costs import Cost
 from fastsrc._methods.evidence import is_stranded
@@ -25,7 +27,7 @@ from fastsrc._tasks.base import Task
 from fastsrc._training.requests import Request
 from fastsrc._training.training import Training
 
-_OF_EDGES = "degrees", "eigenvectors", "main eigenvectors"
+_OF_EDGES = "degrees", "eigenvectors", "main eigenvectors", "things", "topics of things"
 _MOST_PRIMAL = 1500  # columns of a linear view, beyond which the dual form is solved
 
 
@@ -41,8 +43,9 @@ class Regression(RidgeMethod):
         topics" are 64 and 16 principal components of those. "degrees" is the logarithms of a
         vertex's degree and its neighbours'. "eigenvectors" and "main eigenvectors" are up to 128
         and 32 of the damped graph's leading ones, and "columns and eigenvectors" has the latter
-        beside the attributes. A table has only the first two, and a graph without attributes has
-        the degrees in place of the columns.
+        beside the attributes. "things" and "topics of things" read a two-mode relation's things
+        as words. A table has only "columns" and "words", and a graph without attributes has the
+        degrees in place of the columns.
     depth : int
     gamma : float
         0 is a linear fit. Above it, an RBF kernel through up to 700 landmarks, whose γ is this
@@ -80,11 +83,23 @@ class Regression(RidgeMethod):
             raise ValueError(
                 f"{keyword('view', self.view)} needs attributes; pass {keyword('features')}"
             )
+        if self.view.endswith("things") and not self._things(data):
+            raise ValueError(f"{keyword('view', self.view)} needs a two-mode relation; pass one")
         return super()._fit(data)
+
+    def _things(self, data: Training) -> list[Any]:
+        names = relations_read(replace(data.reading, hops=1), data.observations)[1]
+        return [data.observations.relation(each).matrix for each in names]
 
     def _cost(self, data: Training) -> Cost:
         if self.view.endswith("eigenvectors"):  # the solver's own vectors count too
             return Cost(entries=200 * data.n_rows)
+        if self.view.endswith("things"):
+            width = sum(each.shape[1] for each in self._things(data))
+            if self.view != "things":
+                return Cost(entries=100 * width)
+            is_dual = width > min(_MOST_PRIMAL, max(len(data.atom_rows), 100))
+            return Cost(len(data.atom_rows) * is_dual, data.n_rows * width * (self.depth > 0))
         if self.view != "words" and data.reading.is_graph:
             return Cost()
         kinds = data.features.fitted(column_kinds(data.reading))
@@ -99,7 +114,12 @@ class Regression(RidgeMethod):
 
     def _guesses(self, data: Training, request: Request) -> Flags:
         reads_attributes = self.view not in _OF_EDGES and data.observations.attributes is not None
-        return is_stranded(data, reads_attributes, request)
+        is_guess = is_stranded(data, reads_attributes, request)
+        if self.view == "degrees" and data.observations.relations and is_guess.any():
+            # Its totals are attributes, which need no label near.
+            for each in totals(data.reading, data.features):
+                is_guess &= as_dense(request.queries(data, each))[:, 0] == 0
+        return is_guess
 
     def _transformer(self, data: Training) -> Transformer:
         return view(self.view, self.depth, data.reading, data.features)

@@ -123,9 +123,9 @@ class FittedRidge(Fitted[Any]):
         return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
     def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
-        problem = self._problem()
-        query = request.queries(self.data, self.method._transformer(self.data))
-        return problem.influences(self._solved(problem, scheduler), query, scheduler)
+        ridge = self.method._ridge(self.data)
+        of = self.memo.recall("influences", lambda: self._problem().influences(ridge, scheduler))
+        return of(request.queries(self.data, self.method._transformer(self.data)))
 
     def _problem(self) -> Ridge:
         """It may hold a decomposition, so it is kept only along a curve."""

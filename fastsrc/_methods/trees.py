@@ -66,9 +66,10 @@ class Trees(Method):
         count, is_graph, columns = data.targets.count, data.reading.is_graph, 0
         if not is_graph or data.observations.attributes is not None:
             kinds = data.features.fitted(column_kinds(data.reading))
-            columns = len(kinds.measurements) + len(kinds.counts)
+            counts = min(len(kinds.counts), 128) if data.observations.texts else len(kinds.counts)
+            columns = len(kinds.measurements) + counts
         if is_graph:
-            columns = 4 * min(columns, 128) + 2 * count + 2
+            columns = 4 * min(columns, 128) + 2 * count + 2 + 4 * len(data.observations.relations)
         # Growing a tree costs about as much as 1,500 more rows and 20 more columns.
         cells = (len(data.atom_rows) + 1500) * (columns + 20) * (count if count > 2 else 1)
         return Cost(tree_cells=cells * self.rounds / 60)
@@ -118,17 +119,19 @@ class FittedTrees(Fitted[Trees]):
                 state["trees"], np.flatnonzero(self.data.targets.sizes)
             )
 
-    def _without(self, row: int) -> "FittedTrees":
-        folds = Folds(self.data)
-        return FittedTrees(self.method, self.data.hiding(folds.of_row == folds.of_row[row]))
+    def without(self, row: int, scheduler: Scheduler) -> "FittedTrees":
+        folds = Folds(self.data).of_row
+        rest = self.data.hiding(folds == folds[row])
+        return self.memo.recall(("without", folds[row]), lambda: FittedTrees(self.method, rest))
 
     def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         """The share of the trees in which an atom is in the query's leaf."""
         self.prepare(scheduler)
         if self.booster is None:
             return np.zeros(len(self.data.atom_rows))
-        own = self.booster.leaves(self._of_queries(request))
-        return (self.booster.leaves(self._of_atoms()) == own).mean(axis=1)
+        leaves = self.booster.leaves
+        of_atoms = self.memo.recall("leaves", lambda: leaves(self._of_atoms()))
+        return (of_atoms == leaves(self._of_queries(request))).mean(axis=1)
 
     def _transformer(self) -> Transformer:
         if self.stored_rows is not None:

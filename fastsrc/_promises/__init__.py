@@ -2,17 +2,28 @@
 
 from typing import Any
 
+from fastsrc._checks import check_flag, keyword
 from fastsrc._promises.base import Promise
 from fastsrc._promises.confidence import Confidence
 from fastsrc._promises.max_error import MaxError
 from fastsrc._promises.novelty import Novelty
+from fastsrc._promises.reasons import ShortReasons
 
-PROMISES: list[Promise] = [MaxError(), Confidence(), Novelty()]
+PROMISES: list[Promise] = [MaxError(), Confidence(), Novelty(), ShortReasons()]
 
 Asked = list[tuple[Promise, Any]]
 
 
-def take_promises(keywords: dict[str, Any]) -> Asked:
-    """Remove the promises' keywords, and return those that ask for something, checked."""
+def take_promises(keywords: dict[str, Any]) -> tuple[Asked, bool]:
+    """Remove the promises' keywords. Return those that ask for something, and ``per_class``."""
     given = [(each, keywords.pop(each.keyword)) for each in PROMISES if each.keyword in keywords]
-    return [(promise, value) for promise, value in given if promise.is_asked(value)]
+    asked = [(promise, value) for promise, value in given if promise.is_asked(value)]
+    check_flag("per_class", per_class := keywords.pop("per_class", False))
+    if per_class and not any(
+        type(promise).keep_per_class is not Promise.keep_per_class for promise, _ in asked
+    ):
+        raise ValueError(
+            f"{keyword('per_class', True)} applies to {keyword('confidence')} and "
+            f"{keyword('max_error')}; pass one of those, or omit it"
+        )
+    return asked, bool(per_class)

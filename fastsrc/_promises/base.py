@@ -37,6 +37,17 @@ class Promise(ABC):
     ) -> dict[str, Any]:
         """Its fields."""
 
+    def keep_per_class(
+        self,
+        value: Any,
+        fitted: Fitted[Any],
+        request: Request,
+        predictions: Predictions,
+        scheduler: Scheduler,
+    ) -> dict[str, Any]:
+        """The same, where it must hold for each class."""
+        return self.keep(value, fitted, request, predictions, scheduler)
+
     def check(self, fitted: Fitted[Any]) -> None:
         """Refuse, before the work, a model that cannot keep it."""
         return

@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import bdtr
 
-from fastsrc._checks import keyword, warn
+from fastsrc._checks import keyword, listed, silenced, warn
 from fastsrc._constants import SCORE, Flags, Vector
 from fastsrc._methods.base import Fitted
 from fastsrc._promises.base import Promise, Summary, check_rate
-from fastsrc._promises.calibration import SPARE, certainty, held_out
+from fastsrc._promises.calibration import SPARE, certainty, held_out, held_out_by_class
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import NewRequest, Request
@@ -53,18 +53,57 @@ class MaxError(Promise):
         scheduler: Scheduler,
     ) -> dict[str, Any]:
         known = held_out(fitted, scheduler, SPARE * labels_for_answers(value) if value else 0)
-        is_stream = isinstance(request, NewRequest) and len(request.rows) < _FEWEST_IN_BATCH
         least = least_margin(
-            known.certainty, known.is_wrong, value, None if is_stream else len(request.rows)
+            known.certainty, known.is_wrong, value, _batch(request, len(request.rows))
         )
-        if least is None:
-            return {"least_margin": np.inf, "answered": np.zeros(len(request.rows), bool)}
-        return {"least_margin": least, "answered": certainty(predictions) >= least}
+        least = np.inf if least is None else least
+        return {
+            "least_margin": least,
+            "answered": (certainty(predictions) >= least) & (least < np.inf),
+        }
+
+    def keep_per_class(
+        self,
+        value: Any,
+        fitted: Fitted[Any],
+        request: Request,
+        predictions: Predictions,
+        scheduler: Scheduler,
+    ) -> dict[str, Any]:
+        targets, fewest = fitted.data.targets, labels_for_answers(value)
+        known = held_out_by_class(fitted, scheduler, SPARE * fewest if value else 0)[0]
+        least, counts = (
+            np.full(targets.count, np.inf),
+            np.bincount(predictions.predicted, minlength=targets.count),
+        )
+        with silenced():
+            for k in range(targets.count):
+                own, batch = known.predicted == k, _batch(request, int(counts[k]))
+                found = least_margin(known.certainty[own], known.is_wrong[own], value, batch)
+                least[k] = np.inf if found is None else found
+        if np.isinf(least).any():
+            warn(
+                f"none is answered as {listed(targets.names[np.isinf(least)], 5)}, "
+                "because the held-out "
+                f"labels that are predicted so are too few, or too often wrong, to show "
+                f"{keyword('max_error', value)}; "
+                f"it takes at least {fewest} of a class without a mistake"
+            )
+        own = least[predictions.predicted]
+        return {"least_margin": least, "answered": (certainty(predictions) >= own) & (own < np.inf)}
 
     def summary(self, result: Any) -> Summary:
         count, least = int(result.answered.sum()), result.least_margin
-        line = f"Answered {count}, from a margin of {least:.3g}." if count else "Answered none."
-        return [line], {"threshold": least, "answered": count}
+        margin = "each class's own margin" if np.ndim(least) else f"a margin of {least:.3g}"
+        line = f"Answered {count}, from {margin}." if count else "Answered none."
+        return [line], {"threshold": np.array(least).tolist(), "answered": count}
+
+
+def _batch(request: Request, count: int) -> int | None:
+    """The queries whose rate is promised, or None if they count with those of later calls."""
+    return (
+        None if isinstance(request, NewRequest) and len(request.rows) < _FEWEST_IN_BATCH else count
+    )
 
 
 def labels_for_answers(max_error: float, chance: float = _CHANCE) -> float:

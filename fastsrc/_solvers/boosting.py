@@ -57,9 +57,13 @@ class Booster(NamedTuple):
     @classmethod
     def from_text(cls, text: str, classes: Integers) -> "Booster":
         """Read the trees in LightGBM's own format."""
+        from threadpoolctl import threadpool_limits
+
+        lightgbm = _lightgbm()
         try:
-            return cls(_lightgbm().Booster(model_str=text), classes)
-        except _lightgbm().basic.LightGBMError as error:
+            with threadpool_limits(1, "openmp"):  # its parser takes no count of threads
+                return cls(lightgbm.Booster(model_str=text), classes)
+        except lightgbm.basic.LightGBMError as error:
             raise ValueError(f"LightGBM cannot read the trees: {error}") from None
 
     def logits(self, X: NDArray[Any]) -> Matrix:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -20,7 +21,7 @@ VERSION = 3
 _FORMAT, _DOCUMENT = "fastsrc model", "model.json"
 # We store members as they are. Another program may compress them, but not by this much.
 _MOST_UNPACKED, _MOST_GROWTH = 2**26, 100
-_ARRAY_GROWTH, _JSON_GROWTH = 10, 30  # bytes of memory for each byte of a member
+_JSON_GROWTH = 10  # bytes of memory for each byte of the document
 
 
 def write_archive(path: Path, document: dict[str, Any], arrays: list[NDArray[Any]]) -> None:
@@ -47,7 +48,11 @@ def open_archive(path: Path) -> Iterator[tuple[dict[str, Any], list[NDArray[Any]
                 _check_size(path, archive)
                 document = _document(path, archive)
                 count = sum(name.endswith(".npy") for name in archive.namelist())
-                yield document, [_array(archive, f"{number}.npy") for number in range(count)]
+                arrays = [_array(archive, f"{number}.npy") for number in range(count)]
+                require_memory(
+                    _widened_bytes(document, arrays), f"loading {path}", "use a larger machine"
+                )
+                yield document, arrays
         except (TooLargeError, _NewerError, ImportError):
             raise
         except Exception as error:
@@ -64,8 +69,16 @@ def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
             f"{path} would unpack to {unpacked / 1e6:,.0f} MB of memory, over {_MOST_GROWTH} times "
             "its size, which no saved model does; use the file as Model.save wrote it"
         )
-    needed = _ARRAY_GROWTH * unpacked + _JSON_GROWTH * archive.getinfo(_DOCUMENT).file_size
+    needed = unpacked + _JSON_GROWTH * archive.getinfo(_DOCUMENT).file_size
     require_memory(needed, f"loading {path}", "use a larger machine")
+
+
+def _widened_bytes(item: Any, arrays: list[NDArray[Any]]) -> int:
+    """An array is stored in the narrowest type that holds it, and used in the one that is named."""
+    if isinstance(item, dict) and item.get("type") == "array":
+        return arrays[item["parts"][0]].size * np.dtype(item["parts"][1]).itemsize
+    parts = item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+    return sum(_widened_bytes(each, arrays) for each in parts if isinstance(each, dict | list))
 
 
 def _document(path: Path, archive: zipfile.ZipFile) -> dict[str, Any]:

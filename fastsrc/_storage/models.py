@@ -79,6 +79,9 @@ def _check_sizes(data: Training) -> None:
     given: Observations = data.observations
     data.reading.check_shape(checked_matrix(given.matrix, "the matrix"), "the matrix")
     tables = given.matrix, given.attributes, given.ids.names, data.targets.is_known
+    for each in given.relations:
+        if each.matrix.shape != (given.ids.count, (each.things or given.ids).count):
+            raise ValueError("a relation does not fit its ids")
     if any(each is not None and each.shape[0] != given.ids.count for each in tables):
         raise ValueError("its tables differ in length")
     if data.targets.labels.max() >= data.targets.count:

@@ -4,9 +4,9 @@ The stored names never change. After a rename, write ``stored=today`` here. A ne
 or a change to what a transformer computes, needs a new format version.
 """
 
-from fastsrc._features import base, columns, graph, propagation, spectrum, words
+from fastsrc._features import base, columns, graph, propagation, relation_rows, spectrum, words
 from fastsrc._features.encoding import Encoder, Rule
-from fastsrc._inputs.observations import Observations
+from fastsrc._inputs.observations import Observations, Relation
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._inputs.vertices import Ids
 from fastsrc._methods.keywords import class_named
@@ -22,16 +22,17 @@ RECORDS = {
     "Observations": Record(
         Observations,
         "matrix ids columns attributes encoder has_attributes preparation kept_columns "
-        "edge_options is_rescaled",
+        "edge_options is_rescaled relations texts",
     ),
+    "Relation": Record(Relation, "name matrix things"),
     "Ids": Record(Ids, "count names"),
     "Reading": Record(
-        ReadingOptions, "kind direction weighted loops hubs hops feature_weight smooth"
+        ReadingOptions, "kind direction weighted loops hubs hops feature_weight smooth relation"
     ),
     "Encoder": Record(Encoder, "names rules"),
     "Rule": Record(Rule, "kind note fill scale marks_gaps levels form"),
     "Kernel": Record(Kernel, "name gamma degree coef0 shift"),
-    "HeldOut": Record(Calibration, "misfit certainty is_wrong"),
+    "HeldOut": Record(Calibration, "misfit certainty is_wrong predicted"),
     "Nearness": Record(CalibratedMeasure, "measure values"),
     "Reach": Record(ArrivingLabels, "spread"),
     "Closeness": Record(NearestAtoms, "rows"),
@@ -48,7 +49,10 @@ RECORDS = {
     "SideBySide": Record(columns.SideBySide, "sources factors is_sparse"),
     "WithOnes": Record(columns.WithOnes, "source"),
     "LogDegree": Record(columns.LogDegree, "edges"),
-    "Edges": Record(graph.Edges, "direction weighted loops"),
+    "Edges": Record(graph.Edges, "direction weighted loops relation"),
+    "Things": Record(relation_rows.Things, "relation weighted"),
+    "EqualSquares": Record(relation_rows.EqualSquares, "source", learnt="norm"),
+    "LogTotals": Record(relation_rows.LogTotals, "source", learnt="unit"),
     "Hubs": Record(graph.Hubs, "edges damp"),
     "NeighboursMean": Record(graph.NeighboursMean, "edges"),
     "Walks": Record(graph.Walks, "source hops"),

@@ -152,8 +152,8 @@ class Targets(ABC):
     def misfits(self, truth: NDArray[Any], predictions: Predictions) -> Vector:
         """How far each truth is from what was predicted, for conformal prediction."""
 
-    def within(self, predictions: Predictions, misfit: float) -> dict[str, Any]:
-        """A result's field with all that is no further than this from each prediction."""
+    def within(self, predictions: Predictions, misfit: NDArray[np.float64]) -> dict[str, Any]:
+        """A result's field with all that is no further than this, by entry or by class."""
         return {"sets": predictions.scored.scores >= self._level(predictions) - misfit - SCORE}
 
     def _level(self, predictions: Predictions) -> Matrix:

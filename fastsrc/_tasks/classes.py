@@ -110,13 +110,15 @@ class Classes(Targets):
     def report(
         classes: NDArray[Any], truth: NDArray[Any], predicted: NDArray[Any], scores: Matrix
     ) -> Report:
-        return report_of(classes, classes.searchsorted(truth), classes.searchsorted(predicted))
+        return report_of(
+            classes, classes.searchsorted(truth), classes.searchsorted(predicted), scores
+        )
 
     def figures(self, truth: Integers, predictions: Predictions) -> Figures:
-        report = report_of(self.names, truth, predictions.predicted)
+        report = report_of(self.names, truth, predictions.predicted, predictions.scored.scores)
         mean_auc = _mean_auc(truth, predictions.scored.scores)
         metrics = {"error": report.error, "auc": mean_auc, "macro_f1": report.macro_f1}
-        return Figures(metrics, predictions.predicted != truth)
+        return Figures(metrics, predictions.predicted != truth, report.average_precision)
 
     def constant(self, truth: Integers) -> Predictions:
         sizes = np.bincount(truth, minlength=self.count) * 1.0

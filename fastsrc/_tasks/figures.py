@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._constants import Flags, Vector
+from fastsrc._constants import Flags, Matrix, Vector
 
 _Z = 1.959963984540054  # the normal quantile for 95%
 
@@ -16,6 +16,7 @@ class Figures(NamedTuple):
 
     metrics: dict[str, float]
     losses: NDArray[Any]  # booleans, for classes
+    average_precision: Vector | None = None  # of each class or label
 
     def interval(self) -> tuple[float, float]:
         """The 95% interval of the error."""
@@ -54,3 +55,21 @@ def auc(values: Vector, is_first: Flags) -> float:
     first, second = values[is_first], np.sort(values[~is_first])
     below = second.searchsorted(first, "left") + second.searchsorted(first, "right")
     return float(below.mean() / 2 / len(second))
+
+
+def precision_and_recall(scores: Vector, is_positive: Flags) -> tuple[Vector, Vector]:
+    """Of the entries at or above each distinct score, from the highest down."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    found = np.bincount(level, is_positive).cumsum()
+    return found / np.bincount(level).cumsum(), found / max(found[-1], 1)
+
+
+def average_precisions(scores: Matrix, truth: NDArray[Any]) -> Vector:
+    """For each column of scores. The truth is class numbers, or a column of marks for each."""
+    averages = np.zeros(scores.shape[1])
+    for k in np.unique(truth) if truth.ndim == 1 else range(len(averages)):
+        precision, recall = precision_and_recall(
+            scores[:, k], truth == k if truth.ndim == 1 else truth[:, k]
+        )
+        averages[k] = precision @ np.diff(recall, prepend=0)
+    return averages

@@ -154,7 +154,9 @@ class Multilabel(Columns):
         # 1 − F1 is a ratio of two sums. These are its terms, to first order.
         wrong, marked = (truth != predicted).sum(axis=1), truth.sum(axis=1) + predicted.sum(axis=1)
         losses = report.error + (wrong - report.error * marked) / (marked.mean() or 1)
-        return Figures({name: getattr(report, name) for name in names}, losses)
+        return Figures(
+            {name: getattr(report, name) for name in names}, losses, report.average_precision
+        )
 
     def constant(self, truth: Flags) -> Predictions:
         scored = Scores.from_solve(np.tile(truth.mean(axis=0), (len(truth), 1)))

@@ -16,7 +16,7 @@ class MultilabelReport(ByClass):
 
     Attributes
     ----------
-    classes, precision, recall, f1, support : ndarray
+    classes, precision, recall, f1, support, average_precision : ndarray
         As in `Report`.
     micro_f1, macro_f1 : float
         The F1 of all the labels' counts together, and the mean of each label's F1.
@@ -59,6 +59,7 @@ def multilabel_report(
     own, top = figures(predicted), figures(ranks < truth.sum(axis=1, keepdims=True))
     return MultilabelReport(
         **own,
+        _ranking=(scores, truth),
         error=1 - own["micro_f1"],
         top_k_micro_f1=top["micro_f1"],
         top_k_macro_f1=top["macro_f1"],

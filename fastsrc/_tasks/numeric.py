@@ -150,8 +150,8 @@ class Numeric(Columns):
     def misfits(self, truth: Vector, predictions: Predictions) -> Vector:
         return abs(predictions.predicted - truth)
 
-    def within(self, predictions: Predictions, misfit: float) -> dict[str, Any]:
-        intervals = predictions.predicted[:, None] + [-misfit, misfit]
+    def within(self, predictions: Predictions, misfit: Matrix) -> dict[str, Any]:
+        intervals = predictions.predicted[:, None] + misfit * [-1, 1]
         return {"intervals": intervals.clip(self._floor(np.array([-1])))}
 
 

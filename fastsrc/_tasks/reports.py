@@ -1,14 +1,15 @@
 """What is read off predictions whose truth is known: figures by class, and suspect labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._constants import Flags, Integers
+from fastsrc._constants import Flags, Integers, Matrix
 from fastsrc._display.tables import Tabular, natural_order, text_table
-from fastsrc._tasks.figures import wilson_interval
+from fastsrc._tasks.figures import average_precisions, wilson_interval
 
 _SHOWN = 10
 
@@ -25,9 +26,19 @@ class ByClass(Tabular):
     error: float
     micro_f1: float = np.nan
     macro_f1: float = np.nan
+    _ranking: tuple[Matrix, NDArray[Any]] | None = None  # the scores, and the truth
+
+    @cached_property
+    def average_precision(self) -> NDArray[np.float64]:
+        """It takes a sort for each class, so it waits until it is asked for."""
+        return (
+            np.full(len(self.classes), np.nan)
+            if self._ranking is None
+            else average_precisions(*self._ranking)
+        )
 
     def _columns(self) -> dict[str, NDArray[Any]]:
-        names = "precision", "recall", "f1", "support"
+        names = "precision", "recall", "f1", "support", "average_precision"
         return {"class": self.classes} | {name: getattr(self, name) for name in names}
 
     def _footer(self) -> str:
@@ -36,7 +47,12 @@ class ByClass(Tabular):
     def __repr__(self) -> str:
         shares = self.precision, self.recall, self.f1
         rows = [
-            (self.classes[k], *(f"{each[k]:.3f}" for each in shares), self.support[k])
+            (
+                self.classes[k],
+                *(f"{each[k]:.3f}" for each in shares),
+                self.support[k],
+                f"{self.average_precision[k]:.3f}",
+            )
             for k in natural_order(self.classes)
         ]
         return f"{text_table(list(self._columns()), rows)}\n{self._footer()}"
@@ -67,6 +83,8 @@ class Report(ByClass):
     classes : ndarray
     precision, recall, f1, support : ndarray
         They follow ``classes``. A share of no entries is 0.
+    average_precision : ndarray
+        For each class, the mean precision at its entries, in a queue sorted by its score.
     error : float
     micro_f1, macro_f1 : float
         1 − ``error``, and the mean F1 of the classes that are true or predicted for some entry.
@@ -79,9 +97,9 @@ class Report(ByClass):
     --------
     >>> import numpy as np, fastsrc
     >>> fastsrc.loo(np.kron(np.eye(2), 1 - np.eye(3)), list("aaabbb")).report()
-    class  precision  recall     f1  support
-    a          1.000   1.000  1.000        3
-    b          1.000   1.000  1.000        3
+    class  precision  recall     f1  support  average_precision
+    a          1.000   1.000  1.000        3              1.000
+    b          1.000   1.000  1.000        3              1.000
     Error 0.00%, balanced error 0.00%; always naming the largest class errs 50.00%
     """
 
@@ -111,7 +129,7 @@ def baseline_clause(error: float, baseline: float) -> str:
 
 
 def report_of(
-    classes: NDArray[Any], truth: NDArray[np.int64], predicted: NDArray[np.int64]
+    classes: NDArray[Any], truth: NDArray[np.int64], predicted: NDArray[np.int64], scores: Matrix
 ) -> Report:
     """The report for these class numbers."""
     support, named, right = (
@@ -121,6 +139,7 @@ def report_of(
     fields = by_class(classes, support, named, right, support + named > 0)
     return Report(
         **fields,
+        _ranking=(scores, truth),
         error=float(np.mean(truth != predicted)),
         balanced_error=float(1 - fields["recall"][support > 0].mean()),
         baseline_error=float((len(truth) - support.max()) / len(truth)),

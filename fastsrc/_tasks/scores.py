@@ -26,6 +26,20 @@ class Scores(NamedTuple):
         sizes = np.maximum(scores.max(axis=1, initial=1), -scores.min(axis=1, initial=0))
         return cls(scores, np.zeros(len(scores), np.int8), error_bound=error * sizes)
 
+    @classmethod
+    def joined(cls, parts: list["Scores"]) -> "Scores":
+        """The scores of several requests, in order."""
+        first, ends = parts[0], np.cumsum([len(each.scores) for each in parts])
+        arrays: dict[str, Any] = {
+            k: np.resize(v, (ends[-1], *v.shape[1:]))
+            for k, v in first._asdict().items()
+            if isinstance(v, np.ndarray)
+        }
+        whole = first._replace(**arrays)
+        for end, part in zip(ends, parts, strict=True):
+            whole = whole.with_rows(np.arange(end - len(part.scores), end), part)
+        return whole
+
     def with_rows(self, places: Integers, other: "Scores") -> "Scores":
         """With other scores for some of the queries. It may overwrite its own arrays."""
         fields: dict[str, Any] = {}

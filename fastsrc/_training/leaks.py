@@ -9,7 +9,8 @@ from scipy import sparse
 
 from fastsrc._checks import listed, warn
 from fastsrc._constants import Integers, Matrix, Vector
-from fastsrc._features.base import sample_of
+from fastsrc._features.base import Features, sample_of
+from fastsrc._features.relations import adjacency
 from fastsrc._inputs.matrices import Rows, as_dense, as_sparse
 from fastsrc._inputs.observations import Observations
 from fastsrc._tasks.base import Columns, Targets
@@ -58,8 +59,14 @@ def check_for_leaks(given: Observations, targets: Targets, origin: str = "featur
     if given.attributes is not None:
         filled = np.asarray((numbers[:_MOST_SAMPLED] != 0).mean(axis=0)).ravel()
         fullest = np.argsort(-filled, kind="stable")[: min(_MOST_COMPARED, (filled > 0.03).sum())]
-        place = made_from_neighbours(given.matrix, table, fullest, targets)
-        if place is not None:
+        features, relations = Features(given), [each.name for each in given.relations]
+        graphs = (
+            (adjacency(features, each) for each in [*relations, None])
+            if relations
+            else [given.matrix]
+        )
+        places = (made_from_neighbours(each, table, fullest, targets) for each in graphs)
+        if len(fullest) and (place := next((p for p in places if p is not None), None)) is not None:
             raise ValueError(
                 f"column {names[place]!r} of {origin} was made from the neighbours' labels, and so "
                 "hands each labelled vertex its own label back; drop it, since the methods count "

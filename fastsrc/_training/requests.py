@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastsrc._checks import is_instance, listed
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import NewRows, Transformer
+from fastsrc._features.graph import Edges, is_symmetric
 from fastsrc._inputs.containers import feature_names, matrix_in
 from fastsrc._inputs.matrices import (
     Rows,
@@ -23,8 +24,11 @@ from fastsrc._inputs.matrices import (
 )
 from fastsrc._inputs.tables import Attributes, as_table
 from fastsrc._inputs.vertices import Graph, Ids, matrix_and_ids, value_array
+from fastsrc._runtime.memory import runs
 from fastsrc._training.shift import warn_of_shift
 from fastsrc._training.training import Training
+
+_MOST_NEW_ENTRIES, _FEWEST_NEW_ROWS = 2_000_000, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,7 @@ class Request:
 
     rows: Integers
 
-    def part(self, places: Integers) -> Self:
+    def part(self, places: Integers | slice) -> Self:
         """Some of the queries, to be scored."""
         return replace(self, rows=self.rows[places])
 
@@ -51,6 +55,28 @@ class Request:
     def ids(self, data: Training) -> NDArray[Any]:
         """The caller's names for the queries."""
         return data.observations.ids.of(self.rows)
+
+    def as_new(self, data: Training) -> NewRows:
+        """Copies of the queries, as if they came after the fit."""
+        given = data.observations
+        if not data.reading.is_graph:
+            return NewRows(given.matrix[self.rows])
+
+        def copies(name: Any, things: Any = None) -> NewRows:
+            out, back = (
+                self.queries(data, Edges(way, True, "drop", name)) for way in ("out", "in")
+            )
+            return NewRows(out, None if is_symmetric(data.features, name) else back, things=things)
+
+        relations = {
+            each.name: copies(each.name, each.things and each.matrix[self.rows])
+            for each in given.relations
+        }
+        new = replace(copies(None), relations=relations)
+        if given.attributes is None:
+            return new
+        attributes = given.attributes[self.rows].astype(np.float64)
+        return replace(new, attributes=attributes, has_attributes=self.has_attributes(data))
 
     def has_attributes(self, data: Training) -> Flags:
         """For each query, where the data have attributes."""
@@ -98,6 +124,9 @@ class NewRequest(Request):
     def ids(self, data: Training) -> NDArray[Any]:
         return self.rows if self.names is None else self.names
 
+    def as_new(self, data: Training) -> NewRows:
+        return self.new.part(self.rows)
+
     def has_attributes(self, data: Training) -> Flags:
         return self.new.has_attributes[self.rows]  # type: ignore[index]
 
@@ -111,6 +140,11 @@ class NewRequest(Request):
 def all_of(new: NewRows, names: NDArray[Any] | None = None) -> NewRequest:
     """Every one of some checked rows."""
     return NewRequest(np.arange(new.matrix.shape[0]), new, names)
+
+
+def in_chunks(data: Training, count: int, copies: int = 1) -> list[slice]:
+    """New rows' features may be as wide as the graph, so that only some should be made at once."""
+    return runs(count, max(_MOST_NEW_ENTRIES // data.n_rows, _FEWEST_NEW_ROWS) // copies or 1)
 
 
 def held_out(data: Training, vertices: Any = None) -> Request:

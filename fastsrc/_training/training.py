@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsrc._constants import Flags, Integers
 from fastsrc._features.base import Features, Transformer, UnitRows
-from fastsrc._features.descriptions import description
+from fastsrc._features.descriptions import description, relations_read
 from fastsrc._inputs.matrices import Rows
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading_options import ReadingOptions
@@ -45,25 +45,37 @@ class Training:
     @property
     def unit_description(self) -> Transformer:
         """The same as a kernel machine sees it: a vertex's edges at unit norm."""
-        return UnitRows(self.description) if self.own_offsets else self.description
+        return UnitRows(self.description) if self.reads_edges else self.description
 
     @property
     def rows(self) -> Rows:
         """A row per observation, labelled or not."""
         return self.features.rows(self.description)
 
+    @property
+    def reads_edges(self) -> bool:
+        """Whether `rows` has any part of a graph."""
+        has_attributes = self.observations.attributes is not None
+        return self.reading.is_graph and not (has_attributes and self.reading.feature_weight == 1)
+
     @cached_property
     def own_offsets(self) -> tuple[int, ...]:
         """Vertex i's own columns of `rows` are i plus each of these. A table has none."""
-        has_attributes = self.observations.attributes is not None
-        if not self.reading.is_graph or (has_attributes and self.reading.feature_weight == 1):
-            return ()
-        return (0, self.n_rows) if self.reading.direction == "both" else (0,)
+        count = len(relations_read(self.reading, self.observations)[0]) * self.reads_edges
+        return tuple(
+            range(0, count * (1 + (self.reading.direction == "both")) * self.n_rows, self.n_rows)
+        )
+
+    @property
+    def width(self) -> int:
+        """The columns of `rows`, without those that wait for new things."""
+        waiting = self.observations.relations and relations_read(self.reading, self.observations)[1]
+        return self.rows.shape[1] - len(waiting) * self.reads_edges
 
     @property
     def n_features(self) -> int:
         """The columns that are left after holding out."""
-        return self.rows.shape[1] - len(self.own_offsets)
+        return self.width - len(self.own_offsets)
 
     def hiding(self, hidden: Flags) -> "Training":
         """The same data without the targets of some rows."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsrc._constants import Flags, Indices, Integers, Vector
 from fastsrc._jit.decorators import step_kernel
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import Pair
 from fastsrc._kernels.support.buffers import Sparse, as_int
 
@@ -42,7 +43,7 @@ def chain(chains: Chains, rows: Sparse, j: int, scale: float, held_out: Pair) ->
     count, is_chained = chains.size[0], chains.is_chained
     for p in range(rows.starts[j], rows.starts[j + (not is_chained[j])]):
         c = rows.indices[p]
-        if c != held_out[0] and c != held_out[1]:
+        if is_kept(c, held_out):
             count += 1
             chains.earlier[count], chains.newest[c] = chains.newest[c], count
             chains.coordinates[count], chains.atoms[count] = c, j

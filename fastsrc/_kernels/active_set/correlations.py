@@ -29,6 +29,7 @@ from fastsrc._kernels.active_set.survey import (
     number_rows,
 )
 from fastsrc._kernels.dictionary.cosines import correct_gram_row
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, Queries
 from fastsrc._kernels.linalg.triangular import Four, less_along, store_four
 from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, fill, inner
@@ -71,7 +72,7 @@ def begin_query(problem: Problem, queries: Queries, chosen: ActiveSet) -> None:
     else:
         for p in range(queries.rows.starts[query.row], queries.rows.starts[query.row + 1]):
             c, weight = queries.rows.indices[p], queries.rows.values[p] * query.scale
-            if c != query.held_out[0] and c != query.held_out[1]:
+            if is_kept(c, query.held_out):
                 for q in range(atoms.columns.starts[c], atoms.columns.starts[c + 1]):
                     cosines[atoms.columns.indices[q]] += weight * atoms.columns.values[q]
         for j in range(n_atoms):
@@ -110,7 +111,7 @@ def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> N
         prefetch_columns(reach, atoms.columns, rows, query.row, work.scale)
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         c = as_int(rows.indices[p])
-        if c != query.held_out[0] and c != query.held_out[1]:
+        if is_kept(c, query.held_out):
             place = c if atoms.is_table else coordinate_place(reach, atoms.columns, c, work.scale)
             for b in range(0, BLOCK, LANES):
                 store(residuals[place], b, splat(rows.values[p] * query.scale))

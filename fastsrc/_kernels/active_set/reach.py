@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import Atoms, Pair
 from fastsrc._kernels.support.buffers import (
     BLOCK,
@@ -79,7 +80,7 @@ def list_active(
         j = reach.listed[p] = active[p]
         for q in range(rows.starts[j], rows.starts[j + 1]):
             c = as_int(rows.indices[q])
-            if c != held_out[0] and c != held_out[1]:
+            if is_kept(c, held_out):
                 reach.rows.sources[entry], reach.rows.values[entry] = p, -rows.values[q] * scale[j]
                 reach.rows.targets[entry] = coordinate_place(reach, atoms.columns, c, scale)
                 entry += 1

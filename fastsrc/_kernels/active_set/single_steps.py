@@ -38,6 +38,7 @@ from fastsrc._kernels.active_set.survey import (
     STANDING,
     Problem,
 )
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.linalg.cholesky import forward_substitute
 from fastsrc._kernels.support.buffers import Sparse, as_int, inner
 from fastsrc._kernels.support.simd import (
@@ -92,7 +93,7 @@ def _scan(problem: Problem, rows: Sparse, chosen: ActiveSet) -> None:
         prefetch_columns(reach, atoms.columns, rows, query.row, work.scale)
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         c = as_int(rows.indices[p])
-        if c != query.held_out[0] and c != query.held_out[1]:
+        if is_kept(c, query.held_out):
             place = coordinate_place(reach, atoms.columns, c, work.scale)
             work.residual[place] = rows.values[p] * query.scale
     code_of(chosen, k)

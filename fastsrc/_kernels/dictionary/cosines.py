@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Vector
 from fastsrc._jit.decorators import kernel
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Queries, Query, Workspace
 from fastsrc._kernels.support.buffers import Sparse, as_int
 from fastsrc._kernels.support.simd import LANES, counting, load, pack, splat, store
@@ -60,7 +61,7 @@ def _two_hop_cosines(
     count = 0
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         coordinate = as_int(rows.indices[p])
-        if coordinate != query.held_out[0] and coordinate != query.held_out[1]:
+        if is_kept(coordinate, query.held_out):
             weight = rows.values[p] * query.scale
             count = _spread_column(atoms.columns, coordinate, weight, sums, work, count)
     for j in range(min(count + n_zeros + 1, len(atoms.scale)) if n_zeros > 0 else 0):

@@ -32,9 +32,8 @@ def along_residual(rows: Sparse, i: int, work: Workspace) -> float:
 @kernel
 def drop_held_out(query: Query, work: Workspace) -> None:
     """Zero the residual on the held-out coordinates."""
-    for c in query.held_out:
-        if c >= 0:
-            work.residual[c] = 0.0
+    for c in range(query.held_out[0], query.held_out[1]):
+        work.residual[c] = 0.0
 
 
 @kernel

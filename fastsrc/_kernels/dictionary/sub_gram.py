@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastsrc._constants import Indices, Matrix, Vector
 from fastsrc._jit.decorators import inlined_kernel, kernel
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, NO_GRAM, Atoms, Pair, Query, Workspace
 from fastsrc._kernels.linalg.cholesky import subtract_tile
 from fastsrc._kernels.support.buffers import (
@@ -167,7 +168,7 @@ def _transpose(
         j = as_int(work.found[a])
         for p in range(rows.starts[j], rows.starts[j + 1]):
             c = rows.indices[p]
-            if c != held_out[0] and c != held_out[1]:
+            if is_kept(c, held_out):
                 slots[c] += 1
                 if slots[c] == 2:
                     coordinates[count] = c

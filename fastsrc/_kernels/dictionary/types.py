@@ -14,6 +14,7 @@ Pair = tuple[int, int]
 # Where the inner products of all the atoms are: nowhere, in ``counts``, or in ``gram``.
 NO_GRAM, COUNT_GRAM, FLOAT_GRAM = range(3)
 NO_CLASS = -1
+MOST_CORRECTED = 2  # held-out coordinates, for which a Gram matrix can be corrected
 
 
 class Atoms(NamedTuple):
@@ -39,7 +40,7 @@ class Queries(NamedTuple):
     rows: Sparse
     row: Integers  # each query's line of ``rows``
     own_atom: Integers  # the atom that is the query itself, and so is left out
-    held_out: Integers  # queries × 2 coordinates to remove
+    held_out: Integers  # queries × 2: the start and the stop of the coordinates to remove
     norms: Vector  # the norms that ``eps`` and ``lam`` are measured against
     cosines: Matrix  # queries × atoms, where the atoms are a table
 
@@ -60,7 +61,7 @@ class Workspace(NamedTuple):
 
     # Per atom, and put back as found after each query.
     scale: Vector  # 1 / norm without the held-out coordinates
-    removed: Matrix  # the values at each of those two coordinates
+    removed: Matrix  # the values at the first of those coordinates, and at the second
     sums: Vector  # 0, until products with a vector gather here
     seen: Flags  # False
     # Per coordinate, and 0 between uses.

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastsrc._constants import Indices, Vector
 from fastsrc._jit.decorators import allocating_kernel, kernel
+from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import Atoms, Pair, Query, Workspace
 from fastsrc._kernels.linalg.sell import longest_first
 from fastsrc._kernels.support.buffers import BLOCK, Sparse, as_int, zeros
@@ -81,7 +82,7 @@ def _copy(source: Sparse, held_out: Pair, work: Workspace, rows: Sparse) -> int:
         j = work.found[a]
         for p in range(source.starts[j], source.starts[j + 1]):
             c = source.indices[p]
-            if c == held_out[0] or c == held_out[1]:
+            if not is_kept(c, held_out):
                 continue
             known, work.coordinates[width] = as_int(slots[c]), c
             rows.indices[q] = slots[c] = known + width * (known == 0)

@@ -4,7 +4,7 @@ Let P map targets T to the α of (K + I/C)α + b = T with Σα = 0. Leaving atom
 scores Tᵢ − αᵢ / Pᵢᵢ exactly, so leave-one-out needs only the diagonal of P beyond one fit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -43,11 +43,22 @@ class Dual(Ridge):
         assert solution.held_out is not None
         return solution.held_out[atoms]
 
-    def influences(self, solution: Solution, query: Rows, scheduler: Scheduler) -> Vector:
+    def influences(self, ridge: Any, scheduler: Scheduler) -> Callable[[Rows], Vector]:
         # The scores are a weighted mean of the targets, and the weights solve the same system.
-        K = self._kernel(scheduler)
-        similar = (self.basis(query) - K.mean(axis=1)).T
-        return 1 / len(K) + _solve(K, similar, [solution.ridge], scheduler)[0].weights[:, 0]
+        from scipy.linalg import lu_factor, lu_solve
+
+        system = self._kernel(scheduler)
+        system[np.diag_indices(t := len(system))] += ridge
+        bordered = np.pad(system, (0, 1), constant_values=1).T
+        bordered[t, t] = 0
+        del system
+        factor = scheduler.algebra(lambda: lu_factor(bordered, True, False), t**3)
+
+        def of(query: Rows) -> Vector:
+            similar = np.append(self.basis(query), 1)
+            return on_one_blas_thread(lu_solve, factor, similar, 0, True, False)[:t]
+
+        return of
 
     def without_some(
         self, ridge: Any, queries: Integers, scheduler: Scheduler

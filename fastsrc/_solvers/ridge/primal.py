@@ -1,7 +1,8 @@
 """The primal form: a weight for each column, or for each of a sample of rows (Nyström's method)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ _LANDMARKS, _LANDMARKS_PER_COLUMN = 700, 50
 _SHARES, _BLOCK_ROWS = 16, 1024
 _MOST_KEPT = 2**23  # basis values
 _JITTER = 1e-3  # landmarks may coincide
+_MOST_KEPT_BLOCKS = 16  # of the basis at the atoms, for reasons
 
 
 def landmarks(rows: Rows, gamma: float) -> tuple[SupportVectors, Matrix]:
@@ -103,18 +105,24 @@ class Primal(Ridge):
         scheduler.run(fill, blocks(len(atoms), max(solution.weights.shape)))
         return scores
 
-    def influences(self, solution: Solution, query: Rows, scheduler: Scheduler) -> Vector:
-        values, root, t = as_dense(self.basis(query))[0], solution.root, len(self.T)
+    def influences(self, ridge: Any, scheduler: Scheduler) -> Callable[[Rows], Vector]:
+        solution, rows = self.solve([ridge], scheduler)[0], self.targets.rows
+        root, chunks = solution.root, blocks(len(rows), len(solution.weights))
         if root is None:
-            return on_one_blas_thread(
-                self._decomposed(scheduler).influences, values, solution.ridge
+            decomposed = self._decomposed(scheduler)
+            return lambda query: on_one_blas_thread(
+                decomposed.influences, as_dense(self.basis(query))[0], ridge
             )
-        pull = product(root.T, product(root, values - solution.mean))
-        parts = [
-            product(self._at(self.targets.rows[c]) - solution.mean, pull)
-            for c in blocks(t, len(pull))
-        ]
-        return 1 / t + np.concatenate(parts)
+        kept = [self._at(rows[each]) - solution.mean for each in chunks[:_MOST_KEPT_BLOCKS]]
+
+        def of(query: Rows) -> Vector:
+            pull = product(root.T, product(root, as_dense(self.basis(query))[0] - solution.mean))
+            others = (self._at(rows[each]) - solution.mean for each in chunks[len(kept) :])
+            return 1 / len(rows) + np.concatenate(
+                [product(each, pull) for each in chain(kept, others)]
+            )
+
+        return of
 
     def _at(self, rows: Integers) -> Matrix:
         if self.kept is not None:

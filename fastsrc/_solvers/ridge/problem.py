@@ -1,7 +1,7 @@
 """What the two forms share: the solution, and how it scores new rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -74,8 +74,8 @@ class Ridge(ABC):
         """The scores that some atoms get when each is left out."""
 
     @abstractmethod
-    def influences(self, solution: Solution, query: Rows, scheduler: Scheduler) -> Vector:
-        """The weights of the atoms' targets in one query's scores."""
+    def influences(self, ridge: Any, scheduler: Scheduler) -> Callable[[Rows], Vector]:
+        """A quick function from one query to the weights of the atoms' targets in its scores."""
 
     def without_some(
         self, ridge: Any, queries: Integers, scheduler: Scheduler

@@ -15,7 +15,14 @@ from fastsrc._kernels.dictionary.layout import (
     transpose,
     unit_table,
 )
-from fastsrc._kernels.dictionary.types import FLOAT_GRAM, NO_CLASS, NO_GRAM, Atoms, Queries
+from fastsrc._kernels.dictionary.types import (
+    FLOAT_GRAM,
+    MOST_CORRECTED,
+    NO_CLASS,
+    NO_GRAM,
+    Atoms,
+    Queries,
+)
 from fastsrc._kernels.support.buffers import Sparse
 from fastsrc._runtime.blas import product
 from fastsrc._training.requests import Request
@@ -38,17 +45,19 @@ class AtomStatistics(NamedTuple):
     largest_weight: float
     largest_count: float  # among the inner products; infinite unless all are whole numbers
     is_moderate: bool
-    is_mostly_identity: bool  # the Gram matrix would be, and would dwarf the rows
+    suits_gram: bool  # the matrix would not dwarf the rows, and holding out can correct it
 
 
 def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
     """The labelled rows, and if ``robust`` one for each coordinate, without inner products."""
     rows, labels = select(data.rows, data.atom_rows), data.targets.labels
     is_mostly_identity = robust and rows.shape[1] > _WIDEST_IDENTITY * rows.shape[0]
+    suits_gram = not is_mostly_identity and len(data.own_offsets) <= MOST_CORRECTED
     if robust:
         rows = sparse.vstack([as_sparse(rows), sparse.eye_array(rows.shape[1])], format="csr")
         labels = np.concatenate([labels, np.full(rows.shape[1], NO_CLASS)])
     is_table = not (data.own_offsets or robust) and density(rows) >= DENSE
+    rows = _own_columns_together(rows, data)
     lines = _unit_table(rows)[0] if is_table else as_lines(rows := as_sparse(rows))
     table = lines.values.reshape(rows.shape) if is_table else _NO_MATRIX
     columns, paths = _NO_LINES, np.inf
@@ -80,7 +89,7 @@ def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
         labels=labels,
     )
     is_moderate = _are_moderate(least, largest)
-    return atoms, AtomStatistics(paths, largest, longest, is_moderate, is_mostly_identity)
+    return atoms, AtomStatistics(paths, largest, longest, is_moderate, suits_gram)
 
 
 def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
@@ -89,8 +98,8 @@ def lay_out_queries(atoms: Atoms, data: Training, request: Request) -> Queries:
         own_atoms = request.own_atoms(data)
         held_out, norms = own_coordinates(data, request), np.ones(len(own_atoms))
         return Queries(atoms.rows, own_atoms, own_atoms, held_out, norms, _NO_MATRIX)
-    queries = new_queries(atoms, request.queries(data, data.description))[0]
-    return queries._replace(held_out=own_coordinates(data, request))
+    rows = _own_columns_together(request.queries(data, data.description), data)
+    return new_queries(atoms, rows)[0]._replace(held_out=own_coordinates(data, request))
 
 
 def new_queries(atoms: Atoms, rows: Rows) -> tuple[Queries, Vector | None]:
@@ -110,11 +119,18 @@ _FEW = _nothing_held_out(0), _nothing_held_out(1)  # no kernel writes to them
 
 
 def own_coordinates(data: Training, request: Request) -> Integers:
-    """Queries × 2: the coordinates to remove, or -1. A new vertex has none."""
-    coordinates = np.full((len(request.rows), 2), -1)
-    for half, offset in enumerate(request.own_offsets(data)):
-        coordinates[:, half] = request.rows + offset
-    return coordinates
+    """Queries × 2: the range of the coordinates to remove. A new vertex's is empty."""
+    return len(request.own_offsets(data)) * (request.rows[:, None] + np.arange(2))
+
+
+def _own_columns_together(rows: Rows, data: Training) -> Rows:
+    """Renumber the columns, so that each vertex's own are a range. The entries keep their order."""
+    if (count := len(data.own_offsets)) < 2:
+        return rows
+    rows = as_sparse(rows)
+    block, vertex = np.divmod(rows.indices, data.n_rows)
+    indices = np.where(block < count, vertex * count + block, rows.indices)
+    return sparse.csr_array((rows.data, indices, rows.indptr), rows.shape)
 
 
 def width(atoms: Atoms) -> int:

@@ -21,7 +21,7 @@ COUNT_BYTES, FLOAT_BYTES = 2, 8
 def gram_pays(atoms: Atoms, stats: AtomStatistics, passes: float) -> bool:
     """Whether the atoms × atoms matrix repays its making, by sparing so many passes over rows."""
     count = len(atoms.scale)
-    if 30 * passes < count or stats.is_mostly_identity:
+    if 30 * passes < count or not stats.suits_gram:
         return False
     return 12 * stats.paths >= count**2
 
