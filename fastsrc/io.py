@@ -151,6 +151,7 @@ def read_table(
     comments: bool | None = None,
     encoding: str | None = None,
     without: _Mapping[Any, Any] | None = None,
+    as_text: _Collection[str] = (),
 ) -> Attributes:
     """Read a table of attributes by vertex id, as ``--features`` does. Ids are text.
 
@@ -169,6 +170,8 @@ def read_table(
         As for `read_graph`.
     without : dict, optional
         Labels by id. A column that holds them is left out.
+    as_text : collection of str
+        Columns whose cells are not read as numbers yet, such as those that will be left out.
 
     Returns
     -------
@@ -186,7 +189,9 @@ def read_table(
     """
     _check_flags(header=header, comments=comments)
     file = _File(Path(path), encoding, comments)
-    table, _, has_ids = _attribute_tables.read_attributes(file, _as_ids(ids), id_field, header)
+    table, _, has_ids = _attribute_tables.read_attributes(
+        file, _as_ids(ids), id_field, header, as_text=as_text
+    )
     if not has_ids and file.suffix == ".parquet":  # pandas saves no index that counts from 0
         table = _replace(table, ids=[str(int(number) - 1) for number in table.ids or ()])
     elif not has_ids:
@@ -207,12 +212,13 @@ def read_rows(
     task: str = "classes",
     encoding: str | None = None,
     unlabeled: Any = None,
+    as_text: _Collection[str] = (),
 ) -> tuple[Attributes, dict[str, Any]]:
     """Read a table of observations without a graph. If it has no ids, its rows count from 1.
 
     Parameters
     ----------
-    path, id_field, header
+    path, id_field, header, as_text
         As for `read_table`.
     labels : path, optional
         A file of labels. Without it, ``label_field`` may name a column of the table itself.
@@ -243,7 +249,9 @@ def read_rows(
             f"name the column of {file} that holds the labels with {keyword('label_field')}"
         )
     own_field = label_field if is_inside else None
-    table, y, _ = _attribute_tables.read_attributes(file, None, id_field, header, own_field, kind)
+    table, y, _ = _attribute_tables.read_attributes(
+        file, None, id_field, header, own_field, kind, as_text
+    )
     if labels is not None and not is_inside:
         listing = _open_table(_replace(file, path=Path(labels)), kind.has_lists)
         y = _label_lists.read_labels(listing, _as_ids(table.ids), None, label_field, kind)

@@ -169,8 +169,8 @@ def precision_recall(result: "_fastsrc.LOOResult", label: Any = None, *, ax: Any
     _drawing.check_type(result, _fastsrc.LOOResult, "loo")
     if not len(classes := result.classes.tolist()):
         raise ValueError("this plot needs classes or labels; for numbers, use report()")
-    if label is not None:
-        _checks.check_choice("label", label, classes)
+    if label is not None and label not in classes:
+        raise ValueError(f"there is no class {label!r}; use one of {_checks.listed(classes, 12)}")
     ax, report = _drawing.axes(ax), result.report()
     rarest = [k for k in np.argsort(report.support, kind="stable") if report.support[k]]
     for k in rarest[: len(_drawing.COLOURS)] if label is None else [classes.index(label)]:

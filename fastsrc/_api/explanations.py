@@ -154,7 +154,10 @@ def explanation(whole: Fitted[Any], vertex: Any, scheduler: Scheduler) -> Explan
     own = whole.data.targets.numbers[row := request.rows[0]]
     fitted = whole if own < 0 else whole.without(held_out(whole.data, [vertex]).rows[0], scheduler)
     data = fitted.data
-    predictions = decide(data, request, fitted.score_with_status(request, scheduler))
+    # The SVM's own leave-one-out agrees with a new fit only to its tolerance.
+    is_own = own >= 0 and not whole.method._has_candidates
+    scorer, asked = (whole, held_out(whole.data, [vertex])) if is_own else (fitted, request)
+    predictions = decide(scorer.data, asked, scorer.score_with_status(asked, scheduler))
     coef, about = fitted.reasons(request, int(predictions.predicted[0]), scheduler)
     used = np.flatnonzero(coef)
     order = used[np.argsort(-abs(coef[used]).round(12), kind="stable")]

@@ -96,7 +96,9 @@ def read_inputs(arguments: Namespace) -> Inputs:
     graph: Any
     if arguments.kind == "features" or not arguments.graph:
         path, reading = table_file(arguments), flags_for(io.read_rows, arguments)
-        graph, y = io.read_rows(path, arguments.labels, **reading | marker)
+        graph, y = io.read_rows(
+            path, arguments.labels, **reading | marker, as_text=arguments.ignore or ()
+        )
         options["kind"], lines, ids = "features", [f"Table: {len(graph)} rows"], graph.ids
         table, graph = graph, attributes_in(graph, arguments)
         if graph is None:
@@ -132,7 +134,11 @@ def attributes_in(table: io.Attributes | None, arguments: Namespace) -> io.Attri
 
 def read_attributes(arguments: Namespace, ids: list[Any], y: Any = None) -> io.Attributes:
     """``--id-field`` names this file's column if it has one such; it may be the label file's."""
-    text = {"comments": arguments.comments, "encoding": arguments.encoding}
+    text = {
+        "comments": arguments.comments,
+        "encoding": arguments.encoding,
+        "as_text": arguments.ignore or (),
+    }
     read = partial(io.read_table, arguments.features, ids=ids or None, without=y, **text)
     if arguments.labels and arguments.id_field:
         with suppress(MissingColumnError):

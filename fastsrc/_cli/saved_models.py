@@ -55,7 +55,12 @@ def predict(
             raise ValueError("this is a model of a table; name one file of new rows")
         reading = flags_for(io.read_rows, arguments, "label_field")
         rows = (
-            attributes_in(table := io.read_rows(table_file(arguments), **reading)[0], arguments)
+            attributes_in(
+                table := io.read_rows(
+                    table_file(arguments), **reading, as_text=arguments.ignore or ()
+                )[0],
+                arguments,
+            )
             or table
         )
         return model.predict(rows, **keywords), "new rows", lines + _unused(rows, model), table

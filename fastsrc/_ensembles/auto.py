@@ -113,8 +113,8 @@ class _Choice(NamedTuple):
         return scored._replace(about=about)
 
     @property
-    def used(self) -> list[int]:
-        return [self.number]
+    def used(self) -> dict[int, Fitted[Any]]:
+        return {self.number: self.winner}
 
     def on(self, data: Training) -> "_Choice":
         return self._replace(winner=self.member.fit(data))

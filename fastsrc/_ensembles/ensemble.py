@@ -1,7 +1,7 @@
 """What the methods that are made of other methods share."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +12,7 @@ import numpy as np
 from fastsrc._constants import Integers
 from fastsrc._ensembles.member_fits import MemberFits
 from fastsrc._ensembles.members import OF_THE_CALL, Member
+from fastsrc._ensembles.missing_relations import kept_relations, relation_levels
 from fastsrc._ensembles.thinning import THINNED_LABELS, USUAL, levels_of
 from fastsrc._ensembles.validation import Validation
 from fastsrc._memo import Memo
@@ -35,7 +36,7 @@ class Combination(Protocol):
     """A choice or a blend of the members. It answers as a `Fitted` does."""
 
     @property
-    def used(self) -> Collection[int]: ...
+    def used(self) -> Mapping[int, Fitted[Any]]: ...
     def on(self, data: Training) -> "Combination": ...
     def prepare(self, scheduler: Scheduler) -> None: ...
     def score(self, request: Request, scheduler: Scheduler) -> Scores: ...
@@ -130,18 +131,36 @@ class Rules:
 
     def _learnt_at(self, level: int, scheduler: Scheduler) -> tuple[list[Member], Combination]:
         members, used = [m for m in self.members if m.ignores_edges], self.by_level[USUAL][1].used
+        if level < USUAL:
+            names = kept_relations(self.data, level)
+            if not (alone := [m for m in self.members if m.relation in names]):
+                return self.by_level[USUAL]
+            members += [each for each in alone if each not in members]
         if is_thinned := level > 0 or not members:
             numbered = enumerate(self.members)
             members = [m for i, m in numbered if i in used or m in members or m.is_quick]
         fits = MemberFits(members, self.data, scheduler.locally(), shared=False)
+        for number, fitted in used.items():  # so that a model keeps each only once
+            if self.members[number] in members:
+                fits.adopt(members.index(self.members[number]), fitted)
         fits.level = level if is_thinned else None
         return members, self.method._learn(fits, self.data.targets, lambda _: None)
 
     def levels(self, request: Request, data: Training | None = None) -> Integers:
         """Of each query. ``data`` may have more vertices."""
         if self.thins_own_rows or data is not None or isinstance(request, NewRequest):
-            return levels_of(data or self.data, request)
+            levels = levels_of(data := data or self.data, request)
+            if len(data.observations.relations) < 2:
+                return levels
+            lacking = relation_levels(data, request, self._best_relations())
+            return np.where(lacking == USUAL, levels, lacking)
         return np.full(len(request.rows), USUAL)
+
+    def _best_relations(self) -> list[int]:
+        """By the number of their own members that the usual combination uses."""
+        used = [self.members[number].relation for number in self.by_level[USUAL][1].used]
+        counts = [used.count(each.name) for each in self.data.observations.relations]
+        return sorted(range(len(counts)), key=lambda number: -counts[number])
 
     def score(self, request: Request, scheduler: Scheduler, data: Training | None = None) -> Scores:
         """Each query by the combination for its level."""

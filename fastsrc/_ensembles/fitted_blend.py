@@ -42,7 +42,10 @@ class FittedBlend(NamedTuple):
             with silenced():
                 member.prepare(scheduler.quiet())
 
-    def score(self, request: Request, scheduler: Scheduler) -> Scores:
+    def score(
+        self, request: Request, scheduler: Scheduler, kept: list[Matrix] | None = None
+    ) -> Scores:
+        """``kept`` gets each member's own scores."""
         count = len(request.rows)
         logits, bound = np.tile(self.offsets, (count, 1)), np.zeros(count)
         has_evidence, is_stuck = np.zeros((2, count), bool)
@@ -53,6 +56,8 @@ class FittedBlend(NamedTuple):
             bound += self.weights[number] * scored.error_bound
             has_evidence |= scored.status != NO_EVIDENCE
             is_stuck |= scored.status == NOT_CONVERGED
+            if kept is not None:
+                kept.append(scored.scores)
             del scored  # before the next member's table is made
         if not self.data.reading.is_graph:
             has_evidence[:] = True
@@ -89,17 +94,15 @@ class FittedBlend(NamedTuple):
 
     def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
         """Each member's atoms, in proportion to how far it moves the class's log-odds."""
-        present, parts = np.isfinite(self.offsets), np.zeros((len(self.used), len(self.offsets)))
-        for part, (number, member) in zip(parts, self.used.items(), strict=True):
-            part[present] = (
-                member.score(request, scheduler).scores[0, present] * self.weights[number]
+        numbers, kept = list(self.used), list[Matrix]()
+        base, parts = self.guess, np.zeros((len(numbers), len(self.offsets)))
+        if self.score(request, scheduler, kept).status[0] != NO_EVIDENCE:
+            weights, centres = (
+                self.weights[numbers],
+                parts if self.centres is None else self.centres[numbers],
             )
-        usual = self.weights[list(self.used), None] * (
-            0 if self.centres is None else self.centres[list(self.used)]
-        )
-        base, parts = self.offsets + usual.sum(axis=0), parts - usual
-        if self.score(request, scheduler).status[0] == NO_EVIDENCE:
-            base, parts = self.guess, 0 * parts
+            scores = np.where(np.isfinite(self.offsets), np.reshape(kept, parts.shape), 0)
+            base, parts = self.offsets + weights @ centres, weights[:, None] * (scores - centres)
         supports, base_rate = _supports(base, parts, label)
         coef, members = np.zeros(self.data.n_rows), []
         for support, (number, member) in zip(supports.tolist(), self.used.items(), strict=True):

@@ -46,6 +46,10 @@ class MemberFits:
         fitted.may_round = self.may_round
         return fitted
 
+    def adopt(self, number: int, fitted: Fitted[Any]) -> None:
+        """Take a fit to all the labels that there is already."""
+        self._wholes[number] = fitted
+
     def request(self, rows: Integers) -> Request:
         """What the members are judged by, for rows whose labels they do not have."""
         if self.level is None:

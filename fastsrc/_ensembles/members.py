@@ -59,13 +59,17 @@ class Member:
     def ignores_edges(self) -> bool:
         return self.method._ignores_edges(self._reading)
 
+    @property
+    def relation(self) -> Any:
+        return self._reading.relation
+
     def source(self, data: Training) -> Any:
         """The relation that it reads; or `TOGETHER`, or `ATTRIBUTES` if it reads no edges."""
         given = data.observations
         if given.attributes is not None and self.ignores_edges:
             return ATTRIBUTES
-        if self._reading.relation is not None:
-            return self._reading.relation
+        if self.relation is not None:
+            return self.relation
         return given.relations[0].name if len(given.relations) == 1 else TOGETHER
 
     @property

@@ -37,18 +37,23 @@ def levels_of(data: Training, request: Request) -> Integers:
     atoms = Request(data.atom_rows)
     known = data.targets.memo.recall("degrees", lambda: np.sort(degrees(atoms)))
     own = degrees(request)
-    share = known.searchsorted(2 * own, "right") / max(len(known), 1)
-    is_rare = (own > 0) & (share < _RARE) & (len(known) >= _FEWEST_LABELS)
+    is_rare = (own > 0) & is_rare_degree(known, own)
     levels = np.where(is_rare, (3 ** np.arange(20)).searchsorted(own, "right"), USUAL)
     if data.observations.attributes is not None and not own.all():
-        is_telling = data.targets.memo.recall(
-            "isolated", lambda: _differ(data, degrees(atoms) == 0)
+        is_clue = data.targets.memo.recall(
+            "isolated", lambda: is_telling(data, degrees(atoms) == 0)
         )
-        levels[(own == 0) & request.has_attributes(data)] = USUAL if is_telling else 0
+        levels[(own == 0) & request.has_attributes(data)] = USUAL if is_clue else 0
     return levels
 
 
-def _differ(data: Training, is_isolated: Flags) -> bool:
+def is_rare_degree(known: Integers, own: Integers) -> Flags:
+    """Whether few of the labels, whose sorted degrees are ``known``, have up to twice each."""
+    share = known.searchsorted(2 * own, "right") / max(len(known), 1)
+    return (share < _RARE) & (len(known) >= _FEWEST_LABELS)
+
+
+def is_telling(data: Training, is_isolated: Flags) -> bool:
     """Whether the labels without edges are most, or are so unlike the rest that this is a clue."""
     if not is_isolated.any() or is_isolated.mean() > 0.5:
         return bool(is_isolated.any())

@@ -57,6 +57,11 @@ class Transformer(ABC):
 
     rows: Any  # what `fit` returned
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether its rows are so quickly made from its inputs' that they are not worth keeping."""
+        return False
+
     def learn(self, features: "Features") -> None:  # noqa: B027
         """Set the attributes that are estimated from the observations. A saved model has them."""
 
@@ -129,23 +134,25 @@ class Features:
     def on_demand(self, transformer: Transformer) -> Any:
         """The same, but many rows are made only as they are indexed."""
         own: Any = self.fitted(transformer)
-        if own.rows is not None or not self.is_large:
+        is_lazy = self.is_large or (own.is_copy and self.observations.ids.count > MANY_ROWS // 4)
+        if own.rows is not None or not is_lazy:
             return self.rows(transformer)
         return _OnDemand(own, [self.on_demand(each) for each in own.inputs()])
 
     def sample(self, transformer: Transformer) -> Rows:
         """The rows that a scale is learnt from: all of them, or very many at random."""
         rows = self.on_demand(transformer)
-        return rows[np.sort(sample_of(rows.shape[0], MANY_ROWS // 2))] if self.is_large else rows
+        if self.is_large:
+            return rows[np.sort(sample_of(rows.shape[0], MANY_ROWS // 2))]
+        return rows[:] if isinstance(rows, _OnDemand) else rows
 
     def transform(self, transformer: Transformer, new: NewRows) -> Rows:
         """A row for each new one. Nothing may write to them."""
         return new.memo.recall(transformer, lambda: self.fitted(transformer).transform(new, self))
 
     def learnt_by(self, transformer: Transformer) -> dict[Transformer, dict[str, Any]]:
-        """What this transformer, and all that it reads, have learnt."""
-        self.fitted(transformer)
-        found = {transformer: self.learnt[transformer]} if self.learnt[transformer] else {}
+        """What this transformer, and all that it reads, have learnt so far."""
+        found = {transformer: self.learnt[transformer]} if self.learnt.get(transformer) else {}
         for each in transformer.inputs():
             found |= self.learnt_by(each)
         return found

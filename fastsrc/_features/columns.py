@@ -166,6 +166,10 @@ class Standardised(RowWise):
     source: Transformer
     like: Transformer | None = None
 
+    @property
+    def is_copy(self) -> bool:
+        return self.like is not None
+
     def learn(self, features: Features) -> None:
         least = _LEAST_DEVIATION * isinstance(self.source, Counts)
         self.scaler = Scaler.fit(as_dense(features.sample(self.source)), least)
@@ -189,6 +193,10 @@ class SideBySide(RowWise):
 
     def inputs(self) -> tuple[Transformer, ...]:
         return self.sources
+
+    @property
+    def is_copy(self) -> bool:
+        return not self.is_sparse
 
     def apply(self, *parts: Any) -> Rows:
         if self.factors is not None:

@@ -1,7 +1,7 @@
 """Files with a row for each vertex. What is done with their columns is for `Encoder` to say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -25,7 +25,7 @@ from fastsrc._tasks.classes import Classes
 
 # A column of more different numbers than this, all written plainly, is not kept as text too.
 _MOST_CATEGORIES = 1000
-_PLAIN = re.compile(r"-?(0|[1-9]\d*)(\.\d*)?([eE][+-]?\d+)?|\D*")
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d*)?([eE][+-]?\d+)?|\D*")
 
 
 def read_attributes(
@@ -35,6 +35,7 @@ def read_attributes(
     header: bool | None,
     label_field: Column = None,
     task: Task = Classes,
+    as_text: Collection[str] = (),
 ) -> tuple[Attributes, dict[str, Any], bool]:
     """A table, the labels in one of its columns, and whether it has ids or only counts its rows.
 
@@ -44,7 +45,7 @@ def read_attributes(
     known = None if ids is None else texts_of(table, ids)
     top, body, key = split_rows(table, known, id_field, label_field, header)
     label = None if label_field is None else body.place_of(top, label_field, "label_field")
-    read = _attributes(table, top, body, key, label, task)
+    read = _attributes(table, top, body, key, label, task, {*map(folded, as_text)})
     cells = (
         [] if label is None else zip(read.ids or (), target_cells(body, label, task), strict=True)
     )
@@ -70,7 +71,13 @@ def without_labels(table: Attributes, y: Mapping[Any, Any]) -> Attributes:
 
 
 def _attributes(
-    table: Table, header: Row | None, body: Table, key: int | None, label: int | None, task: Task
+    table: Table,
+    header: Row | None,
+    body: Table,
+    key: int | None,
+    label: int | None,
+    task: Task,
+    as_text: set[str],
 ) -> Attributes:
     """The other columns. Without a column of ids, the rows count from 1."""
     width = len(header.cells) if header else int(body.widths.max())
@@ -109,7 +116,8 @@ def _attributes(
     for i, name in zip(kept, names, strict=True):
         used, places = np.unique(body.column(i), return_inverse=True)
         texts = np.array([body.texts[code] or None for code in used.tolist()], object)
-        columns.append(texts[places] if (numbers := _numbers(body, i, name)) is None else numbers)
+        numbers = None if folded(name) in as_text else _numbers(body, i, name)
+        columns.append(texts[places] if numbers is None else numbers)
         is_plain = len(used) > _MOST_CATEGORIES and all(map(_PLAIN.fullmatch, filter(None, texts)))
         if numbers is not None and not is_plain:
             written[name] = texts, places.astype(np.int32)

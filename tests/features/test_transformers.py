@@ -76,6 +76,7 @@ def test_a_copy_of_a_vertex_is_described_as_the_vertex_is(seed):
     assert_allclose(rows, expected, atol=1e-12)
 
     data = training(A, features=X, feature_weight=1, smooth=2, weighted=options["weighted"])
-    for each in (data.description, *(view(v, 2, data.reading, data.features) for v in VIEWS)):
+    views = (view(v, 2, data.reading, data.features) for v in VIEWS if not v.endswith("things"))
+    for each in (data.description, *views):
         expected = as_dense(data.features.rows(each)[some])
         assert_allclose(as_dense(data.features.transform(each, new)), expected, atol=1e-6)

@@ -1,0 +1,49 @@
+"""The peak memory of a model in service: ``python -m benchmarks.service_memory``."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.documents import publish
+from benchmarks.processes import PEAK, python
+
+START = """
+import numpy as np, pandas as pd, fastsrc
+from concurrent.futures import ThreadPoolExecutor
+from tests.datasets import sparse_blockmodel
+rng = np.random.default_rng(0)
+"""
+SAVE = """
+A, y = sparse_blockmodel({n})
+shops = [f"shop {{k}}" for k in rng.integers({n} // 2, size={n})]
+table = pd.DataFrame({{"shop": shops, "age": rng.normal(y)}})
+fastsrc.fit(A, dict(enumerate(y[: {n} // 5])), features=table).save({path!r})
+"""
+FIT = """
+A, y = fastsrc.simulate.sbm({n}, (10 + 10 * np.eye(5)) / {n}, [0.2] * 5, directed=False, rng=0)
+fastsrc.fit(A, dict(enumerate(y[: 4 * {n} // 5]))).save({path!r})
+"""
+SERVE = """
+model = fastsrc.load({path!r})
+links = [{{f"new {{i}}": rng.integers({n}, size=12).tolist()}} for i in range(10 * {n} // 3)]
+with ThreadPoolExecutor(12) as threads:
+    list(threads.map(model.predict_new, links[:12]))
+model.predict_new({{name: ends for each in links for name, ends in each.items()}})
+"""
+
+
+def table(saved=20_000, served=3000):
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder) / "model.fastsrc")
+        saving = python(START + SAVE.format(n=saved, path=path) + PEAK)[0]
+        python(START + FIT.format(n=served, path=path))
+        serving = python(START + SERVE.format(n=served, path=path) + PEAK)[0]
+    jobs = {
+        f"`fit` and `save`: {saved:,} vertices, a column of {saved // 2:,} categories": saving,
+        f"`load` a blend of {served:,} vertices, twelve threads' first calls, "
+        f"then {10 * served // 3:,} new vertices at once": serving,
+    }
+    return "models", "memory", ("job", "peak, GB"), [[k, f"{v / 1e9:.2f}"] for k, v in jobs.items()]
+
+
+if __name__ == "__main__":
+    publish(*table())

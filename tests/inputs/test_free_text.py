@@ -1,0 +1,46 @@
+"""A column of free text becomes words."""
+
+import uuid
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastsrc
+from tests.helpers import assert_same, ignore_advice
+
+pytestmark = ignore_advice
+
+Y = np.arange(40) % 2
+
+
+@pytest.mark.parametrize(
+    "words", [("red", "blue"), ("ΟΔΟΣ", "ναός"), ("किताब", "कुतुब"), ("北京", "上海")]
+)
+def test_the_words_tell_the_class_and_a_saved_model_keeps_them(words):
+    table = pd.DataFrame({"note": [f"no{i}, {words[k]}!" for i, k in enumerate(Y)]})
+    model = fastsrc.fit(table, Y, "regression", kind="features")
+    assert model.preparation == {"note": "free text, as 2 words"}
+    new = pd.DataFrame({"note": [f"({words[1].upper()}) unheard", words[0].lower(), None]})
+    assert model.predict(new).predicted[:2].tolist() == [1, 0]
+    model.save("m.fastsrc")
+    assert_same(fastsrc.load("m.fastsrc").predict(new), model.predict(new))
+
+
+@pytest.mark.parametrize(
+    ("texts", "note"),
+    [
+        ([f"ID-{i:04}x" for i in range(3000)], "ignored"),
+        ([str(uuid.uuid5(uuid.NAMESPACE_OID, str(i))) for i in range(3000)], "ignored"),
+        (["New York", "New Delhi", "Rio de Janeiro"] * 1000, "3 categories"),
+        (
+            [f"the parcel for room{i % 900} was {['late', 'lost'][i % 2]}" for i in range(3000)],
+            "free",
+        ),
+    ],
+    ids=["codes", "uuids", "towns", "repeated sentences"],
+)
+def test_what_is_text(texts, note):
+    table = pd.DataFrame({"note": texts, "age": np.arange(3000) % 7})
+    model = fastsrc.fit(table, dict(enumerate(Y)), "screen", kind="features")
+    assert model.preparation["note"].startswith(note)
