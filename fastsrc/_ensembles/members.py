@@ -60,6 +60,10 @@ class Member:
         return self.method._ignores_edges(self._reading)
 
     @property
+    def reads_attributes(self) -> bool:
+        return self.method._reads_attributes(self._reading)
+
+    @property
     def relation(self) -> Any:
         return self._reading.relation
 

@@ -1,15 +1,17 @@
 """From the members' held-out scores to a blend's weights."""
 
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from fastsrc._checks import silenced
-from fastsrc._constants import Integers, Matrix
+from fastsrc._constants import Flags, Integers, Matrix
 from fastsrc._ensembles.fitted_blend import FittedBlend
 from fastsrc._ensembles.log_loss import PRIOR_TOTAL, fit_by_log_loss, shrinkage
 from fastsrc._ensembles.member_fits import SAMPLE, MemberFits
+from fastsrc._ensembles.members import Member
 from fastsrc._ensembles.scaling import Scale
 from fastsrc._ensembles.validation import Validation
 from fastsrc._methods.base import Fitted
@@ -90,6 +92,11 @@ def _stacked(
             scales[number] = Scale(own, samples)
             np.concatenate(list(map(scales[number].applied, own, samples)), out=out)
         labels = np.searchsorted(present, validation.labels[: sum(sizes)])
+        if len((given := fits.data.observations).relations) > 1 and stage[0] == 0 and held:
+            is_kept = _of_telling_relations(
+                [fits.members[n] for n in held], scores, labels, given.attributes is not None
+            )
+            scores, held = scores[is_kept], dict(compress(held.items(), is_kept))
         problem = scores, labels, validation.importance[: sum(sizes)]
         weights, shifts = on_one_blas_thread(
             fit_by_log_loss,
@@ -101,6 +108,25 @@ def _stacked(
         found = _positive(held, weights)
         held = {number: held[number] for number in found}
     return found, shifts, on_one_blas_thread(shrinkage, *problem, weights, shifts), scales
+
+
+def _of_telling_relations(
+    members: list[Member], scores: Matrix, labels: Integers, has_attributes: bool
+) -> Flags:
+    """The members to weigh. Those of many relations that say nothing would fit noise together."""
+    marks = (labels[:, None] == np.arange(scores.shape[2])) * 1.0
+    marks -= marks.mean(axis=0)
+    gains = np.einsum("mik,ik->mi", centred := scores - scores.mean(axis=1, keepdims=True), marks)
+    # Where a class is rare, either estimate of the variance alone may be far too low.
+    shuffled = np.einsum("mik,mik->m", centred @ (marks.T @ marks / len(marks)), centred)
+    errors = gains.sum(axis=1) / np.sqrt(np.maximum((gains**2).sum(axis=1), shuffled) + 1e-12)
+    errors *= [not (has_attributes and each.reads_attributes) for each in members]
+    relations = [each.relation for each in members]
+    names = np.array([relations.index(each) for each in relations])
+    best = np.array([errors[names == name].max() for name in names])
+    by_luck = np.sqrt(2 * np.log(len(members)))  # about the most standard errors among so many
+    is_whole = np.array([each is None for each in relations])
+    return is_whole | (best >= min(by_luck, best[~is_whole].max(initial=0) - 0.5))
 
 
 def _positive(numbers: Any, weights: Any) -> dict[int, float]:

@@ -68,6 +68,10 @@ class Method(Options, ABC):
         """Whether, given attributes, it scores a vertex by its own alone."""
         return self._uses_reading and reading.feature_weight == 1 and not reading.smooth
 
+    def _reads_attributes(self, reading: ReadingOptions) -> bool:
+        """Whether it does, if there are any."""
+        return self._uses_reading and reading.feature_weight > 0
+
     def _guesses(self, data: Training, request: Request) -> Flags | None:
         """For each query, whether its scores rest on no label; None if its status says so.
 

@@ -112,6 +112,9 @@ class Regression(RidgeMethod):
     def _ignores_edges(self, reading: ReadingOptions) -> bool:
         return not self.depth and self.view not in (*_OF_EDGES, "columns and eigenvectors")
 
+    def _reads_attributes(self, reading: ReadingOptions) -> bool:
+        return self.view not in _OF_EDGES
+
     def _guesses(self, data: Training, request: Request) -> Flags:
         reads_attributes = self.view not in _OF_EDGES and data.observations.attributes is not None
         is_guess = is_stranded(data, reads_attributes, request)

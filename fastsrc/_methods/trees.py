@@ -77,6 +77,9 @@ class Trees(Method):
     def _prior_weight(self, reading: ReadingOptions) -> float:
         return 0
 
+    def _reads_attributes(self, reading: ReadingOptions) -> bool:
+        return True
+
     def _guesses(self, data: Training, request: Request) -> Flags:
         return is_stranded(data, data.observations.attributes is not None, request)
 

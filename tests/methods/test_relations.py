@@ -61,7 +61,8 @@ def test_every_method_fits_explains_and_is_saved(method):
 
 def test_the_blend_says_what_counted():
     shares = fastsrc.predict_vertices(GRAPHS, KNOWN).relations
-    assert shares["buys"] > 3 * shares["noise"]
+    assert shares["buys"] > 0.2
+    assert shares["noise"] == 0
     assert sum(shares.values()) == pytest.approx(1)
 
 
