@@ -5,7 +5,7 @@ from typing import Any
 
 from fastsrc._ensembles.members import Candidate
 from fastsrc._features.columns import ColumnKinds
-from fastsrc._features.descriptions import column_kinds, has_every_column
+from fastsrc._features.descriptions import column_kinds, has_every_column, kinds_beside_text
 from fastsrc._features.graph import Edges, is_symmetric
 from fastsrc._features.relations import adjacency
 from fastsrc._inputs.matrices import as_sparse, density
@@ -59,7 +59,10 @@ class Conditions:
 
     @property
     def columns(self) -> bool:
-        return len(self._kinds.measurements) > 0 or len(self._kinds.counts) <= _MOST_INDICATORS
+        kinds = self.data.features.fitted(
+            kinds_beside_text(self.data.reading, self.data.observations)
+        )
+        return len(kinds.measurements) > 0 or len(kinds.counts) <= _MOST_INDICATORS
 
     @property
     def dense_columns(self) -> bool:

@@ -18,7 +18,7 @@ from fastsrc._features.graph import Edges, Hubs, NeighboursMean, Walks, is_symme
 from fastsrc._features.propagation import Propagated
 from fastsrc._features.relation_rows import EqualSquares, LogTotals, Things
 from fastsrc._features.spectrum import Eigenvectors, MainEigenvectors
-from fastsrc._features.words import Projected, TfIdf, Topics
+from fastsrc._features.words import Projected, TextPart, TfIdf, Topics
 from fastsrc._inputs.observations import Observations
 from fastsrc._inputs.reading_options import ReadingOptions
 
@@ -35,6 +35,7 @@ VIEWS = (
     "topics of things",
 )
 _TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
+_TEXT_TOPICS, _TEXT_SCALE = 16, 0.2
 _EIGENVECTORS, _MANY_VERTICES = 128, 25_000
 _COLUMN_SCALE = 0.3  # beside a unit row of eigenvectors
 _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
@@ -170,10 +171,29 @@ def _every_column(kinds: ColumnKinds, found: ColumnKinds) -> Transformer:
 
 
 def _columns(reading: ReadingOptions, features: Features) -> Transformer:
+    """Many words would drown the other columns, so that only a few topics stand for them."""
+    own = _up_to_a_limit(
+        kinds := kinds_beside_text(reading, features.observations), reading, features
+    )
+    if not isinstance(kinds.source, TextPart):
+        return own
+    words = Propagated(TfIdf(replace(kinds.source, is_text=True)), _smoothing(reading), 0)
+    return SideBySide((own, Topics(words, _TEXT_TOPICS)), (1, _TEXT_SCALE))
+
+
+def kinds_beside_text(reading: ReadingOptions, given: Observations) -> ColumnKinds:
+    """`column_kinds` without the words of free text, if they are many and not all that there is."""
+    kinds = column_kinds(reading)
+    if given.texts and _TOPICS < (is_word := given.encoder.is_word).sum() < len(is_word):
+        return ColumnKinds(TextPart(kinds.source, False))
+    return kinds
+
+
+def _up_to_a_limit(kinds: ColumnKinds, reading: ReadingOptions, features: Features) -> Transformer:
     """Each column as it is, up to a limit beyond which principal components stand for the rest."""
-    found, step = features.fitted(kinds := column_kinds(reading)), _smoothing(reading)
+    found, step = features.fitted(kinds), _smoothing(reading)
     is_table, n_measured = not reading.is_graph, len(found.measurements)
-    if is_table and len(found.counts) <= _MOST_TABLE_COUNTS and not features.observations.texts:
+    if is_table and len(found.counts) <= _MOST_TABLE_COUNTS:
         return _every_column(kinds, found)
     measured: Transformer = Measurements(kinds)
     if n_measured > _MOST_MEASUREMENTS and not is_table:

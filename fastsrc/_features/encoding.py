@@ -95,6 +95,12 @@ class Encoder(NamedTuple):
             for level in rule.levels
         ]
 
+    @property
+    def is_word(self) -> Flags:
+        """For each column of `transform`."""
+        kinds = [False, *(rule.kind == "words" for rule in self.rules)]
+        return np.repeat(kinds, [self.n_numbers, *(len(rule.levels) for rule in self.rules)])
+
     def read(self, table: Attributes, fitted: str = "X") -> list[Vector]:
         """`Rule.read` for each column. They are matched by name, or in an array by place."""
         places = self._places(table, fitted)

@@ -34,6 +34,20 @@ class TfIdf(RowWise):
 
 
 @dataclass(unsafe_hash=True)
+class TextPart(RowWise):
+    """The columns that came from free text or, unless ``is_text``, all the others."""
+
+    source: Transformer
+    is_text: bool
+
+    def fit(self, features: Features) -> None:
+        self.columns = np.flatnonzero(features.observations.encoder.is_word == self.is_text)
+
+    def apply(self, *parts: Any) -> Rows:
+        return parts[0][:, self.columns]
+
+
+@dataclass(unsafe_hash=True)
 class Projected(RowWise):
     """A table on the principal axes that it has after propagation, by a randomised SVD."""
 

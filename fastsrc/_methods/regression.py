@@ -10,7 +10,14 @@ from fastsrc._checks import check_count, check_flag, check_number, check_positiv
 from fastsrc._constants import Flags, Matrix
 from fastsrc._features.base import Transformer
 from fastsrc._features.columns import Scaler
-from fastsrc._features.descriptions import VIEWS, column_kinds, relations_read, totals, view
+from fastsrc._features.descriptions import (
+    VIEWS,
+    column_kinds,
+    kinds_beside_text,
+    relations_read,
+    totals,
+    view,
+)
 from fastsrc._inputs.matrices import as_dense
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.costs import Cost
@@ -102,7 +109,12 @@ class Regression(RidgeMethod):
             return Cost(len(data.atom_rows) * is_dual, data.n_rows * width * (self.depth > 0))
         if self.view != "words" and data.reading.is_graph:
             return Cost()
-        kinds = data.features.fitted(column_kinds(data.reading))
+        read = (
+            column_kinds(data.reading)
+            if self.view == "words"
+            else kinds_beside_text(data.reading, data.observations)
+        )
+        kinds = data.features.fitted(read)
         n, width = data.n_rows, len(kinds.counts) + len(kinds.measurements)
         return Cost(len(data.atom_rows) * (width > _MOST_PRIMAL), n * width * (self.depth > 0))
 

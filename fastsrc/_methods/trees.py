@@ -11,7 +11,7 @@ from fastsrc._checks import check_count, check_positive, keyword
 from fastsrc._constants import Flags, Integers, Matrix, Vector
 from fastsrc._features.base import Transformer
 from fastsrc._features.columns import SideBySide
-from fastsrc._features.descriptions import column_kinds, neighbours, view
+from fastsrc._features.descriptions import kinds_beside_text, neighbours, view
 from fastsrc._features.graph import NeighboursMean
 from fastsrc._features.propagation import NeighboursMaximum, multiply
 from fastsrc._inputs.matrices import as_dense, as_sparse, gathered
@@ -65,9 +65,8 @@ class Trees(Method):
     def _cost(self, data: Training) -> Cost:
         count, is_graph, columns = data.targets.count, data.reading.is_graph, 0
         if not is_graph or data.observations.attributes is not None:
-            kinds = data.features.fitted(column_kinds(data.reading))
-            counts = min(len(kinds.counts), 128) if data.observations.texts else len(kinds.counts)
-            columns = len(kinds.measurements) + counts
+            kinds = data.features.fitted(kinds_beside_text(data.reading, data.observations))
+            columns = len(kinds.measurements) + len(kinds.counts)
         if is_graph:
             columns = 4 * min(columns, 128) + 2 * count + 2 + 4 * len(data.observations.relations)
         # Growing a tree costs about as much as 1,500 more rows and 20 more columns.

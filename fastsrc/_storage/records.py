@@ -61,6 +61,7 @@ RECORDS = {
     "Propagated": Record(propagation.Propagated, "source step times"),
     "NeighboursMaximum": Record(propagation.NeighboursMaximum, "source edges"),
     "TfIdf": Record(words.TfIdf, "source", learnt="rarity"),
+    "TextPart": Record(words.TextPart, "source is_text"),
     "Projected": Record(words.Projected, "table count", learnt="axes"),
     "Topics": Record(words.Topics, "table count", learnt="mean"),
 }

@@ -44,3 +44,15 @@ def test_what_is_text(texts, note):
     table = pd.DataFrame({"note": texts, "age": np.arange(3000) % 7})
     model = fastsrc.fit(table, dict(enumerate(Y)), "screen", kind="features")
     assert model.preparation["note"].startswith(note)
+
+
+def test_text_that_says_nothing_does_not_drown_the_numbers():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(600, 2)), columns=["a", "b"])
+    table["name"] = [
+        " ".join("".join(rng.choice(list("abcdefg"), 3)) for _ in "ab") for _ in range(600)
+    ]
+    model = fastsrc.fit(table[:400], (y := table.a * table.b > 0)[:400], kind="features")
+    assert model.preparation["name"].startswith("free text")
+    model.save("m.fastsrc", calibrate=False)
+    assert np.mean(fastsrc.load("m.fastsrc").predict(table[400:]).predicted != y[400:]) < 0.08
