@@ -10,8 +10,10 @@ from benchmarks.promises import drawn
 from benchmarks.serving import timed
 from tests.datasets import load_attributed, load_graph, load_targets, simulated_accounts
 
+REGRESSION = fastsrc.Regression(gamma=0.5)  # a blend would take over an hour
 
-def per_class(draws=30, n=6000, method="blend"):
+
+def per_class(draws=100, n=6000, method=REGRESSION):
     """Half of the accounts are labelled, and 3% are frauds."""
     (graphs, X, y), figures = simulated_accounts(n), []
     for seed in range(draws):

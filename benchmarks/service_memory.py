@@ -16,11 +16,11 @@ SAVE = """
 A, y = sparse_blockmodel({n})
 shops = [f"shop {{k}}" for k in rng.integers({n} // 2, size={n})]
 table = pd.DataFrame({{"shop": shops, "age": rng.normal(y)}})
-fastsrc.fit(A, dict(enumerate(y[: {n} // 5])), features=table).save({path!r})
+fastsrc.fit(A, dict(enumerate(y[: {n} // 5])), features=table).save({path!r}, calibrate={n} > 1000)
 """
 FIT = """
 A, y = fastsrc.simulate.sbm({n}, (10 + 10 * np.eye(5)) / {n}, [0.2] * 5, directed=False, rng=0)
-fastsrc.fit(A, dict(enumerate(y[: 4 * {n} // 5]))).save({path!r})
+fastsrc.fit(A, dict(enumerate(y[: 4 * {n} // 5]))).save({path!r}, calibrate={n} > 1000)
 """
 SERVE = """
 model = fastsrc.load({path!r})

@@ -105,6 +105,7 @@ INTERRUPTED = """
 import os, signal, threading, time, fastsrc
 from tests.datasets import endless_call
 fastsrc.backend.warmup([{method!r}])
+cliques = [[i // 4 == j // 4 for i in range(8)] for j in range(8)]
 call, sent = endless_call({method!r}, n={n}), []
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
 def interrupt():
@@ -115,7 +116,7 @@ try:
     call()
 except KeyboardInterrupt:
     seconds = time.perf_counter() - sent[0]
-    print(seconds, fastsrc.loo_error([[1, 1], [1, 1]], [0, 0], {method!r}), flush=True)
+    print(seconds, fastsrc.loo_error(cliques, [0] * 4 + [1] * 4, {method!r}), flush=True)
     os._exit(0)
 """
 

@@ -20,5 +20,8 @@ SHORT_PASS = ["tests/kernels/test_screening.py", "tests/kernels/test_omp.py"]
     ids=["bounds_checks", "no_jit", "gate_off"],
 )
 def test_kernels_under(setting, files):
-    run = run_python("-m", "pytest", "-qx", "-m", "not shared", *files, **{setting: "1"})
+    # The slow ones compile the same stages again, inside a caller's own function.
+    run = run_python(
+        "-m", "pytest", "-qx", "-m", "not shared and not slow", *files, **{setting: "1"}
+    )
     assert run.returncode == 0, run.stdout[-4000:]
