@@ -73,6 +73,7 @@ def test_a_quantity_that_is_never_negative_is_not_predicted_so():
     assert_allclose(predicted([-1, 0, 1, 2]), -10)
 
 
+@pytest.mark.slow
 def test_the_bound_holds_on_a_small_test_set():
     y, passed, answered = np.arange(900) % 2, 0, 0
     graph = planted(y, 0.012, 0.003)

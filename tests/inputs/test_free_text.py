@@ -46,6 +46,7 @@ def test_what_is_text(texts, note):
     assert model.preparation["note"].startswith(note)
 
 
+@pytest.mark.slow
 def test_text_that_says_nothing_does_not_drown_the_numbers():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(600, 2)), columns=["a", "b"])
