@@ -59,9 +59,13 @@ def relations_read(reading: ReadingOptions, given: Observations) -> tuple[list[A
     chosen = given.relations if reading.relation is None else [given.relation(reading.relation)]
     # A walk of several edges goes from vertex to vertex.
     of_things = [each.name for each in chosen if each.things is not None and reading.hops == 1]
-    return [each.name for each in chosen if each.name not in of_things] if chosen else [
-        None
-    ], of_things
+    of_vertices = [each.name for each in chosen if each.name not in of_things]
+    return of_vertices if chosen else [None], of_things
+
+
+def two_mode_relations(reading: ReadingOptions, given: Observations) -> list[Any]:
+    """The names of those that are read and have things, whatever the hops."""
+    return relations_read(replace(reading, hops=1), given)[1]
 
 
 def _relations_side_by_side(reading: ReadingOptions, given: Observations) -> Transformer:
@@ -122,7 +126,7 @@ def view(name: str, depth: int, reading: ReadingOptions, features: Features) -> 
             return SideBySide(parts, (_COLUMN_SCALE, 1))
         return vectors if name == "eigenvectors" else MainEigenvectors(vectors)
     if name.endswith("things"):
-        names = relations_read(replace(reading, hops=1), features.observations)[1]
+        names = two_mode_relations(reading, features.observations)
         each_alone = tuple(TfIdf(Things(each, reading.weighted)) for each in names)
         things = UnitRows(SideBySide(each_alone, is_sparse=True))
         if name == "things":

@@ -1,6 +1,6 @@
 """Ridge regression on a description of each vertex that needs no scaling by the caller."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,8 +14,8 @@ from fastsrc._features.descriptions import (
     VIEWS,
     column_kinds,
     kinds_beside_text,
-    relations_read,
     totals,
+    two_mode_relations,
     view,
 )
 from fastsrc._inputs.matrices import as_dense
@@ -95,7 +95,7 @@ class Regression(RidgeMethod):
         return super()._fit(data)
 
     def _things(self, data: Training) -> list[Any]:
-        names = relations_read(replace(data.reading, hops=1), data.observations)[1]
+        names = two_mode_relations(data.reading, data.observations)
         return [data.observations.relation(each).matrix for each in names]
 
     def _cost(self, data: Training) -> Cost:
@@ -128,7 +128,8 @@ class Regression(RidgeMethod):
         return self.view not in _OF_EDGES
 
     def _guesses(self, data: Training, request: Request) -> Flags:
-        reads_attributes = self.view not in _OF_EDGES and data.observations.attributes is not None
+        has_attributes = data.observations.attributes is not None
+        reads_attributes = has_attributes and self._reads_attributes(data.reading)
         is_guess = is_stranded(data, reads_attributes, request)
         if self.view == "degrees" and data.observations.relations and is_guess.any():
             # Its totals are attributes, which need no label near.
