@@ -23,6 +23,8 @@ AT_EPS, AT_LAM, AT_S, EXHAUSTED, STEP_CAP = range(5)
 # Cosines this close are equal, and one this small is zero: well above rounding error.
 COSINE = 1e-12
 
+# Atoms whose entries in a common column differ by this share may tie with a faint query.
+NEAR_TIE = 1e-6
 # A squared Cholesky pivot this small marks an atom that depends on the ones before it.
 ZERO_PIVOT = 1e-12
 

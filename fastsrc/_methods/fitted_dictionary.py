@@ -8,10 +8,10 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from fastsrc._checks import keyword, warn
-from fastsrc._kernels.dictionary.types import Atoms, Limits, Output
+from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Limits, Output
 from fastsrc._methods.base import Fitted, Reasons
 from fastsrc._runtime.scheduler import Scheduler
-from fastsrc._solvers.sparse_coding import full_gram
+from fastsrc._solvers.sparse_coding import common_columns, full_gram
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes
 from fastsrc._solvers.sparse_coding.dictionary import AtomStatistics, lay_out_atoms, lay_out_queries
 from fastsrc._solvers.sparse_coding.driver import code_all, score_all
@@ -95,9 +95,16 @@ class FittedDictionary(Fitted[Any]):
         if self.data.observations.attributes is not None:
             _warn_if_quadratic(stats, len(atoms.scale), n_queries, self.data)
         passes = n_queries * self.method._solver().passes(atoms, limits)
-        if not full_gram.gram_pays(atoms, stats, math.inf if self.expects_many else passes):
+        if full_gram.gram_pays(atoms, stats, math.inf if self.expects_many else passes):
+            atoms = self.memo.recall(
+                "gram", lambda: full_gram.with_full_gram(atoms, stats, scheduler)
+            )
+        is_local = atoms.gram_kind == NO_GRAM and not atoms.is_table and stats.is_moderate
+        are_many = self.expects_many or n_queries >= common_columns.FEWEST_QUERIES
+        if not (is_local and are_many and self.data.reading.is_graph):
             return atoms
-        return self.memo.recall("gram", lambda: full_gram.with_full_gram(atoms, stats, scheduler))
+        s = int(limits.s.max())
+        return self.memo.recall(("common", s), lambda: common_columns.with_common_columns(atoms, s))
 
     def _limits(self, variants: Sequence[CodingMethod], request: Request) -> Limits:
         # A new vertex would add as many coordinates as holding it out removes.

@@ -3,6 +3,7 @@
 from fastsrc._constants import ROUNDING, Matrix, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
 from fastsrc._kernels.active_set.chains import clear_chains
+from fastsrc._kernels.active_set.common_entries import add_common_entries, set_common_cosines
 from fastsrc._kernels.active_set.cosine_rows import fill_panel
 from fastsrc._kernels.active_set.factor import AFTER, PANEL, ActiveSet
 from fastsrc._kernels.active_set.gram_scans import find_stretch
@@ -28,6 +29,7 @@ from fastsrc._kernels.active_set.survey import (
     n_places,
     number_rows,
 )
+from fastsrc._kernels.dictionary.common_columns import has_common
 from fastsrc._kernels.dictionary.cosines import correct_gram_row
 from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import COUNT_GRAM, Queries
@@ -108,11 +110,11 @@ def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> N
     atoms, query, work, survey = problem
     reach, residuals, known = survey.reach, survey.residuals, n_places(problem)
     if size == 0 and not atoms.is_table:
-        prefetch_columns(reach, atoms.columns, rows, query.row, work.scale)
+        prefetch_columns(reach, atoms, rows, query.row, work.scale)
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         c = as_int(rows.indices[p])
         if is_kept(c, query.held_out):
-            place = c if atoms.is_table else coordinate_place(reach, atoms.columns, c, work.scale)
+            place = c if atoms.is_table else coordinate_place(reach, atoms, c, work.scale)
             for b in range(0, BLOCK, LANES):
                 store(residuals[place], b, splat(rows.values[p] * query.scale))
     if atoms.is_table:
@@ -124,10 +126,30 @@ def scan_rows(problem: Problem, rows: Sparse, chosen: ActiveSet, size: int) -> N
         return
     n_entries = list_active(reach, atoms, work.scale, query.held_out, chosen.atoms, size)
     add_products(reach.rows, n_entries, chosen.knots, as_int(AFTER), residuals)
+    n_entries = column_entries(problem)
     _clear_rows(survey.correlations, n_places(problem))
-    add_products(reach.columns, reach.sizes[N_ENTRIES], residuals, as_int(0), survey.correlations)
+    add_products(reach.columns, n_entries, residuals, as_int(0), survey.correlations)
     _clear_rows(residuals, reach.sizes[N_COORDINATES])
-    give_places(problem, known)
+    describe_reached(problem, rows, known)
+
+
+@step_kernel
+def column_entries(problem: Problem) -> int:
+    """How many of ``reach.columns`` a scan reads. This may give further atoms places."""
+    atoms, query, work, survey = problem
+    if has_common(atoms):
+        return add_common_entries(survey.reach, atoms, query.held_out, work)
+    return as_int(survey.reach.sizes[N_ENTRIES])
+
+
+@step_kernel
+def describe_reached(problem: Problem, rows: Sparse, begin: int) -> None:
+    """`give_places` for the atoms that a scan has reached; ``rows`` has the query."""
+    atoms, query, work, survey = problem
+    give_places(problem, begin)
+    if has_common(atoms):
+        cosines = survey.by_place[COSINE_WITH_QUERY]
+        set_common_cosines(survey.reach, atoms, rows, query, work, begin, cosines)
 
 
 @step_kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsrc._constants import Indices, Integers, Matrix, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
+from fastsrc._kernels.dictionary.common_columns import is_common
 from fastsrc._kernels.dictionary.hold_out import is_kept
 from fastsrc._kernels.dictionary.types import Atoms, Pair
 from fastsrc._kernels.support.buffers import (
@@ -76,46 +77,49 @@ def list_active(
         kept += 1
     entry, reach.sizes[_N_LISTED] = as_int(reach.starts[kept]), size
     for p in range(kept, size):
-        prefetch_columns(reach, atoms.columns, rows, as_int(active[p]), scale)
+        prefetch_columns(reach, atoms, rows, as_int(active[p]), scale)
         j = reach.listed[p] = active[p]
         for q in range(rows.starts[j], rows.starts[j + 1]):
             c = as_int(rows.indices[q])
             if is_kept(c, held_out):
                 reach.rows.sources[entry], reach.rows.values[entry] = p, -rows.values[q] * scale[j]
-                reach.rows.targets[entry] = coordinate_place(reach, atoms.columns, c, scale)
+                reach.rows.targets[entry] = coordinate_place(reach, atoms, c, scale)
                 entry += 1
         reach.starts[p + 1] = entry
     return entry
 
 
 @step_kernel
-def prefetch_columns(reach: Reach, columns: Sparse, rows: Sparse, i: int, scale: Vector) -> None:
+def prefetch_columns(reach: Reach, atoms: Atoms, rows: Sparse, i: int, scale: Vector) -> None:
     """On a large graph, ask for all that reaching row i will read, so that the misses overlap."""
     if len(scale) <= CACHED_ITEMS:
         return
+    columns = atoms.columns
     prefetch_through(rows, i, columns.starts)
     prefetch_through(rows, i, reach.coordinate_after)
     for p in range(rows.starts[i], rows.starts[i + 1]):
         prefetch_line(columns, as_int(rows.indices[p]))
     for p in range(rows.starts[i], rows.starts[i + 1]):
-        if reach.coordinate_after[rows.indices[p]] == 0:
-            prefetch_through(columns, as_int(rows.indices[p]), reach.place_after)
-            prefetch_through(columns, as_int(rows.indices[p]), scale)
+        c = as_int(rows.indices[p])
+        if reach.coordinate_after[c] == 0 and not is_common(atoms, c):
+            prefetch_through(columns, c, reach.place_after)
+            prefetch_through(columns, c, scale)
 
 
 @step_kernel
-def coordinate_place(reach: Reach, columns: Sparse, c: int, scale: Vector) -> int:
-    """The place of a coordinate. A new one is given a place, and so are its atoms."""
+def coordinate_place(reach: Reach, atoms: Atoms, c: int, scale: Vector) -> int:
+    """The place of a coordinate. A new one gets one, as do its atoms unless it is common."""
     if reach.coordinate_after[c] == 0:
-        _add_column(reach, columns, c, scale)
+        _add_column(reach, atoms, c, scale)
     return as_int(reach.coordinate_after[c]) - 1
 
 
 @step_kernel
-def _add_column(reach: Reach, columns: Sparse, c: int, scale: Vector) -> None:
+def _add_column(reach: Reach, atoms: Atoms, c: int, scale: Vector) -> None:
     n_atoms, place, entry = reach.sizes[N_ATOMS], reach.sizes[N_COORDINATES], reach.sizes[N_ENTRIES]
     reach.coordinate_after[c], reach.coordinates[place] = place + 1, c
-    for q in range(columns.starts[c], columns.starts[c + 1]):
+    columns = atoms.columns
+    for q in range(columns.starts[c], columns.starts[c + 1 - is_common(atoms, c)]):
         j = columns.indices[q]
         reach.atoms[n_atoms], is_new = j, reach.place_after[j] == 0
         n_atoms += is_new

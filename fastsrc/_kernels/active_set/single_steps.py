@@ -10,7 +10,7 @@ from fastsrc import _constants
 from fastsrc._constants import ZERO_PIVOT, Vector
 from fastsrc._jit.decorators import kernel, step_kernel
 from fastsrc._kernels.active_set.chains import add_cosines, chain
-from fastsrc._kernels.active_set.correlations import give_places
+from fastsrc._kernels.active_set.correlations import column_entries, describe_reached
 from fastsrc._kernels.active_set.factor import (
     COEF,
     FIT,
@@ -24,7 +24,6 @@ from fastsrc._kernels.active_set.pursuit import code_of
 from fastsrc._kernels.active_set.reach import (
     N_ATOMS,
     N_COORDINATES,
-    N_ENTRIES,
     Entries,
     coordinate_place,
     list_active,
@@ -90,20 +89,20 @@ def _scan(problem: Problem, rows: Sparse, chosen: ActiveSet) -> None:
     atoms, query, work, survey = problem
     reach, k, known = survey.reach, chosen.now[0]["active"], survey.reach.sizes[N_ATOMS]
     if k == 0:
-        prefetch_columns(reach, atoms.columns, rows, query.row, work.scale)
+        prefetch_columns(reach, atoms, rows, query.row, work.scale)
     for p in range(rows.starts[query.row], rows.starts[query.row + 1]):
         c = as_int(rows.indices[p])
         if is_kept(c, query.held_out):
-            place = coordinate_place(reach, atoms.columns, c, work.scale)
+            place = coordinate_place(reach, atoms, c, work.scale)
             work.residual[place] = rows.values[p] * query.scale
     code_of(chosen, k)
     n_entries = list_active(reach, atoms, work.scale, query.held_out, chosen.atoms, k)
     _add_product(reach.rows, n_entries, chosen.by_row[COEF], work.residual)
-    correlations = survey.by_place[CORRELATION]
+    correlations, n_entries = survey.by_place[CORRELATION], column_entries(problem)
     _clear(correlations, reach.sizes[N_ATOMS] + 1)
-    _add_product(reach.columns, reach.sizes[N_ENTRIES], work.residual, correlations)
+    _add_product(reach.columns, n_entries, work.residual, correlations)
     _clear(work.residual, reach.sizes[N_COORDINATES])
-    give_places(problem, known)
+    describe_reached(problem, rows, known)
     for j in range(0, reach.sizes[N_ATOMS] * (k == 0), LANES):
         store(survey.by_place[COSINE_WITH_QUERY], j, load(correlations, j))
 

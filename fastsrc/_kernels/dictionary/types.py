@@ -32,6 +32,8 @@ class Atoms(NamedTuple):
     scale: Vector  # 1 / norm, or 0 for a zero row
     lengths: Vector  # the norms to code with, at most 1
     labels: Integers  # NO_CLASS for an atom that stands for a corrupted coordinate
+    # By entry of a common column: how many from it on are of its group, tied too, and of its class.
+    runs: Indices
 
 
 class Queries(NamedTuple):

@@ -3,7 +3,7 @@ next, and so is their Cholesky factor."""
 
 import numpy as np
 
-from fastsrc._constants import COSINE, TIE, Integers
+from fastsrc._constants import TIE, Integers
 from fastsrc._jit.borrowing import borrowed
 from fastsrc._jit.decorators import entry_point
 from fastsrc._kernels.dictionary.class_scores import report
@@ -41,9 +41,7 @@ def screen_nested(
     saved = SavedEntries(work.partition.above, work.partition.below)
     for position in range(len(queries.row)):
         query = hold_out(atoms, queries, position, work)
-        count = query_cosines(
-            atoms, queries, query, work, -2.0 if pad else COSINE, levels[-1] * pad
-        )
+        count = query_cosines(atoms, queries, query, work, levels[-1], pad)
         crowd = n_mixed_best(atoms.labels, work, count)
         most = keep_top(work.found, work.cosines, count, levels[-1], work.partition)
         label = only_class(atoms.labels, work, most, options)

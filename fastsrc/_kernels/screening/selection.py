@@ -39,8 +39,7 @@ def select(
     options: Screening,
 ) -> int:
     """Put the chosen atoms first in ``work.found``, and return how many they are."""
-    pad = options.pad
-    count = query_cosines(atoms, queries, query, work, -2.0 if pad else COSINE, s * pad)
+    count = query_cosines(atoms, queries, query, work, s, options.pad)
     if count > s and not options.labels_only and n_mixed_best(atoms.labels, work, count) > s:
         out.status[query.position] = TIE
     out.stop[query.position] = AT_S if count >= s else EXHAUSTED

@@ -35,6 +35,7 @@ _MODERATE_IN_FLOAT32 = 1e12  # in which the Gram matrix is scanned
 _WIDEST_IDENTITY = 4  # coordinates for each labelled atom
 _NO_MATRIX = np.empty((0, 0))
 _NO_COUNTS = np.empty((0, 0), np.uint16)
+_NO_RUNS = np.empty((0, 3), np.uint32)
 _NO_LINES = Sparse(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0))
 
 
@@ -87,6 +88,7 @@ def lay_out_atoms(data: Training, robust: bool) -> tuple[Atoms, AtomStatistics]:
         scale=scale,
         lengths=np.empty(0),
         labels=labels,
+        runs=_NO_RUNS,
     )
     is_moderate = _are_moderate(least, largest)
     return atoms, AtomStatistics(paths, largest, longest, is_moderate, suits_gram)
