@@ -27,10 +27,8 @@ def coverage(result, y):
 def promised(model, y):
     """The coverage and the size of the sets; for each bound, the share answered and a failure."""
     result = model.predict_vertices(confidence=0.9)
-    figures, is_wrong = (
-        [coverage(result, y), result.sets.sum(axis=1).mean()],
-        result.predicted != y[result.vertices],
-    )
+    figures = [coverage(result, y), result.sets.sum(axis=1).mean()]
+    is_wrong = result.predicted != y[result.vertices]
     for bound in BOUNDS:
         answered = model.predict_vertices(max_error=bound).answered
         figures += [answered.mean(), is_wrong[answered].sum() > bound * answered.sum()]

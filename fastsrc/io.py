@@ -35,7 +35,7 @@ __all__ += ["read_graph", "read_ids", "read_labels", "read_rows", "read_table"]
 
 
 def read_graph(
-    path: _Path | list[_Path] | _Mapping[str, _Path],
+    path: _Path | list[_Path | tuple[str, _Path]] | _Mapping[str, _Path],
     labels: _Path | None = None,
     *,
     label_field: str | int | None = None,
@@ -63,7 +63,7 @@ def read_graph(
         Its ending names the format: .mtx, .gml, .graphml, .gexf, .net, .sif, .npy, .npz or .mat.
         A .parquet or .xlsx file, or any other, is an edge list or an adjacency table.
         Any may end in .gz as well. In a list of paths each is a relation, which is called as its
-        file is; a dict of paths names them.
+        file is, unless it comes as (name, path); a dict of paths names them too.
     labels : path, optional
         A table of ids and labels, or one label a line. A blank label means unlabelled.
     label_field : str or int, optional
@@ -125,19 +125,15 @@ def read_graph(
     files, known = {}, set[str]() if like is None else {*map(str, like.vertices.tolist())}
     for name, each in _reading.named_files(path).items():
         file = _File(each, encoding, comments)
-        files[name] = (
-            file,
+        own = (
             options
             if like is None
-            else _reading.as_for_model(name, file, options, like._fitted.data),
+            else _reading.as_for_model(name, file, options, like._fitted.data)
         )
+        files[name] = file, own
     listing = None if labels is None else _File(Path(labels), encoding, comments)
     graph, y = _reading.read_files(files, listing, id_field, label_field, _TASKS[task], known)
-    if (
-        like is not None
-        and isinstance(graph, Graph)
-        and len(like._fitted.data.observations.relations) > 1
-    ):
+    if like and len(like._fitted.data.observations.relations) > 1 and isinstance(graph, Graph):
         graph = Relations(dict.fromkeys(files, graph))
     return graph, _label_lists.only_labels(y, _TASKS[task], unlabeled)
 

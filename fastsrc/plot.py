@@ -178,10 +178,8 @@ def precision_recall(result: "_fastsrc.LOOResult", label: Any = None, *, ax: Any
             result.truth[:, k] if result.truth.ndim == 2 else result.truth == result.classes[k]
         )
         precision, recall = _figures.precision_and_recall(result.scores[:, k], is_positive)
-        name, colour = (
-            f"{classes[k]}: average precision {report.average_precision[k]:.2f}",
-            _drawing.next_colour(ax),
-        )
+        name = f"{classes[k]}: average precision {report.average_precision[k]:.2f}"
+        colour = _drawing.next_colour(ax)
         ax.step([0, *recall], [precision[0], *precision], color=colour, label=name)
         ax.axhline(is_positive.mean(), color=colour, linestyle=":", linewidth=0.8)
     ax.set(xlim=(0, 1.02), ylim=(0, 1.04), xlabel="recall", ylabel="precision (dotted: by chance)")

@@ -135,11 +135,9 @@ def contaminate(A: Any, rate: float, *, y: Any = None, rng: Any = None) -> Any:
     if rate > 1:
         raise ValueError(f"rate is {rate}; pass a share from 0 to 1")
     matrix, ids = _vertices.matrix_and_ids(_containers.matrix_in(A, "A", "graph"), "A", "graph")
-    (n, m), rng, edges = (
-        matrix.shape,
-        np.random.default_rng(rng),
-        _matrices.as_sparse(matrix).tocoo(),
-    )
+    (n, m) = matrix.shape
+    rng = np.random.default_rng(rng)
+    edges = _matrices.as_sparse(matrix).tocoo()
     numbers = np.full(n, -1) if y is None else _classes.Classes.read(y, ids, None).numbers
     group = np.where(numbers >= 0, numbers + n, np.arange(n))
     # Only the coordinates that a group uses matter: draw how many of them go, and then which.

@@ -11,7 +11,7 @@ from fastsrc._constants import STATUS_NAMES
 from fastsrc._display.tables import Tabular, describe, text_table
 from fastsrc._inputs.matrices import as_dense, as_sparse, unit_rows
 from fastsrc._methods.base import Fitted, Method, decide
-from fastsrc._methods.effects import column_names, effects
+from fastsrc._methods.effects import effects
 from fastsrc._methods.keywords import method_to_study, split_options
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._training.requests import Request, held_out
@@ -154,11 +154,11 @@ def explanation(whole: Fitted[Any], vertex: Any, scheduler: Scheduler) -> Explan
     own = whole.data.targets.numbers[row := request.rows[0]]
     fitted = whole if own < 0 else whole.without(held_out(whole.data, [vertex]).rows[0], scheduler)
     data = fitted.data
-    # The SVM's own leave-one-out agrees with a new fit only to its tolerance.
-    is_own = own >= 0 and not whole.method._has_candidates
-    scorer, asked = (whole, held_out(whole.data, [vertex])) if is_own else (fitted, request)
-    predictions = decide(scorer.data, asked, scorer.score_with_status(asked, scheduler))
-    coef, about = fitted.reasons(request, int(predictions.predicted[0]), scheduler)
+    predictions, coef, about = fitted.reasons(request, scheduler)
+    if own >= 0 and not whole.method._has_candidates:
+        # The SVM's own leave-one-out agrees with a new fit only to its tolerance.
+        asked = held_out(whole.data, [vertex])
+        predictions = decide(whole.data, asked, whole.score_with_status(asked, scheduler))
     used = np.flatnonzero(coef)
     order = used[np.argsort(-abs(coef[used]).round(12), kind="stable")]
     rows = data.atom_rows[order]
@@ -188,9 +188,8 @@ def _effects(
     if not (has_columns or given.relations):
         return {}
     found = effects(fitted, request.as_new(fitted.data), labels, _VALUES_TRIED, scheduler)
-    names = column_names(given, int(found.columns.max(initial=0)) + 1)
     relations = [("edges" if k is None else k, float(v[0])) for k, v in found.of_relations.items()]
-    columns = [(names[k], float(v)) for k, v in zip(found.columns, found.of_columns, strict=True)]
+    columns = [(each.column, each.fall) for each in found.of_values]
     return {
         "relations": dict(sorted(relations, key=lambda each: -each[1])) or None,
         "columns": dict(sorted(columns, key=lambda each: -each[1])) if has_columns else None,

@@ -22,6 +22,7 @@ from fastsrc._methods.decision import answer, threshold_for
 from fastsrc._methods.keywords import check_client, split_options
 from fastsrc._options import names_of
 from fastsrc._promises import PROMISES, take_promises
+from fastsrc._promises.base import Answers
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._storage.writing import check_model_path
 from fastsrc._training import requests
@@ -324,12 +325,12 @@ class Model:
         with self._first_alone(request.call):
             predictions, targets = answer(fitted, request, scheduler), fitted.data.targets
         promised: dict[str, Any] = {}
-        if any(value and promise.suffers_from_shift for promise, value in asked):
+        if any(value and promise.is_rate for promise, value in asked):
             request.warn_of_shift(fitted.data)
         for promise, value in asked:
             keep = promise.keep_per_class if per_class else promise.keep
             with self._first_alone(promise.keyword, per_class):
-                promised |= keep(value, fitted, request, predictions, scheduler)
+                promised |= keep(value, Answers(fitted, request, predictions, scheduler))
         scored = predictions.scored
         has_probabilities = fitted.method._gives_probabilities and not targets.is_quantity
         return {

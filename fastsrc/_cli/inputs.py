@@ -44,17 +44,10 @@ def read_edges(
     arguments: Namespace, labels: Path | None, **reading: Any
 ) -> tuple[Any, dict[str, Any]]:
     """`read_graph` on every GRAPH."""
-    paths: Any = [*map(_named_path, arguments.graph)]
-    if paths != [*map(Path, arguments.graph)]:
-        names = [
-            word.partition("=")[0] if Path(word) != path else path.stem
-            for word, path in zip(arguments.graph, paths, strict=True)
-        ]
-        if len(set(names)) < len(names):
-            raise ValueError(
-                "two files have one name, and so one relation; rename one, or join them"
-            )
-        paths = dict(zip(names, paths, strict=True))
+    paths: list[Any] = [
+        path if (path := _named_path(word)) == Path(word) else (word.partition("=")[0], path)
+        for word in arguments.graph
+    ]
     reading["two_mode"] = arguments.two_mode or arguments.two_mode_relation
     return io.read_graph(paths, labels, **reading)
 

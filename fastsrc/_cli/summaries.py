@@ -53,10 +53,8 @@ def entries_of(result: "fastsrc.Result", with_scores: bool) -> CommandOutput:
             f"{'; '.join({describe(each): 0 for each in chosen if each is not None})}"
         )
     if result.weights is not None:
-        summary["weights"], used = (
-            result.weights.tolist(),
-            np.atleast_2d(result.weights > 0).any(axis=0),
-        )
+        summary["weights"] = result.weights.tolist()
+        used = np.atleast_2d(result.weights > 0).any(axis=0)
         how = f"a blend of {used.sum()} of {used.size} candidates"
     counts = ", ".join(f"{n} {name}" for name, n in status.items()) or "no entries"
     lines, figures = _promised(result, columns)

@@ -55,10 +55,8 @@ class Auto(Ensemble):
         return auto_members(data, self.metric == "balanced")
 
     def _learn(self, fits: MemberFits, targets: Targets, advance: Advance) -> "_Choice":
-        errors, validation = (
-            np.full(len(fits.members), np.nan),
-            self._validation(targets, 2, fits.level),
-        )
+        errors = np.full(len(fits.members), np.nan)
+        validation = self._validation(targets, 2, fits.level)
         require_room_for_scores(len(validation.rows), targets.count)
 
         if validation.folds:
@@ -122,6 +120,7 @@ class _Choice(NamedTuple):
     def state(self, scheduler: Scheduler) -> dict[str, Any]:
         return {"chosen": self.number, "errors": self.errors, "fit": self.winner.state(scheduler)}
 
-    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        coef = self.winner.reasons(request, label, scheduler).coef
-        return Reasons(coef, {"chosen": dict(self.member.keywords)})
+    def reasons(self, request: Request, scheduler: Scheduler) -> Reasons:
+        predictions = decide(self.winner.data, request, self.score(request, scheduler))
+        coef = self.winner.influences(request, predictions.predicted[0], scheduler)
+        return Reasons(predictions, coef, {"chosen": dict(self.member.keywords)})

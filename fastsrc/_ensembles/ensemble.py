@@ -17,7 +17,7 @@ from fastsrc._ensembles.thinning import THINNED_LABELS, USUAL, levels_of
 from fastsrc._ensembles.validation import Validation
 from fastsrc._memo import Memo
 from fastsrc._methods.base import Fitted, Method, Reasons, example_graphs
-from fastsrc._methods.folds import Folds
+from fastsrc._methods.folds import N_FOLDS, Folds
 from fastsrc._options import option
 from fastsrc._runtime.memory import PASSING_SCORES
 from fastsrc._runtime.progress import Advance, progress_bar
@@ -40,7 +40,7 @@ class Combination(Protocol):
     def on(self, data: Training) -> "Combination": ...
     def prepare(self, scheduler: Scheduler) -> None: ...
     def score(self, request: Request, scheduler: Scheduler) -> Scores: ...
-    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons: ...
+    def reasons(self, request: Request, scheduler: Scheduler) -> Reasons: ...
     def state(self, scheduler: Scheduler) -> dict[str, Any]: ...
 
 
@@ -213,7 +213,9 @@ class FittedEnsemble(Fitted[Any]):
         numbers = folds.among(request)
         with progress_bar(scheduler.progress, len(numbers)) as advance:
             parts = fits.each(partial(_score_fold, self.method, request), numbers, advance)
-        scored, abouts = folds.score(request, lambda fold, _: parts[numbers.index(fold)])
+        by_fold = dict(zip(numbers, parts, strict=True))
+        scored = folds.score(request, lambda fold, _: by_fold[fold])
+        abouts = [by_fold[fold].about if fold in by_fold else None for fold in range(N_FOLDS)]
         return scored._replace(about={**scored.about, **self.method._about_folds(abouts)})
 
     def score_to_calibrate(self, request: Request, scheduler: Scheduler) -> Scores:
@@ -240,13 +242,15 @@ class FittedEnsemble(Fitted[Any]):
         rules.thins_own_rows = (thinned := state.get("thinned")) is not None
         rules.by_level |= {level: restored(each) for level, each in (thinned or {}).items()}
 
-    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
+    def reasons(self, request: Request, scheduler: Scheduler) -> Reasons:
         rules = self._on_all(scheduler)
-        return rules.at(int(rules.levels(request)[0]), scheduler).reasons(request, label, scheduler)
+        return rules.at(int(rules.levels(request)[0]), scheduler).reasons(request, scheduler)
 
     def without(self, row: int, scheduler: Scheduler) -> "FittedEnsemble":
         def make() -> FittedEnsemble:
-            fits = MemberFits(self.members, self.data, scheduler, shared=True)
+            fits = self.memo.recall(
+                "folds", partial(MemberFits, self.members, self.data, scheduler.locally(), True)
+            )
             rest, rules = copy(self), _without_fold(self.method, fits, fold)
             vars(rest).update(rules=rules, data=rules.data, memo=Memo(), calibration={})
             return rest

@@ -92,26 +92,28 @@ class FittedBlend(NamedTuple):
         fits = {number: member.state(scheduler) for number, member in self.used.items()}
         return {name: getattr(self, name) for name in STORED} | {"fits": fits}
 
-    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
+    def reasons(self, request: Request, scheduler: Scheduler) -> Reasons:
         """Each member's atoms, in proportion to how far it moves the class's log-odds."""
         numbers, kept = list(self.used), list[Matrix]()
         base, parts = self.guess, np.zeros((len(numbers), len(self.offsets)))
-        if self.score(request, scheduler, kept).status[0] != NO_EVIDENCE:
-            weights, centres = (
-                self.weights[numbers],
-                parts if self.centres is None else self.centres[numbers],
-            )
+        predictions = self.targets.decide(self.score(request, scheduler, kept), np.array([-1]))
+        label = predictions.predicted[0]
+        if predictions.scored.status[0] != NO_EVIDENCE:
+            weights = self.weights[numbers]
+            centres = parts if self.centres is None else self.centres[numbers]
             scores = np.where(np.isfinite(self.offsets), np.reshape(kept, parts.shape), 0)
             base, parts = self.offsets + weights @ centres, weights[:, None] * (scores - centres)
         supports, base_rate = _supports(base, parts, label)
         coef, members = np.zeros(self.data.n_rows), []
         for support, (number, member) in zip(supports.tolist(), self.used.items(), strict=True):
-            own = member.reasons(request, label, scheduler).coef
+            own = member.influences(request, label, scheduler)
             coef[member.data.atom_rows] += abs(support) * own / (abs(own).sum() or 1)
             candidate, weight = dict(self.members[number].keywords), float(self.weights[number])
             members.append({"candidate": candidate, "weight": weight, "support": support})
         members.sort(key=lambda member: -member["support"])
-        return Reasons(coef[self.targets.rows], {"members": members, "base_rate": base_rate})
+        return Reasons(
+            predictions, coef[self.targets.rows], {"members": members, "base_rate": base_rate}
+        )
 
 
 def _supports(base: Vector, parts: Matrix, label: int) -> tuple[Vector, float]:

@@ -41,10 +41,8 @@ def fit_by_log_loss(
 
     def misfit(x: Vector, rows: slice) -> Vector:
         """The loss on some rows, and then its gradient."""
-        own, flat = (
-            (np.arange(len(labels[rows])), labels[rows]),
-            scores[:, rows].reshape(count, len(labels[rows]) * n_classes),
-        )
+        own = (np.arange(len(labels[rows])), labels[rows])
+        flat = scores[:, rows].reshape(count, len(labels[rows]) * n_classes)
         p = softmax((x[:count] @ flat).reshape(-1, n_classes) + x[count:])
         value = -importance[rows] @ np.log(p[own] + 1e-300)
         p[own] -= 1

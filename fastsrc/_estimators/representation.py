@@ -79,10 +79,8 @@ class SRClassifier(Classifier):
         rows, labels = self._training_data(X, y)
         fitted = method._fit(plain_training(rows, Classes(labels, self.classes_), "features"))
         fitted.prepare(self._running())
-        self._fitted, self.s_ = (
-            fitted,
-            method._sparsity(rows.shape[0], rows.shape[1], is_table=True),
-        )
+        self._fitted = fitted
+        self.s_ = method._sparsity(rows.shape[0], rows.shape[1], is_table=True)
         return self
 
     def __sklearn_tags__(self) -> Any:

@@ -112,11 +112,9 @@ def _joined(features: Features, relation: Relation) -> sparse.csr_array:
     """Each thing's vertices stand in a ring, and each is joined to those at some distances."""
     starts, vertices, roots, most = _members(features, relation)
     count, sizes = relation.matrix.shape[0], np.diff(starts)
-    entry, first, size = (
-        np.arange(len(vertices)),
-        np.repeat(starts[:-1], sizes),
-        np.repeat(sizes, sizes),
-    )
+    entry = np.arange(len(vertices))
+    first = np.repeat(starts[:-1], sizes)
+    size = np.repeat(sizes, sizes)
     parts = []
     for k, jitter in enumerate(noise(steps := np.arange(most // 2), steps)):
         entry, first, size = (each[size // 2 > k] for each in (entry, first, size))

@@ -89,16 +89,20 @@ def read_files(
 
 
 def named_files(paths: Any) -> dict[Any, Path]:
-    """By the names of their relations, which are their own without any ending."""
-    if isinstance(paths, Mapping):
-        files = {name: Path(path) for name, path in paths.items()}
-    else:
-        listing = [*map(Path, paths if isinstance(paths, list | tuple) else [paths])]
-        files = {Path(each.name.removesuffix(".gz")).stem: each for each in listing}
-        if len(files) < len(listing):
-            raise ValueError(
-                "two files have one name, and so one relation; rename one, or join them"
-            )
+    """By the names of their relations, which unless given are their own without any ending."""
+    items = (
+        paths.items()
+        if isinstance(paths, Mapping)
+        else paths
+        if isinstance(paths, list | tuple)
+        else [paths]
+    )
+    pairs = [
+        each if isinstance(each, tuple) else (Path(Path(each).name.removesuffix(".gz")).stem, each)
+        for each in items
+    ]
+    if len(files := {name: Path(path) for name, path in pairs}) < len(pairs):
+        raise ValueError("two files have one name, and so one relation; rename one, or join them")
     check_count_of_relations(len(files), "the list of files")
     return files
 

@@ -21,12 +21,10 @@ Columns = Mapping[str, list[Any]]
 
 _DIGITS = 6  # after the point; fewer would tie the top of a long queue
 _PICTURES = ".png", ".svg", ".pdf", ".jpg", ".html"
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT, _LARGEST_EXACT = (
-    2**20 - 1,
-    2**14,
-    2**15 - 1,
-    10**15,
-)  # Excel's
+_MOST_ROWS = 2**20 - 1  # Excel's
+_MOST_COLUMNS = 2**14
+_LONGEST_TEXT = 2**15 - 1
+_LARGEST_EXACT = 10**15
 
 
 class _Share(Decimal):

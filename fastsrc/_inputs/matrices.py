@@ -106,7 +106,15 @@ def as_dense(rows: Rows) -> NDArray[np.float64]:
 def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
     """Some rows, without a copy where they are all of them in order."""
     everything = len(wanted) == rows.shape[0] and (wanted == np.arange(len(wanted))).all()
-    return rows if everything and hasattr(rows, "dtype") else rows[wanted]
+    if everything and hasattr(rows, "dtype"):
+        return rows
+    if len(wanted) != 1 or not isinstance(rows, sparse.csr_array):
+        return rows[wanted]
+    own = slice(*rows.indptr[wanted[0] : wanted[0] + 2])  # SciPy takes four times as long
+    starts = np.array([0, own.stop - own.start], rows.indices.dtype)
+    return sparse.csr_array(
+        (rows.data[own].copy(), rows.indices[own].copy(), starts), (1, rows.shape[1])
+    )
 
 
 def gathered(edges: sparse.csr_array, table: Any) -> Any:

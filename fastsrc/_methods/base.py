@@ -26,8 +26,9 @@ from fastsrc._training.training import Training, plain_training
 
 
 class Reasons(NamedTuple):
-    """What lies behind one query's scores."""
+    """One query's prediction, and what lies behind it."""
 
+    predictions: Predictions
     coef: Vector  # for each atom
     about: Mapping[str, Any] = {}  # further fields of the explanation
 
@@ -154,7 +155,7 @@ class Fitted(ABC, Generic[Kind]):
                 advance(len(rows))
                 return scored
 
-            return folds.score(request, score_fold)[0]
+            return folds.score(request, score_fold)
 
     def score(self, request: Request, scheduler: Scheduler) -> Scores:
         """Answer any request, by the one of those three that it needs."""
@@ -199,16 +200,17 @@ class Fitted(ABC, Generic[Kind]):
 
         return refit
 
-    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        """Why one unlabelled row has the class ``label``."""
-        return Reasons(self._influences(request, label, scheduler))
+    def reasons(self, request: Request, scheduler: Scheduler) -> Reasons:
+        """Of one unlabelled row."""
+        predictions = decide(self.data, request, self.score_with_status(request, scheduler))
+        return Reasons(predictions, self.influences(request, predictions.predicted[0], scheduler))
 
     def without(self, row: int, scheduler: Scheduler) -> "Fitted[Any]":
         """The fit that predicts a labelled row when it is held out."""
         return self.method._fit(self.data.hiding(np.arange(self.data.n_rows) == row))
 
-    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
-        """What each atom's label counts for one unlabelled row, unless `reasons` is overridden."""
+    def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
+        """What each atom's label counts for one unlabelled row that has the class ``label``."""
         raise NotImplementedError
 
 

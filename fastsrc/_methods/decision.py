@@ -44,8 +44,9 @@ def _scored(fitted: Fitted[Any], request: Request, scheduler: Scheduler) -> Scor
     is_chunked = is_wide and isinstance(request, NewRequest)
     if not is_chunked or len(chunks := in_chunks(fitted.data, len(request.rows))) == 1:
         return fitted.score_with_status(request, scheduler)
-    parts = (all_of(request.part(each).as_new(fitted.data)) for each in chunks)
-    return Scores.joined([fitted.score_with_status(each, scheduler) for each in parts])
+    parts = ((each, all_of(request.part(each).as_new(fitted.data))) for each in chunks)
+    scores = ((each, fitted.score_with_status(part, scheduler)) for each, part in parts)
+    return Scores.joined(len(request.rows), scores)
 
 
 def with_threshold(

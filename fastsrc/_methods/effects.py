@@ -23,14 +23,20 @@ from fastsrc._training.training import Training
 _SAMPLE = 1000  # rows, to find the usual values by
 
 
+class ValueEffect(NamedTuple):
+    """Of making one of a query's values usual."""
+
+    query: int
+    column: Any  # its name
+    direction: str  # "high" or "low"; or "" for a category, a word or the mark of a gap
+    fall: float
+
+
 class Effects(NamedTuple):
-    """In `lead`."""
+    """Falls in `lead`."""
 
     of_relations: dict[Any, Vector]  # for each query; a plain graph is called None
-    queries: Integers  # from here on, an item for each value that was tried
-    columns: Integers
-    is_high: Any
-    of_columns: Vector
+    of_values: list[ValueEffect]
 
 
 def lead(fitted: Fitted[Any], scores: Matrix, labels: Integers) -> Vector:
@@ -64,16 +70,22 @@ def effects(
         leads = lead(fitted, fitted.score(all_of(copies), scheduler).scores, labels[source])
     falls = leads[source] - leads
     by_relation = {name: falls[count * (i + 1) : count * (i + 2)] for i, name in enumerate(names)}
-    return Effects(by_relation, queries, columns, changes > 0, falls[len(source) - len(queries) :])
+    named, directions = (
+        _column_names(data.observations, columns),
+        np.where(changes > 0, "high", "low"),
+    )
+    if (encoder := data.observations.encoder) is not None:
+        directions[columns >= sum(rule.is_numeric for rule in encoder.rules)] = ""
+    own = queries.tolist(), named, directions.tolist(), falls[len(source) - len(queries) :].tolist()
+    return Effects(by_relation, list(map(ValueEffect, *own)))
 
 
-def column_names(given: Observations, width: int) -> list[Any]:
-    """Those of the attributes' or the table's matrix."""
-    if given.encoder is not None:
-        return given.encoder.column_names
-    if given.kept_columns is not None:
-        return given.kept_columns[1].tolist()
-    return list(given.columns if given.columns and given.attributes is None else range(width))
+def _column_names(given: Observations, columns: Integers) -> list[Any]:
+    """Those of some columns of the attributes' or the table's matrix."""
+    names = given.columns if given.attributes is None else None
+    names = names if given.encoder is None else given.encoder.column_names
+    numbers = columns if given.kept_columns is None else given.kept_columns[1][columns]
+    return [names[each] for each in columns] if names else numbers.tolist()
 
 
 def _without_edges(data: Training, copies: NewRows, names: list[Any], count: int) -> NewRows:

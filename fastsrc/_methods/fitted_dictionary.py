@@ -8,8 +8,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from fastsrc._checks import keyword, warn
+from fastsrc._constants import Vector
 from fastsrc._kernels.dictionary.types import NO_GRAM, Atoms, Limits, Output
-from fastsrc._methods.base import Fitted, Reasons
+from fastsrc._methods.base import Fitted
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.sparse_coding import common_columns, full_gram
 from fastsrc._solvers.sparse_coding.codes import CheckedCodes
@@ -86,8 +87,8 @@ class FittedDictionary(Fitted[Any]):
     def restore(self, state: dict[str, Any]) -> None:
         self.expects_many = self.has_advised = True
 
-    def reasons(self, request: Request, label: int, scheduler: Scheduler) -> Reasons:
-        return Reasons(self.code(request, scheduler).coef.toarray()[0, : len(self.data.atom_rows)])
+    def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
+        return self.code(request, scheduler).coef.toarray()[0, : len(self.data.atom_rows)]
 
     def _atoms(self, n_queries: int, limits: Limits, scheduler: Scheduler) -> Atoms:
         robust = self.method._is_robust

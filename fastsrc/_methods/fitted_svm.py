@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsrc._checks import listed
 from fastsrc._constants import NOT_CONVERGED, Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._runtime.memory import blocks
+from fastsrc._runtime.memory import blocks, runs
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._solvers.kernel_machines.batches import InseparableError
 from fastsrc._solvers.kernel_machines.one_against_one import Machines, Task, fit_pairs, require_room
@@ -45,11 +45,9 @@ class FittedSVM(Fitted[Any]):
 
     def score_vertices(self, request: Request, scheduler: Scheduler) -> Scores:
         require_room(len(self.data.atom_rows), self.data.targets.count, len(request.rows))
-        machines, voting, count = (
-            self.machines(scheduler),
-            self._voting(scheduler),
-            len(request.rows),
-        )
+        machines = self.machines(scheduler)
+        voting = self._voting(scheduler)
+        count = len(request.rows)
         queries, scores = self._points(request), np.empty((count, self.data.targets.count))
 
         def fill(chunk: slice) -> None:
@@ -79,7 +77,7 @@ class FittedSVM(Fitted[Any]):
         parts = atoms.kernel, atoms.points, self.data.targets.labels, self.machines(scheduler)
         return self.memo.recall("voting", lambda: PairVoting(*parts))
 
-    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
+    def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         """Each support vector's term in the decisions between this class and the others."""
         weights, is_own = self.machines(scheduler).weights, self.data.targets.labels == label
         coef = abs(weights[:, label])
@@ -102,12 +100,11 @@ class FittedSVM(Fitted[Any]):
         return Scores(scores, status, duality_gap=whole.gaps)
 
     def _score_by_new_fits(self, request: Request, scheduler: Scheduler) -> Scores:
-        parts = []
-        for row in request.rows:
-            part = self.without(row, scheduler).score(Request(np.array([row])), scheduler.quiet())
-            parts.append((part.scores, part.status, part.duality_gap))
-        scores, status, gaps = map(np.concatenate, zip(*parts, strict=True))
-        return Scores(scores, status, duality_gap=gaps)
+        def score(row: int) -> Scores:
+            return self.without(row, scheduler).score(Request(np.array([row])), scheduler.quiet())
+
+        parts = zip(runs(len(request.rows), 1), map(score, request.rows), strict=True)
+        return Scores.joined(len(request.rows), parts)
 
     def _class_costs(self, sizes: NDArray[Any], mean_size: float) -> Vector:
         """C for each class."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -60,25 +59,9 @@ class Folds:
         """The targets with a fold hidden."""
         return self.data.targets.hiding(self.of_row == fold)
 
-    def score(
-        self, request: Request, score_fold: Callable[[int, Integers], Scores]
-    ) -> tuple[Scores, list[Any]]:
-        """Join the scores of each fold's queries. Also returns each fold's ``about``, or None."""
-        count, own = len(request.rows), self.of_row[request.rows]
-        fields: dict[str, Any] = {
-            "scores": np.empty((count, self.data.targets.count)),
-            "status": np.empty(count, np.int8),
-            "concentration": np.empty(count),
-            "duality_gap": np.empty(count),
-            "threshold": np.empty(count),
-        }
-        abouts: list[Any] = [None] * N_FOLDS
-        error_bound = np.zeros(count)
-        for fold in self.among(request):
-            part = score_fold(fold, request.rows[own == fold])
-            abouts[fold] = part.about
-            error_bound[own == fold] = part.error_bound
-            fields = {name: v for name, v in fields.items() if getattr(part, name) is not None}
-            for name, whole in fields.items():
-                whole[own == fold] = getattr(part, name)
-        return Scores(**fields, error_bound=error_bound, about={"folds": own}), abouts
+    def score(self, request: Request, score_fold: Callable[[int, Integers], Scores]) -> Scores:
+        """Join the scores of each fold's queries."""
+        own = self.of_row[request.rows]
+        places = {fold: np.flatnonzero(own == fold) for fold in self.among(request)}
+        parts = ((each, score_fold(fold, request.rows[each])) for fold, each in places.items())
+        return Scores.joined(len(own), parts)._replace(about={"folds": own})

@@ -122,7 +122,7 @@ class FittedRidge(Fitted[Any]):
             self.solution = shared.whole
         return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
-    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
+    def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         ridge = self.method._ridge(self.data)
         of = self.memo.recall("influences", lambda: self._problem().influences(ridge, scheduler))
         return of(request.queries(self.data, self.method._transformer(self.data)))

@@ -144,7 +144,7 @@ class FittedSpread(Fitted[Spread]):
             np.log(scores, out=scores)
         return Scores(scores, status)
 
-    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
+    def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         step, sent = self._step(), np.zeros(self.data.n_rows)
         carried = (np.arange(len(sent)) == request.rows[0]) * 1.0
         for power in range(1, self.method.steps + 1):

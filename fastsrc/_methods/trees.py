@@ -126,7 +126,7 @@ class FittedTrees(Fitted[Trees]):
         rest = self.data.hiding(folds == folds[row])
         return self.memo.recall(("without", folds[row]), lambda: FittedTrees(self.method, rest))
 
-    def _influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
+    def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         """The share of the trees in which an atom is in the query's leaf."""
         self.prepare(scheduler)
         if self.booster is None:
@@ -160,10 +160,8 @@ class FittedTrees(Fitted[Trees]):
             return rows.astype(np.float32)
         what = f"boosting on {data.n_rows:,} vertices in {targets.count:,} classes"
         require_memory(40 * data.n_rows * targets.count, what, f"use {keyword('method', 'screen')}")
-        (ordered, places), around = (
-            places_in_class(targets),
-            np.empty((len(rows), 2 * targets.count)),
-        )
+        (ordered, places) = places_in_class(targets)
+        around = np.empty((len(rows), 2 * targets.count))
         for fold in range(min(N_FOLDS, places.max() + 1)):
             own, numbers = ordered[places % N_FOLDS == fold], targets.numbers.copy()
             numbers[own] = -1

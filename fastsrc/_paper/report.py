@@ -38,10 +38,8 @@ _QUICK = _Effort(5, 2, (0, 0.2, 0.5, 0.8), (50, 200, 800))
 def reproduce(folder: Path, quick: bool, celegans: Path | None) -> str:
     """Write ``results.md`` and the PNG files into a folder, and return the text."""
     pictures = {"blockmodel": new_figure(1, 2)}  # fails at once without matplotlib
-    worm, effort = (
-        None if celegans is None else _read_celegans(celegans),
-        _QUICK if quick else _FULL,
-    )
+    worm = None if celegans is None else _read_celegans(celegans)
+    effort = _QUICK if quick else _FULL
     folder.mkdir(parents=True, exist_ok=True)
     runs = 2 * len(_SIZES) * effort.replicates + 2 * len(effort.growth) * effort.few_replicates
     runs += 6 * len(effort.rates) * effort.few_replicates * (3 if worm else 2)
@@ -134,10 +132,8 @@ def _table_1(lab: Experiments, effort: _Effort, worm: Graph | None) -> str:
         return f"{title}Skipped. Pass --celegans with {CELEGANS_SOURCE}.{wikipedia}"
     rows, n = [], len(worm[1])
     for (method, recipe), errors in lab.shuffled(worm, effort.replicates).items():
-        ours, spread = (
-            f"{errors[0]:.2%} ({round(errors[0] * n)} of {n})",
-            f"{errors[1:].min():.2%} to {errors[1:].max():.2%}",
-        )
+        ours = f"{errors[0]:.2%} ({round(errors[0] * n)} of {n})"
+        spread = f"{errors[1:].min():.2%} to {errors[1:].max():.2%}"
         rows.append((f"{method}, {recipe}", _PUBLISHED[method], ours, spread))
     header = ("method", "paper", "ours", f"ours over {effort.replicates} shuffles of the vertices")
     return title + markdown_table(header, rows) + wikipedia

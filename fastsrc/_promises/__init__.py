@@ -19,9 +19,7 @@ def take_promises(keywords: dict[str, Any]) -> tuple[Asked, bool]:
     given = [(each, keywords.pop(each.keyword)) for each in PROMISES if each.keyword in keywords]
     asked = [(promise, value) for promise, value in given if promise.is_asked(value)]
     check_flag("per_class", per_class := keywords.pop("per_class", False))
-    if per_class and not any(
-        type(promise).keep_per_class is not Promise.keep_per_class for promise, _ in asked
-    ):
+    if per_class and not any(promise.is_rate for promise, _ in asked):
         raise ValueError(
             f"{keyword('per_class', True)} applies to {keyword('confidence')} and "
             f"{keyword('max_error')}; pass one of those, or omit it"

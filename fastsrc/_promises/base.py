@@ -1,7 +1,7 @@
 """What a promise provides."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -14,39 +14,35 @@ from fastsrc._training.requests import Request
 Summary = tuple[list[str], dict[str, Any]]  # by a command: its lines, and its figures for JSON
 
 
+class Answers(NamedTuple):
+    """The predictions that a promise is to go with, and how they came about."""
+
+    fitted: Fitted[Any]
+    request: Request
+    predictions: Predictions
+    scheduler: Scheduler
+
+
 class Promise(ABC):
     """Something that a caller may ask for beside the predictions."""
 
     keyword: ClassVar[str]
     fields: ClassVar[tuple[str, ...]]  # of a result, where they are None unless it was asked for
     flag: ClassVar[dict[str, Any]]  # argparse's settings
-    suffers_from_shift: ClassVar[bool] = False  # if the labelled rows are unlike the rest
+    # It is a rate of right answers, which may be kept by class, and fails if the labels are biased.
+    is_rate: ClassVar[bool] = False
 
     @abstractmethod
     def is_asked(self, value: Any) -> bool:
         """Check the keyword's value."""
 
     @abstractmethod
-    def keep(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep(self, value: Any, answers: Answers) -> dict[str, Any]:
         """Its fields."""
 
-    def keep_per_class(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep_per_class(self, value: Any, answers: Answers) -> dict[str, Any]:
         """The same, where it must hold for each class."""
-        return self.keep(value, fitted, request, predictions, scheduler)
+        return self.keep(value, answers)
 
     def check(self, fitted: Fitted[Any]) -> None:
         """Refuse, before the work, a model that cannot keep it."""

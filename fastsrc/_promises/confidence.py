@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 from fastsrc._checks import keyword, listed, warn
 from fastsrc._constants import Integers, Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._promises.base import Promise, Summary, check_rate
+from fastsrc._promises.base import Answers, Promise, Summary, check_rate
 from fastsrc._promises.calibration import SPARE, Calibration, held_out, held_out_by_class
 from fastsrc._runtime.memory import blocks
 from fastsrc._runtime.scheduler import Scheduler
-from fastsrc._tasks.scores import Predictions
-from fastsrc._training.requests import Request
 
 _NEAR, _LEAST_SCALE = 8, 0.01  # an eighth of the labels; of the median error
 
@@ -23,7 +21,7 @@ class Confidence(Promise):
     """Sets of classes or labels, or intervals of numbers."""
 
     keyword, fields = "confidence", ("sets", "intervals")
-    suffers_from_shift = True
+    is_rate = True
     flag: ClassVar = {
         "type": float,
         "metavar": "SHARE",
@@ -35,14 +33,8 @@ class Confidence(Promise):
             check_rate(self.keyword, value, 0.9)
         return value is not None
 
-    def keep(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep(self, value: Any, answers: Answers) -> dict[str, Any]:
+        fitted, _, predictions, scheduler = answers
         known = held_out(fitted, scheduler, SPARE * _fewest_labels(value))
         misfits, scales = known.misfit, np.ones(1)
         if fitted.data.targets.is_quantity and known.predicted is not None:
@@ -51,14 +43,8 @@ class Confidence(Promise):
             _warn_if_few(len(misfits), value, "held-out labels are", "nothing is ruled out")
         return fitted.data.targets.within(predictions, largest * scales[:, None])
 
-    def keep_per_class(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep_per_class(self, value: Any, answers: Answers) -> dict[str, Any]:
+        fitted, _, predictions, scheduler = answers
         targets = fitted.data.targets
         known, truth = held_out_by_class(fitted, scheduler, SPARE * _fewest_labels(value))
         sizes = np.bincount(truth, minlength=targets.count)

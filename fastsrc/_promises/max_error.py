@@ -14,10 +14,8 @@ from scipy.special import bdtr
 from fastsrc._checks import keyword, listed, silenced, warn
 from fastsrc._constants import SCORE, Flags, Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._promises.base import Promise, Summary, check_rate
+from fastsrc._promises.base import Answers, Promise, Summary, check_rate
 from fastsrc._promises.calibration import SPARE, certainty, held_out, held_out_by_class
-from fastsrc._runtime.scheduler import Scheduler
-from fastsrc._tasks.scores import Predictions
 from fastsrc._training.requests import NewRequest, Request
 
 _CHANCE = 0.1  # of a draw of the labels for which the promise fails
@@ -29,7 +27,7 @@ class MaxError(Promise):
     """Which entries are sure enough to be answered."""
 
     keyword, fields = "max_error", ("answered", "least_margin")
-    suffers_from_shift = True
+    is_rate = True
     flag: ClassVar = {
         "type": float,
         "metavar": "SHARE",
@@ -44,14 +42,8 @@ class MaxError(Promise):
     def check(self, fitted: Fitted[Any]) -> None:
         fitted.data.targets.require_classes(self.keyword, f"pass {keyword('confidence')}")
 
-    def keep(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep(self, value: Any, answers: Answers) -> dict[str, Any]:
+        fitted, request, predictions, scheduler = answers
         known = held_out(fitted, scheduler, SPARE * labels_for_answers(value) if value else 0)
         least = least_margin(
             known.certainty, known.is_wrong, value, _batch(request, len(request.rows))
@@ -62,20 +54,12 @@ class MaxError(Promise):
             "answered": (certainty(predictions) >= least) & (least < np.inf),
         }
 
-    def keep_per_class(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep_per_class(self, value: Any, answers: Answers) -> dict[str, Any]:
+        fitted, request, predictions, scheduler = answers
         targets, fewest = fitted.data.targets, labels_for_answers(value)
         known = held_out_by_class(fitted, scheduler, SPARE * fewest if value else 0)[0]
-        least, counts = (
-            np.full(targets.count, np.inf),
-            np.bincount(predictions.predicted, minlength=targets.count),
-        )
+        least = np.full(targets.count, np.inf)
+        counts = np.bincount(predictions.predicted, minlength=targets.count)
         with silenced():
             for k in range(targets.count):
                 own, batch = known.predicted == k, _batch(request, int(counts[k]))

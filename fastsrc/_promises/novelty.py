@@ -7,13 +7,12 @@ import numpy as np
 from fastsrc._checks import check_flag
 from fastsrc._constants import Vector
 from fastsrc._methods.base import Fitted
-from fastsrc._promises.base import Promise, Summary
+from fastsrc._promises.base import Answers, Promise, Summary
 from fastsrc._promises.calibration import ENOUGH_LABELS
 from fastsrc._promises.measures import Measure, measures_for, sample_of_atoms
 from fastsrc._runtime.scheduler import Scheduler
 from fastsrc._tasks.figures import auc
-from fastsrc._tasks.scores import Predictions
-from fastsrc._training.requests import HeldOutRequest, Request
+from fastsrc._training.requests import HeldOutRequest
 
 _UNUSUAL = 0.05  # a typicality
 
@@ -35,14 +34,8 @@ class Novelty(Promise):
         check_flag(self.keyword, value)
         return bool(value)
 
-    def keep(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep(self, value: Any, answers: Answers) -> dict[str, Any]:
+        fitted, request, _, scheduler = answers
         self.prepare(fitted, scheduler)
         measure, values = fitted.calibration["nearness"]
         own = measure.of(fitted, request, scheduler.quiet().locally())[:, 0]

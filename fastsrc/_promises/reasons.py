@@ -12,11 +12,10 @@ from fastsrc._features.base import NewRows
 from fastsrc._features.graph import Edges
 from fastsrc._inputs.matrices import as_sparse
 from fastsrc._methods.base import Fitted
-from fastsrc._methods.effects import column_names, effects
-from fastsrc._promises.base import Promise
+from fastsrc._methods.effects import effects
+from fastsrc._promises.base import Answers, Promise
 from fastsrc._runtime.scheduler import Scheduler
-from fastsrc._tasks.scores import Predictions
-from fastsrc._training.requests import NewRequest, Request, in_chunks
+from fastsrc._training.requests import NewRequest, in_chunks
 from fastsrc._training.training import Training
 
 _VALUES_TRIED, _MOST_PARTS, _MOST_NAMED = 10, 3, 2
@@ -37,14 +36,8 @@ class ShortReasons(Promise):
         fitted.data.targets.require_classes(self.keyword, "omit it")
         fitted.data.reading.require_rows(fitted.method.name)
 
-    def keep(
-        self,
-        value: Any,
-        fitted: Fitted[Any],
-        request: Request,
-        predictions: Predictions,
-        scheduler: Scheduler,
-    ) -> dict[str, Any]:
+    def keep(self, value: Any, answers: Answers) -> dict[str, Any]:
+        fitted, request, predictions, scheduler = answers
         data, texts = fitted.data, list[str]()
         copies = 2 + len(data.observations.relations) + _VALUES_TRIED
         for chunk in in_chunks(data, len(request.rows), copies // 4) if len(request.rows) else ():
@@ -65,26 +58,19 @@ class ShortReasons(Promise):
 def _reasons(
     fitted: Fitted[Any], new: NewRows, labels: Integers, scheduler: Scheduler
 ) -> list[str]:
-    data, given = fitted.data, fitted.data.observations
-    found = effects(fitted, new, labels, _VALUES_TRIED, scheduler)
+    data, found = fitted.data, effects(fitted, new, labels, _VALUES_TRIED, scheduler)
     parts: list[list[tuple[float, str]]] = [[] for _ in labels]
     for name, falls in found.of_relations.items():
         edges = as_sparse(data.features.transform(Edges("undirected", relation=name), new))
-        for query in np.flatnonzero(falls > 0):
+        for query in np.flatnonzero(falls > 0).tolist():
             own = slice(*edges.indptr[query : query + 2])
             text = _neighbours(
                 data, edges.indices[own][np.argsort(-abs(edges.data[own]), kind="stable")]
             )
             parts[query].append((falls[query], text if name is None else f"by {name}, {text}"))
-    names = column_names(given, int(found.columns.max(initial=0)) + 1)
-    n_numbers = (
-        len(names) if given.encoder is None else sum(r.is_numeric for r in given.encoder.rules)
-    )
-    for query, column, is_high, fall in zip(*(each.tolist() for each in found[1:]), strict=True):
-        name = names[column] if isinstance(names[column], str) else f"column {names[column]}"
-        parts[query].append(
-            (fall, f"{name} is {'high' if is_high else 'low'}" if column < n_numbers else name)
-        )
+    for query, column, direction, fall in found.of_values:
+        name = column if isinstance(column, str) else f"column {column}"
+        parts[query].append((fall, f"{name} is {direction}" if direction else name))
     return [_joined(sorted(each, reverse=True)[:_MOST_PARTS]) for each in parts]
 
 

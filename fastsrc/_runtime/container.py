@@ -37,10 +37,8 @@ def _groups(controller: str) -> Iterator[Path]:
         for line in (_ROOT / "proc/self/cgroup").read_text().splitlines():
             _, controllers, name = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
-                mount, own = (
-                    _ROOT / "sys/fs/cgroup" / (controllers and controller),
-                    Path(name.lstrip("/")),
-                )
+                mount = _ROOT / "sys/fs/cgroup" / (controllers and controller)
+                own = Path(name.lstrip("/"))
                 yield from (mount / each for each in (own, *own.parents))
 
 

@@ -21,10 +21,8 @@ def to_version_3(parts: dict[str, Any]) -> None:
         is_affected = isinstance(method, Screen) and method.s == "auto" and not method.ridge
         if not is_affected or (parts["reading"].is_graph and not is_alone):
             return method
-        t, m = (
-            int((targets["numbers"] >= 0).sum()),
-            (given.attributes if is_alone else given.matrix).shape[1],
-        )
+        t = int((targets["numbers"] >= 0).sum())
+        m = (given.attributes if is_alone else given.matrix).shape[1]
         return replace(method, s=OMP()._sparsity(t, m, is_table=True))  # type: ignore[type-var]
 
     parts["method"] = pinned(parts["method"], parts["reading"])

@@ -1,6 +1,6 @@
 """What a method answers, and what a task makes of that."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,18 +27,20 @@ class Scores(NamedTuple):
         return cls(scores, np.zeros(len(scores), np.int8), error_bound=error * sizes)
 
     @classmethod
-    def joined(cls, parts: list["Scores"]) -> "Scores":
-        """The scores of several requests, in order."""
-        first, ends = parts[0], np.cumsum([len(each.scores) for each in parts])
-        arrays: dict[str, Any] = {
-            k: np.resize(v, (ends[-1], *v.shape[1:]))
-            for k, v in first._asdict().items()
-            if isinstance(v, np.ndarray)
-        }
-        whole = first._replace(**arrays)
-        for end, part in zip(ends, parts, strict=True):
-            whole = whole.with_rows(np.arange(end - len(part.scores), end), part)
-        return whole
+    def joined(cls, count: int, parts: Iterable[tuple[Integers | slice, "Scores"]]) -> "Scores":
+        """Those of so many queries, from parts and their places. It keeps what all parts have."""
+        fields: dict[str, Any] = {}
+        for places, part in parts:
+            own = {
+                k: np.asarray(v)
+                for k, v in part._asdict().items()
+                if v is not None and k != "about"
+            }
+            fields = fields or {k: np.empty((count, *v.shape[1:]), v.dtype) for k, v in own.items()}
+            fields = {name: whole for name, whole in fields.items() if name in own}
+            for name, whole in fields.items():
+                whole[places] = own[name]
+        return cls(**fields, about=part.about)
 
     def with_rows(self, places: Integers, other: "Scores") -> "Scores":
         """With other scores for some of the queries. It may overwrite its own arrays."""

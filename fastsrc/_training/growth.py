@@ -109,19 +109,21 @@ def _with_attributes(
     given: Observations, old: Observations, new: Ids, features: Any, table: Attributes | None
 ) -> Observations:
     """All that was learnt of the columns, such as their categories and words, is learnt again."""
+    rows = np.arange(old.ids.count, given.ids.count)
+    if table is not None and table.ids is not None and new.names is not None:
+        # The table may also have later rows for some of the old vertices.
+        if new.count and (new.find(table.ids) < 0).all():
+            rows_of(table, new, may_lack=False)
+        again = np.unique(old.ids.find(table.ids))
+        rows = np.append(again[again >= 0], rows)
+        new = Ids(len(rows), given.ids.of(rows))
     if old.encoder is None or table is None:
         given = _with_every_column(given)
-        whole: Any = with_rows(given, *new_attributes(features, table, new, given)).attributes
-        given = with_matrix(given, whole)
+        stacked: Any = with_rows(given, *new_attributes(features, table, new, given)).attributes
+        sources = np.arange(given.ids.count)
+        sources[rows] = old.ids.count + np.arange(len(rows))
+        given = with_matrix(given, stacked[sources])
     else:
-        # The table may also have later rows for some of the old vertices.
-        rows = np.arange(old.ids.count, given.ids.count)
-        if table.ids is not None and new.names is not None:
-            again = np.unique(old.ids.find(table.ids))
-            rows = np.append(again[again >= 0], rows)
-            new = Ids(len(rows), given.ids.of(rows))
-        elif table.ids is not None:
-            table = replace(table, ids=[*range(len(table))]) if len(table) == new.count else table
         if len(table := rows_of(table, new, may_lack=True)) != new.count:
             raise ValueError(
                 f"features has {len(table)} rows; give one to each of the {new.count} new vertices"

@@ -123,10 +123,8 @@ def _equal_column(table: Rows, values: Matrix) -> int | None:
     sums = weights @ table
     for wanted, total in zip(values.T, weights @ values, strict=True):
         for column in np.flatnonzero(abs(sums - total) < 1e-6 * abs(total)):
-            sizes, log_tries = (
-                np.unique(wanted, return_counts=True)[1],
-                log(sums.size * len(values.T)),
-            )
+            sizes = np.unique(wanted, return_counts=True)[1]
+            log_tries = log(sums.size * len(values.T))
             if (as_dense(table[:, [column]])[:, 0] == wanted).all() and _is_rare(sizes, log_tries):
                 return int(column)
     return None

@@ -38,6 +38,11 @@ def table_by_id(
     if table is None and given.encoder is not None:
         matrix = checked_matrix(features, "features")
         return Attributes(None, list(range(matrix.shape[1])), list(as_dense(matrix).T))
+    if table is not None and new.names is None and len(table) > new.count:
+        raise ValueError(
+            f"features has {len(table)} rows, and a matrix of links does not say which are its "
+            f"{new.count}; give it only those, or pass links as a dict by id"
+        )
     if table is not None and counts_rows(features) and new.names is not None:
         table = keyed_by_id(table, new)
         if table.ids == list(range(new.count)) and (new.find(table.ids) < 0).all():

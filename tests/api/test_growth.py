@@ -96,3 +96,22 @@ def test_refusals():
         model.with_vertices({"d": ["z"]})
     with pytest.raises(ValueError, match="pass those of the new vertices"):
         fastsrc.fit(A, KNOWN, "screen", features=A).with_vertices({40: [1]})
+
+
+@pytest.mark.parametrize("as_given", [np.array, pd.DataFrame])
+def test_a_later_row_replaces_an_old_vertexs_attributes(as_given):
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    model = fastsrc.fit(A[:39, :39], KNOWN, "lssvm", features=as_given(X[:39]))
+    X[5] += 3
+    grown = model.with_vertices({39: A[39].nonzero()[0]}, pd.DataFrame(X).loc[[39, 5]])
+    assert_like_a_fit(grown, A, "lssvm", features=as_given(X))
+
+
+def test_rows_that_may_be_the_old_vertices_are_not_taken_for_the_new_ones():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)))
+    model = fastsrc.fit(A[:30, :30], KNOWN, "lssvm", features=table[:30])
+    for call in model.predict_new, model.with_vertices:
+        with pytest.raises(ValueError, match="does not say which"):
+            call(A[30:], table)
+        with pytest.raises(ValueError, match="no row for 2 vertices"):
+            call({30: [1], 31: [2]}, table[:3])

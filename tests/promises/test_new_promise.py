@@ -22,8 +22,8 @@ class Lead(Promise):
     def is_asked(self, value):
         return value is not None
 
-    def keep(self, value, fitted, request, predictions, scheduler):
-        return {"is_clear": predictions.margin >= value}
+    def keep(self, value, answers):
+        return {"is_clear": answers.predictions.margin >= value}
 
 
 @pytest.fixture(autouse=True)

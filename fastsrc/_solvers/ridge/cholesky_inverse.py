@@ -24,11 +24,9 @@ def inverse_factor(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
         matrix[:] = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
         return matrix
     half = size // 2
-    first, side, last = (
-        inverse_factor(matrix[:half, :half]),
-        matrix[half:, :half],
-        matrix[half:, half:],
-    )
+    first = inverse_factor(matrix[:half, :half])
+    side = matrix[half:, :half]
+    last = matrix[half:, half:]
     for a, b in reversed(_stripes(half)):  # side becomes L₂₁
         stop_if_cancelled()
         side[:, a:b] = side[:, :b] @ first[a:b, :b].T

@@ -21,7 +21,6 @@ from fastsrc._solvers.ridge.svd import Decomposed
 from fastsrc._tasks.base import Targets
 
 _LANDMARKS, _LANDMARKS_PER_COLUMN = 700, 50
-_SHARES, _BLOCK_ROWS = 16, 1024
 _MOST_KEPT = 2**23  # basis values
 _JITTER = 1e-3  # landmarks may coincide
 _MOST_KEPT_BLOCKS = 16  # of the basis at the atoms, for reasons

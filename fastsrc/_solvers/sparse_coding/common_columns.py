@@ -21,11 +21,9 @@ def with_common_columns(atoms: Atoms, s: int) -> Atoms:
     entries = np.flatnonzero(is_common[column])
     ties, own = _ties(groups, sizes), indices[entries]
     order = np.arange(len(indices))
-    order[entries] = entries[np.lexsort([own, ties[own], column[entries]])]
-    columns, runs = (
-        Sparse(starts, indices[order], values[order]),
-        np.zeros((len(order), 3), np.uint32),
-    )
+    order[entries] = entries[np.lexsort(np.stack([own, ties[own], column[entries]]))]
+    columns = Sparse(starts, indices[order], values[order])
+    runs = np.zeros((len(order), 3), np.uint32)
     own, is_last = columns.indices[entries], np.diff(column[entries], append=-1) != 0
     for run, key in enumerate((groups, ties, atoms.labels)):
         is_last |= np.diff(key[own], append=0) != 0
