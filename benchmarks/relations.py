@@ -84,9 +84,20 @@ def growth(sizes=((10_000, 1), (100_000, 1), (10_000, 10))):
     return "relations", "growth", ("accounts", "relations", "seconds", "average precision"), rows
 
 
+def common_thing(sizes=(20_000, 200_000)):
+    accounts, rows = [simulated_accounts(n) for n in sizes], []
+    for method in "screen", "l1", "omp":
+        fastsrc.backend.warmup([method])
+        call = partial(fastsrc.loo_error, method=method, s=10)
+        small, large = (timed(call, graphs, y)[1] for graphs, _, y in accounts)
+        rows.append([method, f"{small:.2f}", f"{large:.2f}", f"{large / small:.0f}×"])
+    return "relations", "common", ("method", *(f"{n:,} accounts" for n in sizes), "ratio"), rows
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
     growth([(2000, 1)])  # loads the kernels
     publish(*accuracy(cases()))
     publish(*worm())
     publish(*growth())
+    publish(*common_thing())

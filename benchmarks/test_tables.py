@@ -24,6 +24,7 @@ from tests.datasets import simulated_accounts
         lambda: relations.growth([(400, 2)]),
         lambda: service.per_class(1, 1000, "spread"),
         lambda: service.intervals(1, ["spread"]),
+        lambda: relations.common_thing((200, 400)),
         lambda: service.reasons(["football"]),
         pytest.param(lambda: service_memory.table(200, 150), marks=needs_proc),
     ],

@@ -35,7 +35,6 @@ VIEWS = (
     "topics of things",
 )
 _TOPICS, _MOST_MEASUREMENTS, _MOST_TABLE_COUNTS = 64, 128, 1500
-_TEXT_TOPICS, _TEXT_SCALE = 16, 0.2
 _EIGENVECTORS, _MANY_VERTICES = 128, 25_000
 _COLUMN_SCALE = 0.3  # beside a unit row of eigenvectors
 _TOPIC_SCALE = 0.35  # beside a measurement, since they are many
@@ -174,27 +173,17 @@ def _every_column(kinds: ColumnKinds, found: ColumnKinds) -> Transformer:
     return SideBySide((Measurements(kinds), Standardised(Counts(kinds))))
 
 
-def _columns(reading: ReadingOptions, features: Features) -> Transformer:
-    """Many words would drown the other columns, so that only a few topics stand for them."""
-    own = _up_to_a_limit(
-        kinds := kinds_beside_text(reading, features.observations), reading, features
-    )
-    if not isinstance(kinds.source, TextPart):
-        return own
-    words = Propagated(TfIdf(replace(kinds.source, is_text=True)), _smoothing(reading), 0)
-    return SideBySide((own, Topics(words, _TEXT_TOPICS)), (1, _TEXT_SCALE))
-
-
 def kinds_beside_text(reading: ReadingOptions, given: Observations) -> ColumnKinds:
-    """`column_kinds` without the words of free text, if they are many and not all that there is."""
+    """`column_kinds` without the many words of free text, which would drown any other columns."""
     kinds = column_kinds(reading)
     if given.texts and _TOPICS < (is_word := given.encoder.is_word).sum() < len(is_word):
         return ColumnKinds(TextPart(kinds.source, False))
     return kinds
 
 
-def _up_to_a_limit(kinds: ColumnKinds, reading: ReadingOptions, features: Features) -> Transformer:
+def _columns(reading: ReadingOptions, features: Features) -> Transformer:
     """Each column as it is, up to a limit beyond which principal components stand for the rest."""
+    kinds = kinds_beside_text(reading, features.observations)
     found, step = features.fitted(kinds), _smoothing(reading)
     is_table, n_measured = not reading.is_graph, len(found.measurements)
     if is_table and len(found.counts) <= _MOST_TABLE_COUNTS:

@@ -64,7 +64,7 @@ class FittedDictionary(Fitted[Any]):
         return [Scores(scores[r], status[r], share[r], error_bound=bound[r]) for r in rows]
 
     def _solve(self, limits: Limits, request: Request, scheduler: Scheduler) -> Output:
-        atoms = self._atoms(len(request.rows), limits, scheduler)
+        atoms = self._atoms(request, limits, scheduler)
         arrays = atoms, lay_out_queries(atoms, self.data, request), limits
         # A thread's room is as large as the graph, so a model keeps it, unless a run is cut short.
         solver, idle = self.method._solver(self.labels_only), self.memo.pop("idle", [])
@@ -76,7 +76,7 @@ class FittedDictionary(Fitted[Any]):
     def prepared(self, request: Request, scheduler: Scheduler) -> tuple[Atoms, Limits]:
         """What `code_all` needs for such a request, besides its queries."""
         limits = self._limits([self.method], request)
-        return self._atoms(len(request.rows), limits, scheduler), limits
+        return self._atoms(request, limits, scheduler), limits
 
     def code(self, request: Request, scheduler: Scheduler) -> CheckedCodes:
         """The queries' codes."""
@@ -90,12 +90,12 @@ class FittedDictionary(Fitted[Any]):
     def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
         return self.code(request, scheduler).coef.toarray()[0, : len(self.data.atom_rows)]
 
-    def _atoms(self, n_queries: int, limits: Limits, scheduler: Scheduler) -> Atoms:
-        robust = self.method._is_robust
+    def _atoms(self, request: Request, limits: Limits, scheduler: Scheduler) -> Atoms:
+        robust, n_queries = self.method._is_robust, len(request.rows)
         atoms, stats = self.memo.recall("atoms", lambda: lay_out_atoms(self.data, robust))
         if self.data.observations.attributes is not None:
             _warn_if_quadratic(stats, len(atoms.scale), n_queries, self.data)
-        passes = n_queries * self.method._solver().passes(atoms, limits)
+        passes = n_queries * self.method._solver().passes(atoms, limits, request.is_held_out)
         if full_gram.gram_pays(atoms, stats, math.inf if self.expects_many else passes):
             atoms = self.memo.recall(
                 "gram", lambda: full_gram.with_full_gram(atoms, stats, scheduler)

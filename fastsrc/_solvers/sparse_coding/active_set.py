@@ -52,7 +52,7 @@ class ActiveSetSolver(ABC):
         size = np.minimum(reach * reach, min(s, width(atoms)))
         return 2e-6 + size * (2e-7 + 1e-9 * reach + 2e-11 * size * (size + reach))
 
-    def passes(self, atoms: Atoms, limits: Limits) -> float:
+    def passes(self, atoms: Atoms, limits: Limits, is_held_out: bool) -> float:
         most = _SHORT_CODE if _ends_early(limits) else width(atoms)
         return 1 + min(int(limits.s[-1]), most) / _STEPS_IN_A_PASS
 

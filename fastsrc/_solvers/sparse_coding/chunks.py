@@ -41,7 +41,7 @@ class Solver(Protocol):
     def seconds(self, atoms: Atoms, reach: Vector, s: int) -> Vector:
         """A rough cost for queries that share a coordinate with this many atoms."""
 
-    def passes(self, atoms: Atoms, limits: Limits) -> float:
+    def passes(self, atoms: Atoms, limits: Limits, is_held_out: bool) -> float:
         """About how often a solve reads the rows that it reaches, without a Gram matrix."""
 
     def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:

@@ -50,8 +50,9 @@ class ScreeningSolver:
         iterating = _iterations(self.options.ridge) * iteration_seconds(size, 30 * size)
         return 1e-6 + 3e-9 * reach + np.minimum(factoring_seconds(size), iterating)
 
-    def passes(self, atoms: Atoms, limits: Limits) -> float:
-        return 1
+    def passes(self, atoms: Atoms, limits: Limits, is_held_out: bool) -> float:
+        # A query that is no atom has no row there, and reads only the chosen atoms' products.
+        return 1 if is_held_out else min(int(limits.s[-1]) ** 2 / (3 * len(atoms.scale)), 1)
 
     def largest_code(self, atoms: Atoms, reach: Vector, limits: Limits) -> float:
         s = float(limits.s[-1])
