@@ -56,4 +56,4 @@ def test_text_that_says_nothing_does_not_drown_the_numbers():
     model = fastsrc.fit(table[:400], (y := table.a * table.b > 0)[:400], kind="features")
     assert model.preparation["name"].startswith("free text")
     model.save("m.fastsrc", calibrate=False)
-    assert np.mean(fastsrc.load("m.fastsrc").predict(table[400:]).predicted != y[400:]) < 0.08
+    assert np.mean(fastsrc.load("m.fastsrc").predict(table[400:]).predicted != y[400:]) < 0.05
