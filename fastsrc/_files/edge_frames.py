@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsrc._checks import check_count, listed
+from fastsrc._checks import check_count, keyword, listed, warn
 from fastsrc._files.edge_columns import EdgeOptions
 from fastsrc._files.edges import Edges, build_graph, relations_among
 from fastsrc._files.relations import EdgesByRelation
@@ -19,6 +19,8 @@ from fastsrc._inputs.matrices import from_tensor, real_array, require_array_like
 from fastsrc._inputs.texts import WEIGHT_NAMES, key, named_ends
 from fastsrc._inputs.vertices import Ids, value_array
 from fastsrc._runtime.memory import require_memory
+
+_RELATION_NAMES = "type", "edgetype", "relation", "relationship"
 
 
 def graph_of(table: Any, options: EdgeOptions, vertices: Any) -> Any:
@@ -111,6 +113,12 @@ def _listed_edges(table: Any, options: EdgeOptions) -> Edges:
         )
     if ignored := [name for i, name in enumerate(names) if i not in (*ends, given, kinds)]:
         edges.notes.append(f"ignored {listed(ignored)}")
+    for name in (each for each in ignored if kinds is None and key(str(each)) in _RELATION_NAMES):
+        if len({*map(str, columns[names.index(name)].tolist())}) > 1:
+            warn(
+                f"the kinds of edge in the column {name!r} are merged into one graph; "
+                f"pass {keyword('relation', name)} to keep them apart, or drop that column"
+            )
     return edges
 
 

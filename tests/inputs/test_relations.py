@@ -137,3 +137,8 @@ def test_refusals_of_files():
         read_graph(["a.csv", "b.csv"])
     with pytest.raises(ValueError, match="names 'c', which is no relation"):
         read_graph(["a.csv", "b.csv"], two_mode=["c"])
+
+
+def test_kinds_of_edge_are_not_merged_in_silence():
+    with pytest.warns(UserWarning, match='merged into one graph; pass relation="type"'):
+        from_edges(TABLE, "a", "b")
