@@ -37,7 +37,12 @@ class Propagated(Transformer):
         rows = features.transform(self.source, new)
         for times in range(self.times):
             edges, loops = new_step(self.step, new, features)
-            rows = gathered(edges, features.rows(replace(self, times=times))) + scaled(rows, loops)
+            old = (
+                features.rows(replace(self, times=times))
+                if times
+                else features.on_demand(self.source)
+            )
+            rows = gathered(edges, old) + scaled(rows, loops)
         return rows if isinstance(rows, np.ndarray) else rows.sorted_indices()
 
 

@@ -14,6 +14,8 @@ def unify_ids(edges: Edges, exact_ids: bool | None) -> None:
     if exact_ids or not all(isinstance(each, str) for each in edges.ids):
         return
     others = list(filterfalse(str.isdecimal, edges.ids))
+    if not others and "".join(edges.ids).isascii():  # digits have one spelling
+        return
     wholes = [as_whole_number(each.strip()) for each in others]
     if all(each.removeprefix("-").isdecimal() for each in wholes):
         if wholes != others and len(others) < len(edges.ids):

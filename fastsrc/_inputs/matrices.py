@@ -119,9 +119,14 @@ def select(rows: Rows, wanted: NDArray[np.int64]) -> Rows:
 
 def gathered(edges: sparse.csr_array, table: Any) -> Any:
     """``edges @ table``. It reads only the rows that are named, where SciPy may convert all."""
-    named, places = np.unique(edges.indices, return_inverse=True)
-    shape = edges.shape[0], len(named)
-    return sparse.csr_array((edges.data, places, edges.indptr), shape) @ table[named]
+    edges, named = without_empty_columns(edges)
+    return edges @ table[named]
+
+
+def without_empty_columns(rows: sparse.csr_array) -> tuple[sparse.csr_array, NDArray[Any]]:
+    """The other columns, and which those are."""
+    named, places = np.unique(rows.indices, return_inverse=True)
+    return sparse.csr_array((rows.data, places, rows.indptr), (rows.shape[0], len(named))), named
 
 
 def scaled(rows: Rows, factors: NDArray[np.float64]) -> Rows:

@@ -116,10 +116,11 @@ class FittedRidge(Fitted[Any]):
             raise ValueError("the weights do not fit the labels")
 
     def refitter(self, queries: Integers, scheduler: Scheduler) -> Refit:
-        problem = self._problem()
-        shared = problem.without_some(self.method._ridge(self.data), queries, scheduler)
-        if shared is not None and self.solution is None:
-            self.solution = shared.whole
+        ridge = self.method._ridge(self.data)
+        shared = self.memo.get("refits") or self._problem().without_some(ridge, queries, scheduler)
+        if shared is not None:
+            self.solution = self.solution or shared.solution(self.data.targets, scheduler)
+            self.memo["refits"] = shared if shared.is_small else None
         return lambda targets: FittedRidge(self.method, replace(self.data, targets=targets), shared)
 
     def influences(self, request: Request, label: int, scheduler: Scheduler) -> Vector:
@@ -151,6 +152,8 @@ class FittedRidge(Fitted[Any]):
         return rows, Predictor(centres, Solution(None, *parts))
 
     def _solved(self, problem: Ridge, scheduler: Scheduler) -> Solution:
+        if self.solution is None and (shared := self.memo.get("shared")) is not None:
+            self.solution = shared.solution(self.data.targets, scheduler)
         if self.solution is None:
             self.solution = problem.solve([self.method._ridge(self.data)], scheduler)[0]
         return self.solution

@@ -12,7 +12,7 @@ from fastsrc._constants import CANCELLATION, NO_EVIDENCE, OK, Integers, Matrix, 
 from fastsrc._features.descriptions import edge_description
 from fastsrc._features.graph import Hubs, Magnitudes, Undirected
 from fastsrc._features.propagation import multiply, precision
-from fastsrc._inputs.matrices import as_sparse, edges_only, gathered
+from fastsrc._inputs.matrices import as_sparse, edges_only, gathered, without_empty_columns
 from fastsrc._inputs.reading_options import ReadingOptions
 from fastsrc._methods.base import Fitted, Method, example_graphs
 from fastsrc._methods.costs import Cost
@@ -124,8 +124,11 @@ class FittedSpread(Fitted[Spread]):
 
     def score_new(self, request: Request, scheduler: Scheduler) -> Scores:
         """Their edges take the last step."""
-        sent = self.memo.recall("sent", lambda: self._sums(self._all(), scheduler, short_by=1))
         edges = as_sparse(request.queries(self.data, _symmetric(self.data)))
+        if spreading.is_kept(self.data.targets, self.method.steps - 1):
+            edges, named = without_empty_columns(edges)
+            return self._by_rule(edges @ self._sums(named, scheduler, short_by=1), request)
+        sent = self.memo.recall("sent", lambda: self._sums(self._all(), scheduler, short_by=1))
         return self._by_rule(gathered(edges, sent), request)
 
     def _by_rule(self, scores: Matrix, request: Request) -> Scores:

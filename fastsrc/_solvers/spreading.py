@@ -34,27 +34,37 @@ def spread(
     """These rows of Σ weightsₖ stepᵏ Y, for k from 0."""
     targets, n = data.targets, data.n_rows
     width = (sent := _sent(targets)).shape[1]
-    scores, is_shared = np.zeros((len(rows), width)), width <= _FEW_CLASSES
+    scores = weights[0] * sent[rows].toarray() if weights[0] else np.zeros((len(rows), width))
 
     def add(weight: float, carried: Any, classes: slice, some: slice) -> None:
         scores[some, classes] += weight * carried[rows[some]]
 
-    def carry(classes: slice, table: Any, power: int) -> Any:
+    def carry(classes: slice, table: Any) -> Any:
         if table is None:
             table = sent[:, classes].astype(dtype).toarray()
-        return multiply(data.features, step, table, scheduler) if power else table
+        return multiply(data.features, step, table, scheduler)
 
-    for classes in runs(width, _FEW_CLASSES if is_shared else max(_BLOCK_ENTRIES // 4 // n, 4)):
+    for classes in runs(
+        width, _FEW_CLASSES if is_kept(targets, 1) else max(_BLOCK_ENTRIES // 4 // n, 4)
+    ):
         carried = None
-        for power in range(0 if weights[0] else 1, len(weights)):
-            make = partial(carry, classes, carried, power)
-            is_kept = is_shared and 0 < power <= _SHARED_POWERS
-            carried = targets.memo.recall((step, dtype, power), make) if is_kept else make()
+        for power in range(1, len(weights)):
+            make = partial(carry, classes, carried)
+            carried = (
+                targets.memo.recall((step, dtype, power), make)
+                if is_kept(targets, power)
+                else make()
+            )
             if weight := weights[power]:
                 scheduler.quiet().run(
                     partial(add, weight, carried, classes), blocks(len(rows), 8 * carried.shape[1])
                 )
     return scores
+
+
+def is_kept(targets: Targets, power: int) -> bool:
+    """Whether the products up to this one are made only once, so that a few rows cost little."""
+    return _sent(targets).shape[1] <= _FEW_CLASSES and power <= _SHARED_POWERS
 
 
 def _sent(targets: Targets) -> sparse.csr_array:

@@ -84,12 +84,15 @@ class _Blocks:
     That costs |H|³ after one inverse, where solving R's own system costs |R|³.
     """
 
-    whole: Solution | None = None
+    is_small = False
 
     def __init__(self, rows: Integers, system: Matrix, scheduler: Scheduler) -> None:
         self.rows, self.is_inverted = rows, len(rows) > _FEW_ROWS
         invert = partial(_bordered_inverse, system)
         self.matrix = scheduler.algebra(invert, len(rows) ** 3) if self.is_inverted else system
+
+    def solution(self, targets: Targets, scheduler: Scheduler) -> None:
+        return None
 
     def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
         if not len(rows):

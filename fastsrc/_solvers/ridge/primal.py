@@ -148,12 +148,15 @@ class _Downdates:
     def __init__(self, problem: Primal, ridge: float, scheduler: Scheduler) -> None:
         self.problem, self.ridge = problem, ridge
         self.moments = problem.moments(problem.targets.rows, problem.T, scheduler)
-        self.whole: Solution | None = problem.solution(self.moments, ridge)
+        self.is_small = problem.kept is None
 
-    def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
+    def solution(self, targets: Targets, scheduler: Scheduler) -> Solution:
         problem = self.problem
         is_hidden = ~targets.is_known[problem.targets.rows]
         hidden = problem.moments(problem.targets.rows[is_hidden], problem.T[is_hidden], scheduler)
-        solution = problem.solution(self.moments - hidden, self.ridge)
+        return problem.solution(self.moments - hidden, self.ridge)
+
+    def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
+        problem, solution = self.problem, self.solution(targets, scheduler)
         parts = blocks(len(rows), 4 * max(solution.weights.shape))
         return np.vstack(scheduler.run(lambda run: solution.at(problem._at(rows[run])), parts))

@@ -51,7 +51,10 @@ class Solution(NamedTuple):
 class Subproblems(Protocol):
     """One problem, solved for any subset of its atoms."""
 
-    whole: "Solution | None"  # for all the atoms, where that is nearly free
+    is_small: bool  # so that a fit may keep it
+
+    def solution(self, targets: Targets, scheduler: Scheduler) -> Solution | None:
+        """Under these targets, where that is nearly free."""
 
     def scores(self, targets: Targets, rows: Integers, scheduler: Scheduler) -> Matrix | None:
         """The scores of some rows under these targets, or None if they need a fit of their own."""
