@@ -59,6 +59,8 @@ def intervals(draws=3, methods=("blend", "lssvm", "spread")):
 
 
 def reasons(names=("football", "cora", "cora with attributes", "accounts")):
+    A, y = fastsrc.simulate.sbm(100, [[0.3, 0.1], [0.1, 0.3]], [0.5, 0.5], rng=0)
+    fastsrc.fit(A, dict(enumerate(y[:50]))).explain(99)  # loading the kernels is no part of a fit
     rows = []
     for name in names:
         if name == "accounts":
