@@ -27,7 +27,10 @@ model = fastsrc.load({path!r})
 links = [{{f"new {{i}}": rng.integers({n}, size=12).tolist()}} for i in range(10 * {n} // 3)]
 with ThreadPoolExecutor(12) as threads:
     list(threads.map(model.predict_new, links[:12]))
-model.predict_new({{name: ends for each in links for name, ends in each.items()}})
+batch = {{name: ends for each in links for name, ends in each.items()}}
+for i in range(1, int({linked} * len(batch))):
+    batch[f"new {{i}}"].append(f"new {{rng.integers(i)}}")
+model.predict_new(batch)
 """
 
 
@@ -36,11 +39,16 @@ def table(saved=20_000, served=3000):
         path = str(Path(folder) / "model.fastsrc")
         saving = python(START + SAVE.format(n=saved, path=path) + PEAK)[0]
         python(START + FIT.format(n=served, path=path))
-        serving = python(START + SERVE.format(n=served, path=path) + PEAK)[0]
+        serving, few_linked, all_linked = (
+            python(START + SERVE.format(n=served, path=path, linked=share) + PEAK)[0]
+            for share in (0, 0.03, 1)
+        )
     jobs = {
         f"`fit` and `save`: {saved:,} vertices, a column of {saved // 2:,} categories": saving,
         f"`load` a blend of {served:,} vertices, twelve threads' first calls, "
         f"then {10 * served // 3:,} new vertices at once": serving,
+        "the same, where 3% of those are linked to each other": few_linked,
+        "the same, where all are": all_linked,
     }
     return "models", "memory", ("job", "peak, GB"), [[k, f"{v / 1e9:.2f}"] for k, v in jobs.items()]
 

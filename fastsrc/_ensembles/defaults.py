@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from fastsrc._ensembles.conditions import Conditions, readings
 from fastsrc._ensembles.members import Candidate, Member
-from fastsrc._methods.costs import Cost
+from fastsrc._methods.costs import MOST_ENTRIES, Cost
 from fastsrc._methods.spread import affordable_steps
 from fastsrc._options import names_of
 from fastsrc._training.training import Training
 
 # A default member that would cost more is left out. A blend runs more members, so each gets less.
-_AUTO_BUDGET = Cost(kernel_rows=5000, entries=2e7, products=inf, mixed_products=1e9)
-_BLEND_BUDGET = Cost(kernel_rows=3000, entries=2e7, products=2e9, mixed_products=1e9)
+_AUTO_BUDGET = Cost(kernel_rows=5000, entries=MOST_ENTRIES, products=inf, mixed_products=1e9)
+_BLEND_BUDGET = Cost(kernel_rows=3000, entries=MOST_ENTRIES, products=2e9, mixed_products=1e9)
 _TREE_CELLS, _TREE_CELLS_PER_ROW = 3e6, 60
 _FEWEST_FOR_TREES = 200  # labels
 _MOST_KERNEL_ROWS = 6000  # for two members of a least-squares mix, which has few

@@ -176,6 +176,12 @@ class Rules:
         return scored
 
 
+def _learnt(method: Ensemble, members: list[Member], data: Training, scheduler: Scheduler) -> Rules:
+    with progress_bar(scheduler.progress, len(members)) as advance:
+        fits = MemberFits(members, data, scheduler, shared=False)
+        return Rules(method, members, data, method._learn(fits, data.targets, advance))
+
+
 def _without_fold(method: Ensemble, fits: MemberFits, fold: int) -> Rules:
     targets = Folds(fits.data).without(fold)
     usual = method._learn(fits, targets, lambda _: None)
@@ -206,7 +212,11 @@ class FittedEnsemble(Fitted[Any]):
         return self._on_all(scheduler).score(request, scheduler)
 
     def score_in(self, data: Training, request: Request, scheduler: Scheduler) -> Scores:
-        return self._on_all(scheduler).score(request, scheduler, data)
+        members = [each for each in self.members if each.scales_to(data, self.data)]
+        if len(members) in (0, len(self.members)):
+            return self._on_all(scheduler).score(request, scheduler, data)
+        # Weights that suited the smaller graph would serve the remaining members badly.
+        return _learnt(self.method, members, data, scheduler.quiet()).score(request, scheduler)
 
     def score_held_out(self, request: Request, scheduler: Scheduler) -> Scores:
         folds, fits = Folds(self.data), MemberFits(self.members, self.data, scheduler, shared=True)
@@ -259,8 +269,5 @@ class FittedEnsemble(Fitted[Any]):
 
     def _on_all(self, scheduler: Scheduler) -> Rules:
         if self.rules is None:
-            with progress_bar(scheduler.progress, len(self.members)) as advance:
-                fits = MemberFits(self.members, self.data, scheduler, shared=False)
-                usual = self.method._learn(fits, self.data.targets, advance)
-            self.rules = Rules(self.method, self.members, self.data, usual)
+            self.rules = _learnt(self.method, self.members, self.data, scheduler)
         return self.rules

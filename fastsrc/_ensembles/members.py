@@ -6,7 +6,7 @@ from typing import Any
 
 from fastsrc._checks import listed
 from fastsrc._methods.base import Fitted
-from fastsrc._methods.costs import Cost
+from fastsrc._methods.costs import MOST_ENTRIES, Cost
 from fastsrc._methods.keywords import split_options
 from fastsrc._methods.spread import Spread
 from fastsrc._training.training import Training
@@ -83,6 +83,12 @@ class Member:
 
     def cost(self, data: Training) -> Cost:
         return self.method._cost(self._read(data))
+
+    def scales_to(self, larger: Training, data: Training) -> bool:
+        """Whether its features in a larger graph are few, or hardly more than in its own."""
+        entries = self.cost(larger).entries
+        # Half the budget, since the model keeps its own features meanwhile.
+        return entries <= MOST_ENTRIES / 2 or entries <= 1.25 * self.cost(data).entries
 
     def _read(self, data: Training) -> Training:
         return Training(data.features, data.targets, replace(self._reading, kind=data.reading.kind))

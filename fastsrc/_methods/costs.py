@@ -11,6 +11,8 @@ from fastsrc._features.graph import Edges
 from fastsrc._inputs.matrices import as_sparse, density
 from fastsrc._training.training import Training
 
+MOST_ENTRIES = 2e7  # of the features of one default member
+
 
 class Cost(NamedTuple):
     """An estimate, or a budget."""

@@ -79,6 +79,26 @@ def test_linked_new_vertices_equal_the_graph_with_them_added(is_directed):
     )
 
 
+@pytest.mark.parametrize("method", ["auto", "blend"])
+def test_many_linked_new_vertices_do_without_long_walks(method, monkeypatch):
+    y = np.arange(300) % 2
+    graph = planted(y, 0.16, 0.06)
+    near, walks = {"method": "spread", "steps": 1}, {"method": "lssvm", "hops": 2, "loops": "add"}
+
+    def scores(n, *candidates):
+        model = fastsrc.fit(graph[:100, :100], y[:100], method, candidates=candidates)
+        rows = graph[100:n, :n]
+        return model.predict_new(rows).scores[rows[:, 100:].any(axis=1)]
+
+    few = scores(110, walks, near)
+    refit = fastsrc.predict_vertices(graph, dict(enumerate(y[:100])), method, candidates=[near])
+    assert not np.allclose(scores(300, walks, near), refit.scores)
+    monkeypatch.setattr("fastsrc._ensembles.members.MOST_ENTRIES", 1000)
+    assert_allclose(scores(300, walks, near), refit.scores)
+    assert_allclose(scores(110, walks, near), few)
+    assert len(scores(300, walks)) == 200  # a last member stays
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "blend"])
 def test_the_estimate_from_five_labels_a_class_on_a_dense_graph(method):
