@@ -15,6 +15,7 @@ Candidate = dict[str, Any]  # how callers write a member: as call keywords
 
 TOGETHER, ATTRIBUTES = "(all relations)", "(attributes alone)"
 OF_THE_CALL = {"kind", "task", "features", "unlabeled", "vertices", "n_jobs", "progress", "client"}
+_SLIGHT_GROWTH = 1.25  # so that a few new vertices do not cost a model its largest members
 
 
 class Member:
@@ -88,7 +89,7 @@ class Member:
         """Whether its features in a larger graph are few, or hardly more than in its own."""
         entries = self.cost(larger).entries
         # Half the budget, since the model keeps its own features meanwhile.
-        return entries <= MOST_ENTRIES / 2 or entries <= 1.25 * self.cost(data).entries
+        return entries <= MOST_ENTRIES / 2 or entries <= _SLIGHT_GROWTH * self.cost(data).entries
 
     def _read(self, data: Training) -> Training:
         return Training(data.features, data.targets, replace(self._reading, kind=data.reading.kind))

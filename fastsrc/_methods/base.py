@@ -162,7 +162,7 @@ class Fitted(ABC, Generic[Kind]):
         return getattr(self, request.call)(request, scheduler)
 
     def score_in(self, data: Training, request: Request, scheduler: Scheduler) -> Scores:
-        """`score_with_status` in a graph with more vertices, by the choices that were made."""
+        """`score_with_status` in a graph with more vertices, by its choices if they still suit."""
         return self.method._fit(data).score_with_status(request, scheduler)
 
     def for_labels(self) -> Self:
